@@ -17,6 +17,7 @@ datasets:
     loader: airports
     max_rows: 1000
     maps: [auto, l2, sqrt]
+    sphere: true
   elevations:
     loader: elevations
     max_rows: 600

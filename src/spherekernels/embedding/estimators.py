@@ -29,7 +29,7 @@ from spherekernels.embedding.objective import Objective
 from spherekernels.embedding.optimiser import Descent, descend
 from spherekernels.embedding.placement import Placer
 from spherekernels.embedding.precomputed import given_distances
-from spherekernels.embedding.space import FlatSpace
+from spherekernels.embedding.space import FlatSpace, Space, SphereSpace
 from spherekernels.errors import InputError, check_choice, check_count, check_positive
 from spherekernels.maps.normalizer import checked_rows
 
@@ -40,7 +40,7 @@ _SHARED_DOC = """
     Parameters
     ----------
     n_components : {1, 2, 3}
-        The number of axes of the embedding.
+        The number of axes of the embedding. A sphere, whose points have 3, takes 2 or 3.
     perplexity : float
         The effective number of neighbours of a row, from 1 to N − 1.
     sigma : None, float or "auto"
@@ -52,7 +52,7 @@ _SHARED_DOC = """
         gets the reference width: a concentration of 1 over the rows' median 1 − cos θ. A class
         without `from_concentration` gets its default arguments.
     init : "pca", "random" or an array of shape (N, n_components)
-        The starting points.
+        The starting points. On the sphere, an array has shape (N, 3), and gives directions.
     max_iter : int
         The number of steps. In the first third of them, P is exaggerated 12 times.
     random_state : int, RandomState or None
@@ -73,10 +73,16 @@ _SHARED_DOC = """
         it where it applies and is faster: from 1,500 rows, or 2,000 in 3 axes.
     verbose : bool
         Print the KL to stderr every 25 steps.
+    space : {"plane", "sphere"}
+        "sphere" embeds onto the surface of a ball, whose radius is learned. "plane" is flat, in
+        `n_components` axes.
 
     Attributes
     ----------
     embedding_ : array of shape (N, n_components)
+        On the sphere: unit vectors, of shape (N, 3).
+    radius_ : float or None
+        The sphere's. Q is taken from the straight distances between `radius_ * embedding_`.
     kl_divergence_ : float
         KL(P‖Q) of the embedding. Compare such values only on one P.
     kl_history_ : DataFrame
@@ -112,6 +118,7 @@ class NeighbourEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
         metric: str = "euclidean",
         repulsion: str = "auto",
         verbose: bool = False,
+        space: str = "plane",
     ) -> None:
         self.n_components = n_components
         self.perplexity = perplexity
@@ -127,17 +134,21 @@ class NeighbourEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
         self.metric = metric
         self.repulsion = repulsion
         self.verbose = verbose
+        self.space = space
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Pickles of format 1 are all of a flat space.
+        flat = {"space": "plane"} | ({"radius_": None} if "embedding_" in state else {})
+        super().__setstate__(flat | state)
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        axes = check_count("n_components", self.n_components, 1)
-        check_choice("n_components", axes, (1, 2, 3))
+        space = self._space()
         steps = check_count("max_iter", self.max_iter, 1)
         runs = check_count("n_init", self.n_init, 1)
         check_choice("optimizer", self.optimizer, ("gradient", "stochastic"))
         check_choice("conditional", self.conditional, (False, True))
         random = check_random_state(self.random_state)
         distances = self._distances(checked_rows(self, X, reset=True))
-        space = FlatSpace(axes)
         start = space.start(self.init, distances, random)
         tree = self._uses_tree(len(distances), space.axes)
         P, sigma = self._affinities(distances)
@@ -147,14 +158,16 @@ class NeighbourEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
                 start = space.start("random", distances, random)
                 other = self._descend(objective, start, random, run)
                 descent = other if other.kl[-1] < descent.kl[-1] else descent
-        self.embedding_ = descent.embedding
+        points = descent.embedding
+        self.radius_ = float(np.linalg.norm(points[0])) if self.space == "sphere" else None
+        self.embedding_ = points / (self.radius_ or 1.0)
         self.kl_divergence_ = float(descent.kl[-1])
         self.kl_history_ = pd.DataFrame({"iteration": descent.iterations, "kl": descent.kl})
         self.kernel_ = distances.kernel
         self.repulsion_ = "tree" if tree else "exact"
         self.sigma_ = sigma
         self.n_iter_ = steps
-        self._n_features_out = axes
+        self._n_features_out = points.shape[1]
         self._remember(distances)
         return self
 
@@ -164,6 +177,16 @@ class NeighbourEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
 
     def _remember(self, distances: Distances) -> None:
         """Keep what `transform` needs, if there is one."""
+
+    def _space(self) -> Space:
+        check_choice("space", self.space, ("plane", "sphere"))
+        axes = check_count("n_components", self.n_components, 1)
+        check_choice("n_components", axes, (1, 2, 3))
+        if self.space == "plane":
+            return FlatSpace(axes)
+        if axes == 1:
+            raise InputError("space='sphere' gives points with 3 coordinates. Drop n_components=1.")
+        return SphereSpace()
 
     def _uses_tree(self, N: int, axes: int) -> bool:
         check_choice("repulsion", self.repulsion, ("auto", "exact", "tree"))
@@ -237,7 +260,8 @@ class TSNE(NeighbourEmbedding):
         the new rows to the fitted ones, and a fitted row is known by a stored 0.
         """
         check_is_fitted(self)
-        return self._placer.place(checked_rows(self, X, reset=False), self.embedding_, self.n_jobs)
+        X = checked_rows(self, X, reset=False)
+        return self._placer.place(X, self.embedding_, self.radius_, self.n_jobs)
 
     def _remember(self, distances: Distances) -> None:
         fitted = None if self.metric == "precomputed" else distances

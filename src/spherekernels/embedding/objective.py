@@ -72,7 +72,8 @@ class Objective:
     def gradient(self, Y: Array, exaggeration: float = 1.0) -> Array:
         """Return the gradient, of Y's shape. The exaggeration multiplies the attraction."""
         points = _centred_single(Y)
-        return 4 * (exaggeration * self._attraction(points) - self._repulsion(points)[0])
+        forces = exaggeration * self._attraction(points) - self._repulsion(points)[0]
+        return self.space.along(Y, 4 * forces)
 
     def kl(self, Y: Array, rough: bool = False) -> float:
         """Return the KL to about 1e-6. A perfect fit gives 0, never a rounding error below it.
@@ -117,7 +118,8 @@ class BatchGradient:
         attraction, stiffness = self._attraction(points, rows)
         batches = min(BATCHES_PER_PASS, Y.shape[1])
         self._stiffness += _FORGETTING * (batches * stiffness - self._stiffness)
-        return 4 * batches * (exaggeration * attraction - self._repulsion(points, rows)[0])
+        forces = exaggeration * attraction - self._repulsion(points, rows)[0]
+        return self.objective.space.along(Y, 4 * batches * forces)
 
 
 def kl_divergence(P: Matrix, embedding: Array, tail: Tail, n_jobs: int | None = None) -> float:

@@ -11,6 +11,7 @@ from spherekernels.embedding.affinities import neighbour_shares
 from spherekernels.embedding.forces.tree import Tree
 from spherekernels.embedding.neighbours import Distances
 from spherekernels.embedding.precomputed import nearest_given
+from spherekernels.maps.sphere import to_sphere
 from spherekernels.threads import map_blocks, slices
 
 # A new row need not hold the embedding together, and fewer neighbours place it more sharply.
@@ -26,8 +27,11 @@ class Placer:
     known: int  # see Distances.known
     perplexity: float
 
-    def place(self, X: Matrix, embedding: Array, n_jobs: int | None) -> Array:
-        """Return the points, (len X, axes). A copy of a fitted row gets that row's point."""
+    def place(self, X: Matrix, embedding: Array, radius: float | None, n_jobs: int | None) -> Array:
+        """Return the points, (len X, axes). A copy of a fitted row gets that row's point.
+
+        With a `radius`, the embedding and the result are unit vectors to points on that sphere.
+        """
         perplexity = max(1.0, min(self.perplexity, _MOST_PERPLEXITY))
         k = min(self.known, math.ceil(3 * perplexity))
         if self.fitted is None:
@@ -35,12 +39,14 @@ class Placer:
         else:
             index, squared = self.fitted.nearest_to(X, k, n_jobs)
         p, axes = neighbour_shares(squared, min(perplexity, k), n_jobs), embedding.shape[1]
-        points = np.pad(embedding, ((0, 0), (0, 3 - axes))).astype(np.float32)
+        points = np.pad(embedding * (radius or 1.0), ((0, 0), (0, 3 - axes))).astype(np.float32)
         tree = Tree(len(points))
         tree.update(points.T)
 
         def of_block(rows: slice) -> Array:
-            return tree.place(points[index[rows]], p[rows])[:, :axes]
+            return tree.place(points[index[rows]], p[rows], radius or 0.0)[:, :axes]
 
         places = np.vstack(map_blocks(of_block, slices(len(p), _BLOCK), n_jobs))
+        if radius:
+            places = to_sphere(places.astype(np.float64))
         return np.where(squared[:, :1] == 0, embedding[index[:, 0]], places)

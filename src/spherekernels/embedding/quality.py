@@ -67,6 +67,7 @@ class QualityScorer:
                 f"spearman_{name}": _spearman(self._distances[pairs], embedded[pairs])
                 for name, pairs in zip(("near", "moderate", "far"), thirds, strict=True)
             },
+            "spearman_all": _spearman(self._distances, embedded),
             "separation": self._separation(embedded, thirds[1]),
         }
 

@@ -27,6 +27,9 @@ class Space(Protocol):
     def start(self, init: Any, distances: Distances, random: np.random.RandomState) -> Array:
         """Return the first Y, for the estimators' argument `init`."""
 
+    def along(self, Y: Array, gradient: Array) -> Array:
+        """Return the part of a Euclidean gradient at Y in which the points are free to move."""
+
     def move(self, Y: Array, velocity: Array, longest: float) -> None:
         """Move each point by its velocity, but no further than `longest`. Both change in place."""
 
@@ -52,6 +55,9 @@ class FlatSpace(Space):
         Y[: self.dimensions] = _starting_points(init, distances, self.dimensions, random).T
         return Y
 
+    def along(self, Y: Array, gradient: Array) -> Array:
+        return gradient
+
     def move(self, Y: Array, velocity: Array, longest: float) -> None:
         _move(Y, velocity, longest)
 
@@ -61,6 +67,39 @@ class FlatSpace(Space):
 
     def embedding(self, Y: Array) -> Array:
         return np.ascontiguousarray(Y[: self.dimensions].T)
+
+
+@dataclass(frozen=True)
+class SphereSpace(Space):
+    """The surface of a ball around the origin, whose radius is learned with the points.
+
+    Distances are chords, so SNE's tail is the von Mises–Fisher kernel here.
+    """
+
+    @property
+    def axes(self) -> int:
+        return 3
+
+    def start(self, init: Any, distances: Distances, random: np.random.RandomState) -> Array:
+        if isinstance(init, str):
+            Y = _starting_points(init, distances, 3, random).T
+        else:
+            Y = _given_directions(init, len(distances)).T
+        return START_SIZE * Y / np.linalg.norm(Y, axis=0)
+
+    def along(self, Y: Array, gradient: Array) -> Array:
+        """Each point keeps its tangent part, and all share the mean of their radial parts."""
+        radial = np.einsum("ij,ij->j", gradient, Y)
+        return gradient - Y * ((radial - radial.mean()) / (Y[:, 0] @ Y[:, 0]))
+
+    def move(self, Y: Array, velocity: Array, longest: float) -> None:
+        _move_on_sphere(Y, velocity, longest)
+
+    def shake(self, Y: Array, random: np.random.RandomState) -> None:
+        self.move(Y, 1e-3 * root_mean_square(Y) * random.standard_normal(Y.shape), math.inf)
+
+    def embedding(self, Y: Array) -> Array:
+        return np.ascontiguousarray(Y.T)
 
 
 def root_mean_square(Y: Array) -> float:
@@ -98,13 +137,32 @@ def principal_scores(rows: Matrix, axes: int) -> Array:
     return np.pad(scores, ((0, 0), (0, axes - scores.shape[1])))
 
 
-def _given(init: Any, shape: tuple[int, int]) -> Array:
+def _read_init(init: Any, shape: tuple[int, int]) -> Array:
     try:
         start = dense(as_matrix(init)).astype(np.float64)
     except InputError as error:
         raise InputError(f"init must be 'pca', 'random' or an array. {error}") from None
     if start.shape != shape:
         raise InputError(f"init must have shape {shape}, a point per row, but has {start.shape}.")
+    return start
+
+
+def _given_directions(init: Any, N: int) -> Array:
+    start = _read_init(init, (N, 3))
+    sizes = np.abs(start).max(axis=1, keepdims=True)
+    if not sizes.all():
+        raise InputError(
+            f"Row {sizes.argmin()} of init is all zero, so it points nowhere on the sphere. "
+            "Give each row a direction."
+        )
+    start /= sizes
+    if not np.ptp(start, axis=0).any():
+        raise InputError("All rows of init point the same way. Spread them over the sphere.")
+    return start
+
+
+def _given(init: Any, shape: tuple[int, int]) -> Array:
+    start = _read_init(init, shape)
     start -= start.mean(axis=0)
     if not 0 < (extent := np.ptp(start, axis=0).max()) <= 2 * _LARGEST_GIVEN:
         raise InputError(
@@ -114,9 +172,9 @@ def _given(init: Any, shape: tuple[int, int]) -> Array:
     return start
 
 
-@partial(compiled, fastmath={"reassoc"})
-def _move(Y: Array, velocity: Array, longest: float) -> None:
-    axes, N = Y.shape
+@partial(compiled, inline="always")
+def _shorten(velocity: Array, longest: float) -> None:
+    axes, N = velocity.shape
     for i in range(N):
         squared = 0.0
         for axis in range(axes):
@@ -124,6 +182,31 @@ def _move(Y: Array, velocity: Array, longest: float) -> None:
         if squared > longest**2:
             for axis in range(axes):
                 velocity[axis, i] *= longest / math.sqrt(squared)
+
+
+@compiled
+def _move_on_sphere(Y: Array, velocity: Array, longest: float) -> None:
+    _shorten(velocity, longest)
+    N = Y.shape[1]
+    lengths, mean = np.empty(N), 0.0
+    for i in range(N):
+        squared = 0.0
+        for axis in range(3):
+            Y[axis, i] += velocity[axis, i]
+            squared += Y[axis, i] ** 2
+        lengths[i] = math.sqrt(squared)
+        mean += lengths[i] / N
+    radius = max(mean, START_SIZE / 2)
+    for axis in range(3):
+        for i in range(N):
+            Y[axis, i] *= radius / lengths[i]
+            velocity[axis, i] *= radius / mean
+
+
+@partial(compiled, fastmath={"reassoc"})
+def _move(Y: Array, velocity: Array, longest: float) -> None:
+    _shorten(velocity, longest)
+    axes, N = Y.shape
     squares = 0.0
     for axis in range(axes):
         total = 0.0

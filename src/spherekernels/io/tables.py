@@ -12,6 +12,7 @@ Tables: TypeAlias = dict[str, pd.DataFrame]
 
 SETTING = ["affinity", "form", "perplexity"]  # embeddings of one setting share their P
 ALL_ROWS = "all rows"  # the form of the one t-SNE embedding that takes no sample
+SPHERE = "sphere"  # the form of the embeddings that lie on a sphere, as unit vectors x, y, z
 _TEXT = (
     "dataset",
     "id",

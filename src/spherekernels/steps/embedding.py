@@ -16,7 +16,7 @@ from spherekernels.embedding.neighbours import at_reference_width
 from spherekernels.embedding.quality import QualityScorer, layout_difference
 from spherekernels.io.dataset import Dataset
 from spherekernels.io.store import load_dataset, load_view
-from spherekernels.io.tables import ALL_ROWS, Table, Tables, stack, write_tables
+from spherekernels.io.tables import ALL_ROWS, SPHERE, Table, Tables, stack, write_tables
 from spherekernels.kernels.base import SphereKernel
 from spherekernels.maps.views import View
 from spherekernels.sampling import sample_rows, seed_for
@@ -28,9 +28,9 @@ TABLES = (
         "embedding",
         f"{_RUN} map rows sigma repulsion kl trustworthiness continuity recall_5 recall_10 "
         "recall_30 knn_accuracy spearman_near spearman_moderate spearman_far separation "
-        "layout_difference warning",
+        "layout_difference warning spearman_all radius",
     ),
-    Table("coordinates", f"{_RUN} id label x y"),
+    Table("coordinates", f"{_RUN} id label x y z"),
     Table("kl_curves", f"{_RUN} iteration kl"),
     Table("shepard", f"{_RUN} original embedded count"),
 )
@@ -62,7 +62,7 @@ def run(
     parts: list[Tables] = []
     for given in _inputs(loaded, view, sample, embedding.affinities):
         scorer = QualityScorer(given.rows, loaded.classes, job_seed)
-        for setting in _settings(embedding, len(sample), with_textbook=not parts):
+        for setting in _settings(embedding, len(sample), with_other_forms=not parts):
             for method in METHODS:
                 about = {"dataset": dataset, "affinity": given.affinity, "method": method}
                 found = _embed(given, about | setting, embedding, job_seed, scorer, loaded)
@@ -101,12 +101,14 @@ def _inputs(
             yield _Input(name, view.map, rows, at_reference_width(name, rows))
 
 
-def _settings(embedding: EmbeddingSettings, rows: int, with_textbook: bool) -> list[dict[str, Any]]:
+def _settings(embedding: EmbeddingSettings, rows: int, with_other_forms: bool) -> list[dict[str, Any]]:
     highest = max(1, (rows - 1) // 3)
     perplexities = list(dict.fromkeys(min(value, highest) for value in embedding.perplexities))
     settings = list(product(["standard"], perplexities))
-    if embedding.textbook and with_textbook:
+    if embedding.textbook and with_other_forms:
         settings.append(("textbook", perplexities[0]))
+    if embedding.sphere and with_other_forms:
+        settings.append((SPHERE, perplexities[0]))
     return [{"form": form, "perplexity": perplexity} for form, perplexity in settings]
 
 
@@ -131,6 +133,7 @@ def _embed(
             max_iter=embedding.iterations,
             random_state=seed_for(job_seed, seed),
             verbose=once,
+            space="sphere" if about["form"] == SPHERE else "plane",
         )
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", UserWarning)
@@ -141,6 +144,7 @@ def _embed(
                 "map": given.map,
                 "rows": len(data.ids),
                 "sigma": model.sigma_,
+                "radius": model.radius_,
                 "repulsion": model.repulsion_,
                 "kl": model.kl_divergence_,
                 **scorer.scores(layouts[-1]),
@@ -150,11 +154,11 @@ def _embed(
         )
         curves.append(model.kl_history_.assign(seed=seed))
         print(*about.values(), f"seed {seed}: KL {model.kl_divergence_:.3f}")
-    x, y = layouts[0].T
+    axes = dict(zip("xyz", layouts[0].T, strict=False))
     found = {
         "embedding": pd.DataFrame(runs),
         "coordinates": pd.DataFrame(
-            {"seed": 0, "id": data.ids, "label": data.classes, "x": x, "y": y}
+            {"seed": 0, "id": data.ids, "label": data.classes, **axes}
         ),
         "kl_curves": stack(curves),
         "shepard": scorer.shepard(layouts[0]).assign(seed=0),

@@ -61,6 +61,7 @@ class DatasetEntry(Source):
     baselines: Baselines = key([], "A list of baselines, in place of the study's.")
     costs: Costs = key([], "A list of values of C for this data set, in place of svm.costs.")
     class_weight: ClassWeight = key(None, "null, balanced, or a factor above 0 for named classes.")
+    sphere: bool = key(False, "Whether to embed onto a sphere too, in place of embedding.sphere.")
 
     @property
     def compared_maps(self) -> list[str]:
@@ -115,6 +116,7 @@ class Config(Settings):
             _check_name("other_map_kernels", "kernel", name, self.kernels)
         inherited = {name: getattr(self, name) for name in _INHERITED}
         inherited |= {"costs": self.svm.costs, "class_weight": self.svm.class_weight}
+        inherited |= {"sphere": self.embedding.sphere}
         names = list(self.datasets)
         for position, (name, entry) in enumerate(self.datasets.items()):
             if not re.match(_NAME, name):
@@ -163,6 +165,9 @@ class Config(Settings):
             if AUTO in self.datasets[dataset].maps
             else None
         )
+
+    def embedding_of(self, dataset: str) -> EmbeddingSettings:
+        return self.embedding.model_copy(update={"sphere": self.datasets[dataset].sphere})
 
     def learners(self, dataset: str) -> list[str]:
         """Return the baselines of a data set that are no flat views."""

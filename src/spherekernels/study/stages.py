@@ -64,6 +64,7 @@ class EmbeddingSettings(Settings):
     seeds: Whole = key(3, "Random starts for each setting, 1 to 100.", ge=1, le=100)
     all_rows: bool = key(False, "Where max_rows takes a sample, also run t-SNE once on all rows.")
     textbook: bool = key(True, "Also run one variance for all rows, with stochastic descent.")
+    sphere: bool = key(False, "Also embed onto a sphere, to compare that with the plane.")
     sigma: Annotated[Number, Field(gt=0)] | Literal["auto"] = key(
         "auto", "The textbook form's standard deviation: auto, or a number above 0."
     )

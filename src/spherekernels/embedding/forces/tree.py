@@ -51,13 +51,14 @@ class Tree:
             _split(self.points, self.order, self.bounds)
         _measure(self.points, self.bounds, self.cells)
 
-    def place(self, neighbours: Array, p: Array) -> Array:
+    def place(self, neighbours: Array, p: Array, radius: float) -> Array:
         """Return each new point's minimum of KL(p‖q), with qⱼ ∝ 1 / (1 + ‖y − yⱼ‖²): (M, 3).
 
         `neighbours`, (M, k, 3), are the places of the points to which it has affinities p, (M, k).
+        Unless `radius` is 0, the points stay that far from the origin.
         """
         places = np.empty((len(p), 3), np.float32)
-        _place(self.points, self.bounds, self.cells, neighbours, p, places)
+        _place(self.points, self.bounds, self.cells, neighbours, p, radius, places)
         return places
 
 
@@ -237,7 +238,7 @@ def _repel(
 
 @fast
 def _place(
-    points: Array, bounds: Array, cells: Array, neighbours: Array, p: Array, places: Array
+    points: Array, bounds: Array, cells: Array, neighbours: Array, p: Array, radius: float, places: Array
 ) -> None:
     sources = np.empty((4, points.shape[1] + _LANES + _LEAVES_PER_GROUP), np.float32)
     box, pull = np.empty(_FIELDS, np.float32), np.empty(3)
@@ -263,6 +264,8 @@ def _place(
             for axis in range(3):
                 step = (pull[axis] + sums[1 + axis] / sums[0]) / (2 * stiffness)
                 y[axis] += min(max(step, -0.5), 0.5)
+            if radius:
+                y *= radius / math.sqrt(y[0] ** 2 + y[1] ** 2 + y[2] ** 2)
 
 
 @_callee
