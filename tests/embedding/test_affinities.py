@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from scipy import sparse
 from scipy.spatial.distance import cdist, squareform
 from scipy.special import entr, softmax
-from sklearn.manifold._t_sne import _joint_probabilities
+from sklearn.manifold._t_sne import _joint_probabilities, _joint_probabilities_nn
+from sklearn.neighbors import kneighbors_graph
 
 from spherekernels import Heat
 from spherekernels.arrays import dense
@@ -15,7 +16,12 @@ from spherekernels.embedding.affinities import (
     one_variance_affinities,
     perplexity_affinities,
 )
-from spherekernels.embedding.neighbours import euclidean_distances, kernel_distances
+from spherekernels.embedding.neighbours import (
+    euclidean_distances,
+    kernel_distances,
+    neighbour_graph,
+)
+from spherekernels.embedding.symmetrising import symmetrised
 
 
 def normal_rows(N, seed=0):
@@ -114,3 +120,25 @@ def test_conditional_rows_with_one_variance_are_each_a_softmax():
     exponents = -cdist(X, X, "sqeuclidean") / (2 * 1.5**2) - np.diag(np.full(50, np.inf))
     P, _ = affinities.one_variance_conditionals(euclidean_distances(X), 1.5, 30)
     np.testing.assert_allclose(P, softmax(exponents, axis=1), rtol=1e-9)
+
+
+@settings(derandomize=True, deadline=None, max_examples=25)
+@given(seed=st.integers(0, 1000), N=st.integers(2, 60), share=st.floats(0, 1))
+def test_symmetrising_equals_scipys_sum_on_any_number_of_threads(seed, N, share):
+    random, k = np.random.default_rng(seed), max(1, int(share * N))
+    columns = np.sort((random.random((N, N)) * np.arange(N)).argsort()[:, :k]).astype(np.int32)
+    shares = random.random((N, k)) * (random.random((N, k)) < 0.8)
+    conditional = neighbour_graph(columns, shares)
+    expected = (conditional + conditional.T) / (2 * N)
+    for n_jobs in (1, 11):
+        P = symmetrised(columns, shares, n_jobs)
+        for part in ("indptr", "indices", "data"):
+            np.testing.assert_array_equal(getattr(P, part), getattr(expected, part))
+
+
+def test_p_on_neighbours_equals_scikit_learns():
+    X = normal_rows(600)
+    graph = kneighbors_graph(X, 90, mode="distance").power(2)
+    P = perplexity_affinities(euclidean_distances(X), 30)
+    expected = _joint_probabilities_nn(graph, 30, 0)
+    np.testing.assert_allclose(P.toarray(), expected.toarray(), rtol=1e-3, atol=1e-12)

@@ -6,14 +6,18 @@ P is a dense array while that is cheap, and otherwise a CSR matrix on each row's
 
 import math
 import warnings
+from functools import partial
 
 import numpy as np
 from scipy.spatial.distance import squareform
 from scipy.special import entr
 
 from spherekernels.arrays import Array, Matrix
+from spherekernels.embedding.dense_search import take_in_rows
 from spherekernels.embedding.neighbours import Distances, neighbour_graph
+from spherekernels.embedding.symmetrising import symmetrised
 from spherekernels.errors import InputError
+from spherekernels.jit import compiled
 from spherekernels.threads import map_blocks, slices
 
 DENSE_ROWS = 500
@@ -23,14 +27,18 @@ DENSE_ROWS_ONE_VARIANCE = 5000
 _ROWS_PER_BLOCK = 512
 _TIED = 1e-11  # distances this close, as a share of their size, differ only by rounding
 _VANISHING = 700.0  # exp(−700) is nothing, and still a normal float64
+_NEGLIGIBLE = 64.0  # exp(−64) adds nothing to a sum of 1 or more
+_SERIES = np.array([(-1 / 256) ** power / math.factorial(power) for power in range(10, -1, -1)])
 
 
 def perplexity_affinities(
     distances: Distances, perplexity: float, n_jobs: int | None = None
 ) -> Matrix:
     """Return p_ij = (p_j|i + p_i|j) / 2N."""
-    conditional = conditional_affinities(distances, perplexity, n_jobs)
-    return (conditional + conditional.T) / (2 * len(distances))
+    if _is_dense(distances, DENSE_ROWS):
+        conditional = conditional_affinities(distances, perplexity, n_jobs)
+        return (conditional + conditional.T) / (2 * len(distances))
+    return symmetrised(*_conditional_rows(distances, perplexity, n_jobs), n_jobs)
 
 
 def conditional_affinities(
@@ -40,21 +48,14 @@ def conditional_affinities(
 
     A row with more tied nearest neighbours than the perplexity spreads evenly over them.
     """
-    _check_perplexity(perplexity, distances)
-    is_dense = _is_dense(distances, DENSE_ROWS)
-    index, squared = distances.nearest(_neighbour_count(distances, perplexity, is_dense), n_jobs)
-    return _rows(index, neighbour_shares(squared, perplexity, n_jobs), is_dense)
+    index, shares = _conditional_rows(distances, perplexity, n_jobs)
+    return _rows(index, shares, _is_dense(distances, DENSE_ROWS))
 
 
 def neighbour_shares(squared: Array, perplexity: float, n_jobs: int | None = None) -> Array:
     """Return p_j|i from each row's D² to its neighbours, (M, k). No row affects another's."""
-
-    def of_block(rows: slice) -> Array:
-        gaps = _gaps(squared[rows])
-        weights = _weights(gaps, _calibrate(gaps, perplexity))
-        return weights / weights.sum(axis=1, keepdims=True)
-
-    return np.vstack(map_blocks(of_block, slices(len(squared), _ROWS_PER_BLOCK), n_jobs))
+    blocks = slices(len(squared), _ROWS_PER_BLOCK)
+    return np.vstack(map_blocks(lambda rows: _shares(squared[rows], perplexity), blocks, n_jobs))
 
 
 def one_variance_affinities(
@@ -101,6 +102,31 @@ def one_variance_conditionals(
     return _rows(index, _weights(_gaps(squared), _width(sigma, distances)), is_dense), sigma
 
 
+def _conditional_rows(
+    distances: Distances, perplexity: float, n_jobs: int | None
+) -> tuple[Array, Array]:
+    """Return each row's neighbours, by rising row number, and their p_j|i: (N, k)."""
+    _check_perplexity(perplexity, distances)
+    k = _neighbour_count(distances, perplexity, _is_dense(distances, DENSE_ROWS))
+    index, squared = distances.nearest(k, n_jobs)
+    columns, shares = np.empty(index.shape, np.int32), np.empty(index.shape)
+
+    def fill(rows: slice) -> None:
+        # A place in the low half of each number sorts along with it, faster than by an argsort.
+        keys = np.sort(index[rows].astype(np.int64) << 32 | np.arange(k))
+        columns[rows] = keys >> 32
+        shares[rows] = _shares(take_in_rows(squared[rows], keys & 0xFFFFFFFF), perplexity)
+
+    map_blocks(fill, slices(len(index), _ROWS_PER_BLOCK), n_jobs)
+    return columns, shares
+
+
+def _shares(squared: Array, perplexity: float) -> Array:
+    gaps = _gaps(squared)
+    weights = _weights(gaps, _calibrate(gaps, perplexity))
+    return weights / weights.sum(axis=1, keepdims=True)
+
+
 def _check_perplexity(perplexity: float, distances: Distances) -> None:
     N, known = len(distances), distances.known
     if not 1 <= perplexity <= known:
@@ -136,53 +162,54 @@ def _gaps(squared: Array) -> Array:
     return gaps
 
 
-def _exponents(gaps: Array, width: Array) -> Array:
-    with np.errstate(over="ignore"):
-        return np.minimum(gaps / width, _VANISHING)
-
-
 def _weights(gaps: Array, width: Array) -> Array:
-    exponents = _exponents(gaps, width)
+    with np.errstate(over="ignore"):
+        exponents = np.minimum(gaps / width, _VANISHING)
     return np.exp(-exponents) * (exponents < _VANISHING)
 
 
 def _calibrate(gaps: Array, perplexity: float) -> Array:
-    """Return each row's w at which exp(−gap / w) has this perplexity. Shape (len gaps, 1).
-
-    Newton's method on log w, kept inside a bracket; d entropy / d log w = Var(gap / w).
-    """
-    smallest = np.min(gaps, axis=1, where=gaps > 0, initial=np.finfo(np.float64).max)
-    rank = min(int(perplexity), gaps.shape[1] - 1)
-    typical = np.partition(gaps, rank, axis=1)[:, rank]
-    # Where ties alone reach the perplexity, the width shuts out every other neighbour.
-    is_tied = (gaps == 0).sum(axis=1) >= perplexity
-    log_width = np.log(np.where(is_tied, smallest / (2 * _VANISHING), typical / 2) + 1e-300)
-    low, high = np.full(len(gaps), -np.inf), np.full(len(gaps), np.inf)
-    rows = np.flatnonzero(~is_tied)
-    for _ in range(200):
-        if not rows.size:
-            break
-        now = log_width[rows]
-        entropy, slope = _entropy(_exponents(gaps[rows], np.exp(now)[:, None]))
-        excess = entropy - math.log(perplexity)
-        high[rows[excess > 0]], low[rows[excess <= 0]] = now[excess > 0], now[excess <= 0]
-        proposal = now - np.clip(excess / np.maximum(slope, 1e-300), -3, 3)
-        inside = (proposal > low[rows]) & (proposal < high[rows])
-        proposal = np.where(inside, proposal, (low[rows] + high[rows]) / 2)
-        unsettled = np.abs(excess) > 1e-10
-        rows = rows[unsettled]
-        log_width[rows] = proposal[unsettled]
-    return np.exp(log_width)[:, None]
+    """Return each row's w at which exp(−gap / w) has this perplexity. Shape (len gaps, 1)."""
+    widths = np.empty((len(gaps), 1))
+    _fill_widths(np.ascontiguousarray(gaps), float(perplexity), widths)
+    return widths
 
 
-def _entropy(exponents: Array) -> tuple[Array, Array]:
-    """Return each row's entropy of p ∝ exp(−exponents), and the exponents' variance under p."""
-    weights = np.exp(-exponents)
-    total = weights.sum(axis=1)
-    weights *= exponents
-    mean = weights.sum(axis=1) / total
-    weights *= exponents
-    return np.log(total) + mean, weights.sum(axis=1) / total - mean**2
+@partial(compiled, fastmath={"reassoc", "contract"})
+def _fill_widths(gaps: Array, perplexity: float, widths: Array) -> None:
+    """Newton's method on log w, kept inside a bracket; d entropy / d log w = Var(gap / w)."""
+    k = gaps.shape[1]
+    for i in range(len(gaps)):
+        ties, total = 0, 0.0
+        for m in range(k):
+            ties, total = ties + (gaps[i, m] == 0), total + gaps[i, m]
+        if ties >= perplexity:  # then the width shuts out every other neighbour
+            smallest = 1e300
+            for m in range(k):
+                smallest = min(smallest, gaps[i, m]) if gaps[i, m] > 0 else smallest
+            widths[i, 0] = smallest / (2 * _VANISHING) + 1e-300
+            continue
+        log_width, low, high = math.log(total / (4 * k) + 1e-300), -np.inf, np.inf
+        for _ in range(500):
+            rate, total, first, second = math.exp(min(-log_width, _VANISHING)), 0.0, 0.0, 0.0
+            for m in range(k):
+                # exp(−x) = exp(−x / 256)²⁵⁶ to 13 digits. A call to exp would not vectorise.
+                x, weight = gaps[i, m] * rate, 0.0
+                x = x if x < _NEGLIGIBLE else _NEGLIGIBLE
+                for term in range(len(_SERIES)):
+                    weight = weight * x + _SERIES[term]
+                for _ in range(8):
+                    weight *= weight
+                total, first, second = total + weight, first + weight * x, second + weight * x * x
+            mean = first / total
+            excess = math.log(total / perplexity) + mean
+            if abs(excess) <= 1e-10:
+                break
+            low, high = (low, log_width) if excess > 0 else (log_width, high)
+            step = excess / max(second / total - mean * mean, 1e-300)
+            proposal = log_width - max(-3.0, min(step, 3.0))
+            log_width = proposal if low < proposal < high else (low + high) / 2
+        widths[i, 0] = math.exp(max(log_width, -_VANISHING))
 
 
 def _warn_of_unfit_sigma(weights: Array, sigma: float, N: int, distances_vary: bool) -> None:

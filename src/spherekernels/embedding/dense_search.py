@@ -11,16 +11,17 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from spherekernels.arrays import Array, squared_norms
+from spherekernels.arrays import Array
+from spherekernels.embedding.shortlists import shortlists
 from spherekernels.jit import compiled
 from spherekernels.threads import map_blocks, serial_blas, slices
 
 INDEX_MASK = (1 << 26) - 1  # the low half of a float64's digits
-EXACT_ROWS = 20_000  # above this, only the cells near a row's own are searched
+EXACT_ROWS = 10_000  # above this, only the cells near a row's own are searched
 
-_TILE = 512
+_BLOCK = 256
 _SPARE = 16  # candidates beyond the k wanted
-_CHUNK = 64
+_ROWS_PER_CENTRE, _LLOYD_STEPS = 48, 5
 _RECALL, _TRIAL_ROWS = 0.99, 500
 _NEAR_ENOUGH = 1e-3  # as a share of H; a search by cells need not settle closer ties
 
@@ -37,9 +38,24 @@ def sort_keys(H: Array, index: Array) -> Array:
 
 def k_least(H: Array, keys: Array, k: int) -> tuple[Array, Array]:
     """Return the columns of each row's k least keys, in order, and H at them."""
-    index = keys.argpartition(k - 1, axis=1)[:, :k]
-    index = np.take_along_axis(index, np.take_along_axis(keys, index, 1).argsort(axis=1), 1)
-    return index, np.take_along_axis(H, index, axis=1)
+    if keys.shape[1] <= 2 * k:
+        index = keys.argsort(axis=1)[:, :k]
+    else:
+        index = keys.argpartition(k - 1, axis=1)[:, :k]
+        index = take_in_rows(index, take_in_rows(keys, index).argsort(axis=1))
+    return index, take_in_rows(H, index)
+
+
+def ranked(candidates: Array, H: Array, own: Array, k: int) -> tuple[Array, Array]:
+    """Return each query's k nearest candidates other than itself, nearest first, and their H."""
+    H[candidates == own[:, None]] = np.inf
+    best, H = k_least(H, sort_keys(H, tie_breakers(own, candidates)), k)
+    return take_in_rows(candidates, best), H
+
+
+def take_in_rows(values: Array, columns: Array) -> Array:
+    """Return values[i, columns[i, m]], as `np.take_along_axis` does, in a third of its time."""
+    return values.take(columns + values.shape[1] * np.arange(len(values))[:, None])
 
 
 def tie_breakers(own: Array, others: Array) -> Array:
@@ -64,98 +80,134 @@ class DenseSearch:
     def __init__(self, rows: Array) -> None:
         self._rows = np.ascontiguousarray(rows)
         self._centre = rows.mean(axis=0)
-        self._single = self._rounded(rows)
-        self._halves = np.einsum("ij,ij->i", self._single, self._single) / 2
+        self._single = np.empty((len(rows), rows.shape[1] + 2), np.float32)
+        for block in slices(len(rows), _BLOCK):
+            self._single[block] = _extended(rows[block] - self._centre)
+        # Cell c is `_single` from _spans[c, 0] to _spans[c, 1]. At first, one cell has all rows.
+        self._numbers, self._spans = np.arange(len(rows)), np.array([[0, len(rows)]])
+        self._centres, self._probes = self._single[:1], 1
 
     def among_themselves(self, k: int, n_jobs: int | None) -> tuple[Array, Array]:
         """Return the row numbers and H of each row's k nearest others, nearest first: (N, k)."""
         N = len(self._rows)
-        index, H = np.empty((N, k), np.int64), np.empty((N, k))
+        index, H = np.empty((N, k), np.int32), np.empty((N, k))
 
-        def search(task: tuple[Array, Array | None]) -> None:
-            own, pool = task
-            index[own], H[own] = self.nearest(self._rows[own], k, own, pool)
+        def search(own: Array) -> None:
+            index[own], H[own] = self.nearest(self._rows[own], k, own)
 
         if N > EXACT_ROWS:
-            map_blocks(search, self._cells(k, n_jobs), n_jobs)
-        else:
-            map_blocks(search, [(np.arange(N)[s], None) for s in slices(N, _TILE)], n_jobs)
-        _spread_over_copies(index, H)
+            self._divide_into_cells(k, n_jobs)
+        cells = [self._numbers[start:stop] for start, stop in self._spans]
+        map_blocks(search, [own for cell in cells for own in _blocks(cell)], n_jobs)
+        spread_over_copies(index, H)
         return index, H
 
-    def nearest(
-        self, queries: Array, k: int, own: Array | None = None, pool: Array | None = None
-    ) -> tuple[Array, Array]:
-        """Return the same for any rows, among the row numbers in `pool` or among all.
+    def nearest(self, queries: Array, k: int, own: Array | None = None) -> tuple[Array, Array]:
+        """Return the same for any rows. `own` holds their own row numbers, which are left out.
 
-        `own` holds each query's own row number, which is left out. With neither `own` nor `pool`,
-        the result is exact, so it does not depend on the other queries.
+        Until the rows are divided into cells, the result is exact, so no query affects another's.
         """
         own = np.full(len(queries), -1) if own is None else own
-        numbers = np.arange(len(self._rows)) if pool is None else pool
-        single, size = self._rounded(queries), min(k + _SPARE, len(numbers) - int(own[0] >= 0))
-        scores = np.full((len(queries), size), np.inf, np.float32)
-        candidates = np.zeros(scores.shape, np.int64)
-        for tile in slices(len(numbers), _TILE):
-            chosen = tile if pool is None else pool[tile]
-            products = single @ self._single[chosen].T
-            _keep_best(products, self._halves[chosen], numbers[tile], own, scores, candidates)
-        index, H = self._ranked(queries, own, candidates, k)
-        squares, last = squared_norms(queries - self._centre), H[:, -1]
-        lengths = 2 * np.sqrt(squares) + np.sqrt(2 * last)  # of a query and a neighbour together
+        centred, size = queries - self._centre, min(k + _SPARE, len(self._rows))
+        single = _as_queries(_extended(centred))
+        spans, is_wanted = self._near_cells(single, size)
+        places, limits = shortlists(single, self._single, spans, is_wanted, size)
+        index, H = self._ranked(queries, own, self._numbers[places], k)
+        last = H[:, -1]
+        lengths = 2 * np.sqrt(2 * single[:, -1]) + np.sqrt(2 * last)  # a query's and a neighbour's
         error = (queries.shape[1] + 8) * 2.0**-25 * lengths**2 + 1e-35
-        is_sure = last + error < scores[:, 0] + squares / 2
+        is_sure = last + error < limits
         is_sure |= (last == 0) & (own >= 0)  # any k of a fitted row's duplicates will do
-        if pool is not None:
+        if len(self._spans) > 1:
             is_sure |= error < _NEAR_ENOUGH * last
         for i in np.flatnonzero(~is_sure):
-            everyone = numbers[None, numbers != own[i]]
-            index[i], H[i] = self._ranked(queries[i : i + 1], own[i : i + 1], everyone, k)
+            pool = np.concatenate([self._numbers[a:b] for a, b in spans[is_wanted[:, i]]])
+            index[i], H[i] = self._ranked(queries[i : i + 1], own[i : i + 1], pool[None], k)
         return index, H
-
-    def _rounded(self, rows: Array) -> Array:
-        return np.ascontiguousarray(rows - self._centre, np.float32)
 
     def _ranked(self, queries: Array, own: Array, candidates: Array, k: int) -> tuple[Array, Array]:
         H = np.empty(candidates.shape)
         _fill_half_squares(
             np.ascontiguousarray(queries), self._rows, np.ascontiguousarray(candidates), H
         )
-        best, H = k_least(H, sort_keys(H, tie_breakers(own, candidates)), k)
-        return np.take_along_axis(candidates, best, 1), H
+        return ranked(candidates, H, own, k)
 
-    def _cells(self, k: int, n_jobs: int | None) -> list[tuple[Array, Array | None]]:
-        """Return blocks of rows from one k-means cell, each with the rows of the nearest cells.
+    def _near_cells(self, queries: Array, size: int) -> tuple[Array, Array]:
+        """Return the spans of the cells to search, and which queries want each: (cells, queries).
 
-        There are as many of those as hold 99% of the true neighbours of a sample of rows.
+        The nearest come first, so that the shortlists' limits are tight from the start.
+        """
+        H = queries @ self._centres.T
+        is_wanted = np.partition(H, self._probes - 1)[:, self._probes - 1, None] >= H
+        order = H.sum(axis=0).argsort(kind="stable")
+        enough = np.searchsorted(np.diff(self._spans)[order].cumsum(), size) + 1
+        is_wanted[:, order[:enough]] = True
+        order = order[is_wanted[:, order].any(axis=0)]
+        return self._spans[order], np.ascontiguousarray(is_wanted.T[order])
+
+    def _divide_into_cells(self, k: int, n_jobs: int | None) -> None:
+        """Sort the rows into k-means cells, and choose how many of them a query searches.
+
+        It searches as many as hold 99% of the true neighbours of a sample of rows.
         """
         N, random = len(self._rows), np.random.default_rng(0)
-        centres = self._single[random.choice(N, math.isqrt(N) // 2, replace=False)]
-        for _ in range(4):
-            found = map_blocks(partial(self._closest, centres), slices(N, 8 * _TILE), n_jobs)
-            labels = np.unique(np.concatenate(found), return_inverse=True)[1]
-            members = np.split(labels.argsort(kind="stable"), np.bincount(labels).cumsum()[:-1])
-            centres = np.array([self._single[cell].mean(axis=0) for cell in members])
-        by_distance = np.array([squared_norms(centres - c).argsort(kind="stable") for c in centres])
         trial = random.choice(N, _TRIAL_ROWS, replace=False)
+        true = map_blocks(
+            lambda own: self.nearest(self._rows[own], k, own)[0], np.array_split(trial, 8), n_jobs
+        )
+        centres = _k_means(self._single, math.isqrt(N), random, n_jobs)
+        labels = _closest(self._single, centres, n_jobs)
+        sizes = np.bincount(labels, minlength=len(centres))
         with serial_blas():
-            true = self.nearest(self._rows[trial], k, trial, np.arange(N))[0]
-        ranks = by_distance.argsort(axis=1)[labels[trial, None], labels[true]]
-        probes, sizes = int(np.quantile(ranks, _RECALL)) + 1, np.bincount(labels)
-        tasks: list[tuple[Array, Array | None]] = []
-        for cell, near in zip(members, by_distance, strict=True):
-            enough = int(np.searchsorted(sizes[near].cumsum(), 4 * (k + _SPARE))) + 1
-            pool = np.concatenate([members[other] for other in near[: max(probes, enough)]])
-            tasks += [(cell[block], pool) for block in slices(len(cell), _TILE)]
-        return tasks
-
-    def _closest(self, centres: Array, rows: slice) -> Array:
-        return (np.square(centres).sum(axis=1) / 2 - self._single[rows] @ centres.T).argmin(axis=1)
+            H = np.where(sizes > 0, _as_queries(self._single[trial]) @ centres.T, np.inf)
+        needed = np.take_along_axis(H, labels[np.vstack(true)], axis=1)
+        ranks = list(map(np.searchsorted, np.sort(H), needed))
+        self._centres, self._probes = centres[sizes > 0], int(np.quantile(ranks, _RECALL)) + 1
+        self._numbers = labels.argsort(kind="stable")
+        self._single = self._single[self._numbers]
+        self._spans = np.column_stack([sizes.cumsum() - sizes, sizes.cumsum()])[sizes > 0]
 
 
-def _spread_over_copies(index: Array, H: Array) -> None:
+def _extended(rows: Array) -> Array:
+    """Return (y, ½‖y‖², 1) for each row y, in float32."""
+    extended = np.ones((len(rows), rows.shape[1] + 2), np.float32)
+    extended[:, :-2], extended[:, -2] = rows, np.einsum("ij,ij->i", rows, rows) / 2
+    return extended
+
+
+def _as_queries(extended: Array) -> Array:
+    """Return (−x, 1, ½‖x‖²), whose product with an extended row is their H."""
+    queries = -extended
+    queries[:, -2], queries[:, -1] = 1, extended[:, -2]
+    return queries
+
+
+def _blocks(numbers: Array) -> list[Array]:
+    return np.array_split(numbers, math.ceil(len(numbers) / _BLOCK))
+
+
+def _k_means(rows: Array, count: int, random: np.random.Generator, n_jobs: int | None) -> Array:
+    """Return up to `count` centres of extended rows, from a few of Lloyd's steps on a sample."""
+    sample = rows[random.choice(len(rows), min(len(rows), _ROWS_PER_CENTRE * count), replace=False)]
+    centres = sample[:count]
+    for _ in range(_LLOYD_STEPS):
+        labels = np.unique(_closest(sample, centres, n_jobs), return_inverse=True)[1]
+        shares = 1 / np.bincount(labels)[labels]
+        means = sparse.csc_array((shares, labels, np.arange(len(sample) + 1))) @ sample[:, :-2]
+        centres = _extended(means)
+    return centres
+
+
+def _closest(rows: Array, centres: Array, n_jobs: int | None) -> Array:
+    queries, blocks = _as_queries(centres).T, slices(len(rows), 4 * _BLOCK)
+    return np.concatenate(map_blocks(lambda s: (rows[s] @ queries).argmin(axis=1), blocks, n_jobs))
+
+
+def spread_over_copies(index: Array, H: Array) -> None:
     """Among more than k equal rows, make each the neighbour of k; the search keeps the first."""
     k, crowded = index.shape[1], np.flatnonzero(H[:, -1] == 0)
+    if not crowded.size:
+        return
     links = (np.repeat(crowded, k), index[crowded].ravel())
     graph = sparse.coo_array((np.ones(len(links[0]), bool), links), shape=(len(H), len(H)))
     groups = connected_components(graph, directed=False)[1][crowded]
@@ -164,35 +216,6 @@ def _spread_over_copies(index: Array, H: Array) -> None:
         if len(copies) > k:
             shifts = 1 + random.choice(len(copies) - 1, k, replace=False)
             index[copies] = copies[(np.arange(len(copies))[:, None] + shifts) % len(copies)]
-
-
-@compiled
-def _keep_best(
-    products: Array, halves: Array, numbers: Array, own: Array, scores: Array, candidates: Array
-) -> None:
-    """Offer a tile to each query's heap of the least ½‖y‖² − x·y, whose worst is at place 0."""
-    size = scores.shape[1]
-    for i in range(len(products)):
-        for start in range(0, len(halves), _CHUNK):
-            chunk = range(np.uint64(start), np.uint64(min(start + _CHUNK, len(halves))))
-            worst, is_worth_it = scores[i, 0], False
-            for j in chunk:
-                is_worth_it |= halves[j] - products[i, j] < worst
-            if not is_worth_it:
-                continue
-            for j in range(np.uint64(start), np.uint64(min(start + _CHUNK, len(halves)))):
-                score = halves[j] - products[i, j]
-                if score >= worst or numbers[j] == own[i]:
-                    continue
-                place, child = 0, 1
-                while child < size:
-                    child += scores[i, min(child + 1, size - 1)] > scores[i, child]
-                    if scores[i, child] <= score:
-                        break
-                    scores[i, place], candidates[i, place] = scores[i, child], candidates[i, child]
-                    place, child = child, 2 * child + 1
-                scores[i, place], candidates[i, place] = score, numbers[j]
-                worst = scores[i, 0]
 
 
 @partial(compiled, fastmath={"reassoc", "contract"})

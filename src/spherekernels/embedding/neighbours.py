@@ -17,7 +17,7 @@ from spherekernels.kernels.widths import concentration_at, typical_distance
 from spherekernels.maps.sphere import to_sphere
 from spherekernels.threads import map_blocks, slices
 
-_CELLS_PER_STRIP = 1 << 22
+_CELLS_PER_STRIP, _CELLS_PER_BATCH = 1 << 22, 1 << 17
 # Symmetry halves the products of the whole matrix. That pays for wide rows, up to 200 MB.
 _WHOLE_MATRIX_ROWS, _WHOLE_MATRIX_COLUMNS = 5000, 256
 _ROWS_FOR_WIDTH = 2000
@@ -63,10 +63,15 @@ class Distances:
     def nearest(self, k: int, n_jobs: int | None = None) -> tuple[Array, Array]:
         """Return the row numbers and D² of each row's k nearest others, nearest first: (N, k).
 
-        Above 20,000 dense rows, about 99% of them are the true ones.
+        Above 10,000 dense rows, about 99% of them are the true ones.
         """
         index, H = self.search(k, n_jobs)
-        return index, map_matrix(self._squared_from, H, n_jobs=n_jobs)
+
+        def convert(rows: slice) -> None:
+            H[rows] = self._squared_from(H[rows])
+
+        map_blocks(convert, slices(len(H), 1 + _CELLS_PER_BATCH // k), n_jobs)
+        return index, H
 
     def nearest_to(self, X: Matrix, k: int, n_jobs: int | None = None) -> tuple[Array, Array]:
         """Return the same, exactly, for new rows: (len X, k). No row affects another's."""
