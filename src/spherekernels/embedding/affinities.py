@@ -13,8 +13,8 @@ from scipy.spatial.distance import squareform
 from scipy.special import entr
 
 from spherekernels.arrays import Array, Matrix
-from spherekernels.embedding.dense_search import take_in_rows
 from spherekernels.embedding.neighbours import Distances, neighbour_graph
+from spherekernels.embedding.ranking import take_in_rows
 from spherekernels.embedding.symmetrising import symmetrised
 from spherekernels.errors import InputError
 from spherekernels.jit import compiled

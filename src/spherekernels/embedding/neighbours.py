@@ -7,7 +7,9 @@ import numpy as np
 from scipy import sparse
 
 from spherekernels.arrays import Array, Matrix, dense, inverse_power_of_two, row_ranges
-from spherekernels.embedding.dense_search import DenseSearch, k_least, sort_keys, tie_breakers
+from spherekernels.embedding.dense_search import DenseSearch
+from spherekernels.embedding.ranking import k_least, sort_keys, stacked, tie_breakers
+from spherekernels.embedding.sparse_search import SparseSearch
 from spherekernels.errors import InputError, suggest
 from spherekernels.kernels.base import SphereKernel
 from spherekernels.kernels.closed_forms import Cosine
@@ -63,7 +65,8 @@ class Distances:
     def nearest(self, k: int, n_jobs: int | None = None) -> tuple[Array, Array]:
         """Return the row numbers and D² of each row's k nearest others, nearest first: (N, k).
 
-        Above 10,000 dense rows, about 99% of them are the true ones.
+        Above 10,000 dense rows, about 99% of them are the true ones. Of sparse rows too many to
+        search exactly, about 95% are.
         """
         index, H = self.search(k, n_jobs)
 
@@ -75,17 +78,17 @@ class Distances:
 
     def nearest_to(self, X: Matrix, k: int, n_jobs: int | None = None) -> tuple[Array, Array]:
         """Return the same, exactly, for new rows: (len X, k). No row affects another's."""
-        dense_search = None if sparse.issparse(self.rows) else DenseSearch(self.rows)
+        search, form = (
+            self._search(n_jobs),
+            sparse.csr_array if sparse.issparse(self.rows) else dense,
+        )
 
         def of_strip(strip: slice) -> tuple[Array, Array]:
-            if dense_search is not None:
-                return dense_search.nearest(self._new_rows(dense(X[strip])), k)
-            H = pairwise(self._new_rows(sparse.csr_array(X[strip])), self.rows, n_jobs=1)
-            return k_least(H, sort_keys(H, np.arange(len(self))), k)
+            return search.nearest(self._new_rows(form(X[strip])), k)
 
         if self.kernel is not None:
             X = to_sphere(X)
-        index, H = _stacked(map_blocks(of_strip, slices(X.shape[0], self.strips()[0].stop), n_jobs))
+        index, H = stacked(map_blocks(of_strip, slices(X.shape[0], search.strip_rows), n_jobs))
         squared = map_matrix(self._squared_from, H, n_jobs=n_jobs)
         is_same = np.sqrt(H) <= (0.0 if self.kernel is None else _ROUNDING)
         return index, np.where(is_same, 0.0, squared)
@@ -101,9 +104,12 @@ class Distances:
 
     def search(self, k: int, n_jobs: int | None) -> tuple[Array, Array]:
         """Return the row numbers and H of each row's k nearest others."""
-        if sparse.issparse(self.rows) or 4 * k > len(self):
+        if 4 * k > len(self):
             return self.search_by_strips(k, n_jobs)
-        return DenseSearch(self.rows).among_themselves(k, n_jobs)
+        return self._search(n_jobs).among_themselves(k)
+
+    def _search(self, n_jobs: int | None) -> DenseSearch | SparseSearch:
+        return (SparseSearch if sparse.issparse(self.rows) else DenseSearch)(self.rows, n_jobs)
 
     def search_by_strips(self, k: int, n_jobs: int | None) -> tuple[Array, Array]:
         """Return the same, by comparing each strip of rows with all rows."""
@@ -116,7 +122,7 @@ class Distances:
             ties = tie_breakers(np.arange(N)[strip], np.arange(N))
             return k_least(H, _order_keys(H, strip, ties), k)
 
-        return _stacked(map_blocks(of_strip, self.strips(), n_jobs))
+        return stacked(map_blocks(of_strip, self.strips(), n_jobs))
 
     def half_squares(self, strip: slice) -> Array:
         return pairwise(self.rows[strip], self.rows, n_jobs=1)
@@ -201,11 +207,6 @@ def _rescale(rows: Matrix) -> float:
     factor = float(inverse_power_of_two(max(rows.max(), -rows.min())))
     rows *= factor
     return factor
-
-
-def _stacked(strips: list[tuple[Array, Array]]) -> tuple[Array, Array]:
-    index, H = zip(*strips, strict=True)
-    return np.vstack(index), np.vstack(H)
 
 
 def _order_keys(H: Array, strip: slice, ties: Array) -> Array:

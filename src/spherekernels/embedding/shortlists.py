@@ -14,6 +14,21 @@ _TILE = 256  # rows in one product, which then stays in the cache
 _WORD = 8  # flags that one load tests
 
 
+def extended(rows: Array, halves: Array | None = None) -> Array:
+    """Return (y, ½‖y‖², 1) for each row y, in float32. `halves` can stand in for ½‖y‖²."""
+    result = np.ones((len(rows), rows.shape[1] + 2), np.float32)
+    result[:, :-2] = rows
+    result[:, -2] = np.einsum("ij,ij->i", rows, rows) / 2 if halves is None else halves
+    return result
+
+
+def as_queries(rows: Array) -> Array:
+    """Return (−x, 1, ½‖x‖²) for extended rows. Its product with an extended row is their H."""
+    queries = -rows
+    queries[:, -2], queries[:, -1] = 1, rows[:, -2]
+    return queries
+
+
 def shortlists(
     queries: Array, rows: Array, spans: Array, is_wanted: Array, size: int
 ) -> tuple[Array, Array]:
