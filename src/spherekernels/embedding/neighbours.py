@@ -78,10 +78,8 @@ class Distances:
 
     def nearest_to(self, X: Matrix, k: int, n_jobs: int | None = None) -> tuple[Array, Array]:
         """Return the same, exactly, for new rows: (len X, k). No row affects another's."""
-        search, form = (
-            self._search(n_jobs),
-            sparse.csr_array if sparse.issparse(self.rows) else dense,
-        )
+        search = self._search(n_jobs)
+        form = sparse.csr_array if sparse.issparse(self.rows) else dense
 
         def of_strip(strip: slice) -> tuple[Array, Array]:
             return search.nearest(self._new_rows(form(X[strip])), k)

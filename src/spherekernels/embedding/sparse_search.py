@@ -49,7 +49,7 @@ class SparseSearch:
             projected = self._projected()
             size = self._shortlist_size(projected, k)
             work = N * (_COMPONENTS * _BLAS_COST) + size * (self._rows.nnz / N + 10 * _PAIR_COST)
-            if 1.5 * work < self._work_per_row:
+            if 1.5 * work < self._work_per_row:  # a small saving is not worth lost neighbours
                 return self._by_projection(projected, size, k)
         return self._exactly(np.arange(N), k)
 
@@ -89,6 +89,7 @@ class SparseSearch:
         return frequent, rare
 
     def _tile(self, block: slice) -> tuple[slice, Array, tuple[Array, ...]]:
+        """Return the block, its frequent columns, and an inverted index of its rare ones."""
         frequent, rare = self._split(self._rows[block])
         columns = np.flatnonzero(np.diff(rare.indptr))  # so that empty columns take no memory
         starts = np.append(rare.indptr[columns], rare.nnz).astype(np.uint64)
@@ -116,6 +117,8 @@ class SparseSearch:
         """Return extended rows of principal components, with the whole rows' own ½‖y‖²."""
         N, random = self._rows.shape[0], np.random.default_rng(0)
         sample = self._rows[random.permutation(N)[:_ROWS_FOR_COMPONENTS]].astype(np.float32)
+        used = np.flatnonzero(np.bincount(sample.indices))  # there can be millions of others
+        sample = sample[:, used]
         scores = random.standard_normal((sample.shape[0], _COMPONENTS), np.float32)
         with serial_blas():
             for _ in range(3):
@@ -123,7 +126,8 @@ class SparseSearch:
             axes = np.linalg.qr(sample.T @ scores)[0]
 
         def project(block: slice) -> Array:
-            return extended(self._rows[block].astype(np.float32) @ axes, self._halves[block])
+            rows = self._rows[block][:, used].astype(np.float32)
+            return extended(rows @ axes, self._halves[block])
 
         return np.vstack(map_blocks(project, slices(N, _TILE), self._n_jobs))
 
@@ -165,7 +169,8 @@ def _canonical(rows: Matrix) -> Matrix:
 
 def _arrays(X: Matrix) -> tuple[Array, Array, Array]:
     """Return a compressed matrix's arrays, in one set of types, so that loops compile once."""
-    return X.indptr.astype(np.uint64), X.indices.astype(np.uint32), np.require(X.data, None, ["C", "W"])
+    values = np.require(X.data, requirements=["C", "W"])
+    return X.indptr.astype(np.uint64), X.indices.astype(np.uint32), values
 
 
 @partial(compiled, fastmath={"contract"})
