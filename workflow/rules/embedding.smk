@@ -17,7 +17,11 @@ rule embedding:
     params:
         settings=step(
             "embedding",
-            lambda w: {**w, "embedding": STUDY.embedding_of(w.dataset), "seed": STUDY.seed},
+            lambda w: {
+                **w,
+                "embedding": STUDY.embedding_of(w.dataset),
+                "seed": STUDY.seed,
+            },
         ),
     script:
         "../scripts/run_step.py"

@@ -139,8 +139,8 @@ def embedding_memory(wildcards, input, attempt):
 
 
 def embedding_minutes(wildcards, input, threads, attempt):
-    wanted = STUDY.embedding
-    settings = len(wanted.affinities) * len(wanted.perplexities)
+    wanted = STUDY.embedding_of(wildcards.dataset)
+    settings = len(wanted.affinities) * len(wanted.perplexities) + wanted.sphere
     steps = 2 * (settings + wanted.textbook) * wanted.seeds * wanted.iterations
     work = 1e-4 * steps * (embedded_rows(input) / 1000) ** 2
     work += 2e-4 * most_embedded_rows(input)

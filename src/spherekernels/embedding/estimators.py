@@ -69,8 +69,9 @@ _SHARED_DOC = """
         "precomputed" means that X holds distances, (N, N). If it is sparse, a missing entry is
         no neighbour.
     repulsion : {"auto", "exact", "tree"}
-        "tree" approximates the forces, for t-SNE on the full gradient of a joint P. "auto" takes
-        it where it applies and is faster: from 1,500 rows, or 2,000 in 3 axes.
+        "tree" approximates the forces, on a grid or with a tree, for t-SNE on the full gradient
+        of a joint P. "auto" takes it where it applies and is faster: from 1,500 rows, or 2,000
+        in 3 axes.
     verbose : bool
         Print the KL to stderr every 25 steps.
     space : {"plane", "sphere"}

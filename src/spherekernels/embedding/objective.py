@@ -5,14 +5,16 @@ depends on the points alone. forces/ computes both, and defines f, g, Z and the 
 """
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
 from typing import Self, TypeAlias
 
 import numpy as np
 from scipy import sparse
-from scipy.special import entr
 
 from spherekernels.arrays import Array, Matrix
-from spherekernels.embedding.forces.pairs import DenseAttraction, ExactRepulsion
+from spherekernels.embedding.forces.pairs import DenseAttraction
+from spherekernels.embedding.forces.repulsion import ExactRepulsion, StudentRepulsion
 from spherekernels.embedding.forces.rows import (
     BatchAttraction,
     BatchRepulsion,
@@ -21,12 +23,14 @@ from spherekernels.embedding.forces.rows import (
 from spherekernels.embedding.forces.sparse_attraction import SparseAttraction
 from spherekernels.embedding.forces.tails import Tail
 from spherekernels.embedding.forces.thread_pool import ThreadPool
-from spherekernels.embedding.forces.tree import TreeRepulsion
 from spherekernels.embedding.space import FlatSpace, Space
+from spherekernels.threads import map_blocks, slices
 
 BATCHES_PER_PASS = 4
 _FORGETTING = 0.05  # the weight of the latest batch in a running mean
 _MOST_ROWS_FOR_EXACT_KL = 200_000
+_EAGER_STEPS = 20  # at the start of a phase the points move too fast for any force to be kept
+_KEPT_STEPS = 4
 
 # From float32 points to their repulsion and log Z. An approximate method needs no more than this.
 Repulsion: TypeAlias = Callable[[Array], tuple[Array, float]]
@@ -50,7 +54,7 @@ class Objective:
     ) -> None:
         N, axes = P.shape[0], space.axes
         P = P / N if conditional else P
-        self._entropy = float(entr(P.data if sparse.issparse(P) else P).sum())
+        self._entropy = _entropy(P.data if sparse.issparse(P) else P.ravel(), n_jobs)
         self.joint = (P + P.T) / 2 if conditional else P
         self.degrees = np.asarray(self.joint.sum(axis=1)).ravel()
         # Averaged with its mean, 1/N, so that a point without neighbours takes a finite step.
@@ -58,10 +62,11 @@ class Objective:
         self.tail, self.space, self.conditional = tail, space, conditional
         self.pool = ThreadPool(N, n_jobs)
         attraction = SparseAttraction if sparse.issparse(P) else DenseAttraction
-        self._attraction = attraction(self.joint, tail, axes, self.pool)
+        self.attraction = attraction(self.joint, tail, axes, self.pool)
         repulsion = ConditionalRepulsion if conditional else ExactRepulsion
         self._exact: Repulsion = repulsion(tail, axes, N, self.pool)
-        self._repulsion: Repulsion = TreeRepulsion(axes, N, self.pool) if tree else self._exact
+        self.approximate = StudentRepulsion(axes, N, self.pool) if tree else None
+        self._repulsion: Repulsion = self.approximate or self._exact
 
     def __enter__(self) -> Self:
         return self
@@ -72,7 +77,7 @@ class Objective:
     def gradient(self, Y: Array, exaggeration: float = 1.0) -> Array:
         """Return the gradient, of Y's shape. The exaggeration multiplies the attraction."""
         points = _centred_single(Y)
-        forces = exaggeration * self._attraction(points) - self._repulsion(points)[0]
+        forces = exaggeration * self.attraction(points) - self._repulsion(points)[0]
         return self.space.along(Y, 4 * forces)
 
     def kl(self, Y: Array, rough: bool = False) -> float:
@@ -81,8 +86,43 @@ class Objective:
         If `rough`, or if all pairs are too many, Z is the tree's where there is one: good to 0.01.
         """
         is_exact = not rough and Y.shape[1] <= _MOST_ROWS_FOR_EXACT_KL
-        log_Z = (self._exact if is_exact else self._repulsion)(_centred_single(Y))[1]
-        return max(self._attraction.energy(Y) + log_Z - self._entropy, 0.0)
+        points = _centred_single(Y)
+        log_Z = (self._exact if is_exact else self._repulsion)(points)[1]
+        if rough and isinstance(self.attraction, SparseAttraction):
+            energy = self.attraction.energy(points, rough=True)
+        else:
+            energy = self.attraction.energy(Y)
+        return max(energy + log_Z - self._entropy, 0.0)
+
+    def gradients(self, exaggeration: float) -> Callable[[Array], Array]:
+        """Return the gradient for the steps of one phase, to be called once for each."""
+        if self.approximate and isinstance(self.attraction, SparseAttraction):
+            return _LaggingGradient(self.attraction, self.approximate, self.space, exaggeration)
+        return partial(self.gradient, exaggeration=exaggeration)
+
+
+@dataclass
+class _LaggingGradient:
+    """t-SNE's gradient, in which the forces that change slowly are kept for a few steps.
+
+    Those are the weak affinities' pull and the far field's push, and under exaggeration all of the
+    push. The forces that set how stiffly a point is held are always fresh, or steps would swing.
+    """
+
+    attraction: SparseAttraction
+    repulsion: StudentRepulsion
+    space: Space
+    exaggeration: float
+    steps: int = 0
+
+    def __call__(self, Y: Array) -> Array:
+        points = _centred_single(Y)
+        keep = self.steps >= _EAGER_STEPS and self.steps % _KEPT_STEPS > 0
+        if not keep or self.exaggeration == 1:
+            self._push = self.repulsion(points, keep_far=keep)[0]
+        pull = self.attraction(points, keep_weak=keep)
+        self.steps += 1
+        return self.space.along(Y, 4 * (self.exaggeration * pull - self._push))
 
 
 class BatchGradient:
@@ -128,8 +168,16 @@ def kl_divergence(P: Matrix, embedding: Array, tail: Tail, n_jobs: int | None = 
         return objective.kl(np.array(embedding.T, dtype=np.float64, order="C"))
 
 
+def _entropy(p: Array, n_jobs: int | None) -> float:
+    def of_block(block: slice) -> float:
+        return -float(p[block] @ np.log(np.maximum(p[block], 1e-300)))
+
+    return sum(map_blocks(of_block, slices(len(p), 1 << 17), n_jobs))
+
+
 def _centred_single(Y: Array) -> Array:
-    return np.ascontiguousarray(Y - Y.mean(axis=1, keepdims=True), dtype=np.float32)
+    points = np.empty(Y.shape, np.float32)
+    return np.subtract(Y, Y.mean(axis=1, keepdims=True), out=points)
 
 
 def _batches(N: int, random: np.random.RandomState) -> Iterator[Array]:

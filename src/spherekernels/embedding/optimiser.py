@@ -8,7 +8,8 @@ import numpy as np
 from scipy import sparse
 
 from spherekernels.arrays import Array
-from spherekernels.embedding.forces.lattice import lattice_repulsion
+from spherekernels.embedding.forces.grid import GridSum
+from spherekernels.embedding.forces.repulsion import StudentRepulsion, gaussian_repulsion
 from spherekernels.embedding.forces.tails import TAILS
 from spherekernels.embedding.forces.thread_pool import ThreadPool
 from spherekernels.embedding.neighbours import euclidean_distances
@@ -18,7 +19,7 @@ from spherekernels.jit import compiled
 
 EXAGGERATION = 12.0
 KL_EVERY = 25
-_MOMENTUM = 0.8
+_MOMENTUM, _EXAGGERATED_MOMENTUM = 0.9, 0.8
 _STOCHASTIC_MOMENTUM = 0.93
 _CALM_NEIGHBOURS = 40.0  # a row with fewer has a noisier gradient, and takes shorter steps
 _MOST_BOOST = 3.0
@@ -38,14 +39,14 @@ class MomentumSteps:
     """The steps of one phase on the full gradient, with momentum and per-coordinate gains."""
 
     def __init__(self, objective: Objective, shape: tuple[int, ...], exaggeration: float) -> None:
-        self._objective, self._exaggeration = objective, exaggeration
+        self._space, self._gradient = objective.space, objective.gradients(exaggeration)
         self._rates = _rates(objective, exaggeration)
+        self._momentum = _MOMENTUM if exaggeration == 1 else _EXAGGERATED_MOMENTUM
         self._velocity, self._gains = np.zeros(shape), np.ones(shape)
 
     def advance(self, Y: Array) -> None:
-        gradient = self._objective.gradient(Y, self._exaggeration)
-        _accelerate(self._velocity, self._gains, gradient, self._rates)
-        self._objective.space.move(Y, self._velocity, _LONGEST_STEP)
+        _accelerate(self._velocity, self._gains, self._gradient(Y), self._rates, self._momentum)
+        self._space.move(Y, self._velocity, _LONGEST_STEP)
 
 
 class StochasticSteps:
@@ -116,7 +117,9 @@ def warm_up() -> None:
             with Objective(affinities, tail, FlatSpace(2), 1, tree=tail.has_tree) as objective:
                 for stochastic in (False, True):
                     descend(objective, start, 1, random, stochastic)
-    lattice_repulsion(np.eye(2, 20, dtype=np.float32), ThreadPool(20, 1))
+    points, pool = np.eye(2, 20, dtype=np.float32), ThreadPool(20, 1)
+    gaussian_repulsion(points, GridSum(pool))
+    StudentRepulsion(2, 20, pool)(points)
 
 
 def _rates(objective: Objective, exaggeration: float) -> Array:
@@ -125,7 +128,9 @@ def _rates(objective: Objective, exaggeration: float) -> Array:
 
 
 @partial(compiled, fastmath={"reassoc"})
-def _accelerate(velocity: Array, gains: Array, gradient: Array, rates: Array) -> None:
+def _accelerate(
+    velocity: Array, gains: Array, gradient: Array, rates: Array, momentum: float
+) -> None:
     axes, N = velocity.shape
     slope = 0.0
     for axis in range(axes):
@@ -133,7 +138,7 @@ def _accelerate(velocity: Array, gains: Array, gradient: Array, rates: Array) ->
             slope += gradient[axis, i] * velocity[axis, i]
     # On a rising slope the points as a whole have overshot. Unchecked, momentum and gains can feed
     # a swing without end in SNE, whose attraction grows with distance.
-    momentum, damping = (0.0, 0.8) if slope > 0 else (_MOMENTUM, 1.0)
+    momentum, damping = (0.0, 0.8) if slope > 0 else (momentum, 1.0)
     for axis in range(axes):
         for i in range(N):
             gain, speed, force = gains[axis, i], velocity[axis, i], gradient[axis, i]

@@ -56,6 +56,7 @@ class FlatSpace(Space):
         return Y
 
     def along(self, Y: Array, gradient: Array) -> Array:
+        gradient[self.dimensions :] = 0  # a grid's rounding would push a line into the plane
         return gradient
 
     def move(self, Y: Array, velocity: Array, longest: float) -> None:
@@ -175,7 +176,10 @@ def _given(init: Any, shape: tuple[int, int]) -> Array:
 @partial(compiled, inline="always")
 def _shorten(velocity: Array, longest: float) -> None:
     axes, N = velocity.shape
-    for i in range(N):
+    is_needed = False
+    for value in velocity.ravel():
+        is_needed |= abs(value) > longest / 2
+    for i in range(N if is_needed else 0):
         squared = 0.0
         for axis in range(axes):
             squared += velocity[axis, i] ** 2
@@ -212,8 +216,9 @@ def _move(Y: Array, velocity: Array, longest: float) -> None:
         total = 0.0
         for i in range(N):
             total += Y[axis, i] + velocity[axis, i]
+        mean = total / N
         for i in range(N):
-            Y[axis, i] += velocity[axis, i] - total / N
+            Y[axis, i] += velocity[axis, i] - mean
             squares += Y[axis, i] ** 2
     # Exaggeration shrinks an embedding without clusters towards a point. At that size the forces
     # are linear, so scaling it back up does not change its shape.

@@ -101,7 +101,9 @@ def _inputs(
             yield _Input(name, view.map, rows, at_reference_width(name, rows))
 
 
-def _settings(embedding: EmbeddingSettings, rows: int, with_other_forms: bool) -> list[dict[str, Any]]:
+def _settings(
+    embedding: EmbeddingSettings, rows: int, with_other_forms: bool
+) -> list[dict[str, Any]]:
     highest = max(1, (rows - 1) // 3)
     perplexities = list(dict.fromkeys(min(value, highest) for value in embedding.perplexities))
     settings = list(product(["standard"], perplexities))
@@ -157,9 +159,7 @@ def _embed(
     axes = dict(zip("xyz", layouts[0].T, strict=False))
     found = {
         "embedding": pd.DataFrame(runs),
-        "coordinates": pd.DataFrame(
-            {"seed": 0, "id": data.ids, "label": data.classes, **axes}
-        ),
+        "coordinates": pd.DataFrame({"seed": 0, "id": data.ids, "label": data.classes, **axes}),
         "kl_curves": stack(curves),
         "shepard": scorer.shepard(layouts[0]).assign(seed=0),
     }

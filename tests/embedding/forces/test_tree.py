@@ -1,4 +1,5 @@
 import tracemalloc
+import weakref
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from scipy.spatial.distance import cdist
 from sklearn.datasets import load_digits
 
 from spherekernels import SNE, TSNE
+from spherekernels.embedding.forces import grid
 from spherekernels.embedding.forces.thread_pool import ThreadPool
 from spherekernels.embedding.forces.tree import Tree, TreeRepulsion
 from spherekernels.errors import InputError
@@ -69,6 +71,12 @@ def test_the_tree_reaches_the_kl_of_exact_forces(axes):
     assert tree.kl_divergence_ == pytest.approx(exact.kl_divergence_, rel=0.02)
 
 
+def test_keeping_the_slow_forces_for_some_steps_costs_no_quality():
+    lagging, exact = (TSNE(repulsion=r).fit(DIGITS) for r in ("tree", "exact"))
+    assert lagging.kl_divergence_ == pytest.approx(exact.kl_divergence_, rel=0.02)
+    np.testing.assert_allclose(lagging.kl_history_.kl[-5:], exact.kl_history_.kl[-5:], rtol=0.03)
+
+
 def test_only_large_joint_full_gradient_tsne_takes_the_tree():
     X = np.random.default_rng(0).normal(size=(2500, 3))
     assert TSNE(max_iter=1).fit(X).repulsion_ == "tree"
@@ -96,8 +104,15 @@ def test_rows_without_structure_do_not_collapse():
 
 
 def test_memory_does_not_grow_with_the_steps(monkeypatch):
-    held = []
-    monkeypatch.setattr(TSNE, "_report", lambda *_: held.append(tracemalloc.get_traced_memory()[0]))
+    held, spectra, transform = [], weakref.WeakValueDictionary(), grid._spectrum
+
+    def note(*_):  # a grid grows with the embedding's area, up to so many nodes per point
+        grids = sum(spectrum.nbytes for spectrum in spectra.values())
+        assert grids < 100 * len(DIGITS)
+        held.append(tracemalloc.get_traced_memory()[0] - grids)
+
+    monkeypatch.setattr(grid, "_spectrum", lambda *key: spectra.setdefault(key, transform(*key)))
+    monkeypatch.setattr(TSNE, "_report", note)
     tracemalloc.start()
     TSNE(repulsion="tree", max_iter=300, verbose=True, n_jobs=1).fit(DIGITS)
     tracemalloc.stop()

@@ -17,18 +17,16 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 from spherekernels.arrays import Array, Matrix
-from spherekernels.embedding.forces.lattice import lattice_repulsion
 from spherekernels.embedding.forces.tails import ZERO, Tail, compile_for, inlined, single_affinities
 from spherekernels.embedding.forces.thread_pool import ThreadPool
 from spherekernels.threads import map_blocks, slices
 
-LATTICE_ROWS = 1200  # from here on, the lattice is faster than the pairs
 _SMALLEST_SAFE_Z = 1e-6
 _NO_FORCE = ZERO, ZERO, ZERO
 
 
-class ExactRepulsion:
-    """The repulsion and log Z, in memory N. The time is N², or N where the lattice applies."""
+class PairRepulsion:
+    """The repulsion and log Z, in time N² and memory N."""
 
     def __init__(self, tail: Tail, axes: int, N: int, pool: ThreadPool) -> None:
         self._tail, self._pool = tail, pool
@@ -37,9 +35,6 @@ class ExactRepulsion:
         self._totals = np.empty(pool.parts)
 
     def __call__(self, Y: Array) -> tuple[Array, float]:
-        has_lattice = self._tail.exponential and len(Y) == 2 and Y.shape[1] >= LATTICE_ROWS
-        if has_lattice and (result := lattice_repulsion(Y, self._pool)):
-            return result
         shift = 0.0
         Z = self._sum(Y, shift)
         if self._tail.exponential and Z < _SMALLEST_SAFE_Z:
@@ -76,7 +71,10 @@ class DenseAttraction:
 
 
 def _fused_multiply_add(context: Any, a: Any, b: Any, c: Any) -> Any:
-    """a·b + c as one instruction. Left alone, the compiler shares a·b between two additions."""
+    """a·b + c as one instruction. Left alone, the compiler shares a·b between two additions.
+
+    That would make SNE's loop half as slow again.
+    """
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         kind = arguments[0].type

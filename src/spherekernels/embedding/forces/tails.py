@@ -20,10 +20,11 @@ from spherekernels.jit import compiled
 ZERO, ONE = np.float32(0), np.float32(1)
 FAST = {"nnan", "ninf", "nsz", "contract", "reassoc"}  # a true division beats a refined estimate
 
-_NEGLIGIBLE = 1e-20  # smaller affinities would make subnormal float32 products, which are slow
+NEGLIGIBLE = 1e-20  # smaller affinities would make subnormal float32 products, which are slow
 # numba's cache of a loop in another file would not notice a change to what it calls in this one.
 _CHECKSUM = zlib.crc32(Path(__file__).read_bytes())
 _LOG2_E = np.float32(1.4426950408889634)
+_BITS_OF_ROOT_HALF = np.float32(0.5**0.5).view(np.int32)
 _LARGEST_EXPONENT = np.float32(80)  # beyond 2⁻⁸⁰, products would turn subnormal, which is slow
 # 2⁻ʳ on [0, 1], interpolated at Chebyshev points: the relative error is below 2e-7.
 _C0, _C1, _C2, _C3, _C4, _C5 = (
@@ -49,9 +50,10 @@ class Tail:
     times_g : (w, f) → w·g, where g = −d log f / ds.
     pull : (p, dx, dy, dz) → p·g.
     minus_log_f : s → −log f, in float64, also on arrays.
+    single_minus_log_f : the same in float32, to about 1e-6.
     exponential : whether f = exp(−s). That underflows unless s is counted from the closest pair,
-        and its sums factorise over a lattice.
-    has_tree : whether tree.py approximates its repulsion.
+        and its sums are exact on a grid.
+    has_tree : whether StudentRepulsion approximates its repulsion.
     """
 
     name: str
@@ -60,6 +62,7 @@ class Tail:
     times_g: Callable[..., Any]
     pull: Callable[..., Any]
     minus_log_f: Callable[..., Any]
+    single_minus_log_f: Callable[..., Any]
     exponential: bool = False
     has_tree: bool = False
 
@@ -72,6 +75,17 @@ def exp_of_minus(s: Any) -> Any:
     r = exponent - np.float32(whole)
     fraction = np.float32(_C0 + r * (_C1 + r * (_C2 + r * (_C3 + r * (_C4 + r * _C5)))))
     return np.int32(fraction.view(np.int32) - np.int32(whole << 23)).view(np.float32)
+
+
+@partial(compiled, fastmath=True)
+def _log(x: Any) -> Any:
+    """log x for x ≥ 1, from x = 2ᵉ·m and log m = 2·artanh((m − 1) / (m + 1))."""
+    bits = np.float32(x).view(np.int32)
+    exponent = np.int32(bits - _BITS_OF_ROOT_HALF) >> np.int32(23)
+    m = np.int32(bits - np.int32(exponent << 23)).view(np.float32)
+    t = (m - ONE) / (m + ONE)
+    series = t * (np.float32(2) + t * t * (np.float32(2 / 3) + t * t * np.float32(2 / 5)))
+    return np.float32(np.int32(exponent)) * (ONE / _LOG2_E) + series
 
 
 @inlined
@@ -114,6 +128,11 @@ def _student_minus_log(s: Any) -> Any:
     return np.log(1 + s)
 
 
+@inlined
+def _single_student_minus_log(s: Any) -> Any:
+    return _log(ONE + s)
+
+
 # SNE's: f = exp(−s) and g = 1.
 GAUSSIAN = Tail(
     "gaussian",
@@ -122,11 +141,19 @@ GAUSSIAN = Tail(
     _gaussian_times_g,
     _gaussian_pull,
     _gaussian_minus_log,
+    _gaussian_minus_log,
     exponential=True,
 )
 # t-SNE's: f = g = 1 / (1 + s).
 STUDENT = Tail(
-    "student", ONE, _student, _student_times_g, _student_pull, _student_minus_log, has_tree=True
+    "student",
+    ONE,
+    _student,
+    _student_times_g,
+    _student_pull,
+    _student_minus_log,
+    _single_student_minus_log,
+    has_tree=True,
 )
 TAILS = (GAUSSIAN, STUDENT)
 
@@ -143,5 +170,5 @@ def compile_for(
 def single_affinities(affinities: Array) -> Array:
     """Return the affinities in float32, with negligible ones set to 0."""
     values = np.array(affinities, dtype=np.float32, order="C")
-    values[values < _NEGLIGIBLE] = 0
+    values[values < NEGLIGIBLE] = 0
     return values

@@ -5,7 +5,7 @@ A loop deals its work into parts, each with its own output. Its last two argumen
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -21,12 +21,22 @@ class ThreadPool:
         self.size = min(thread_count(n_jobs), self.parts)
         self._pool = ThreadPoolExecutor(max(1, self.size - 1))
 
-    def run(self, loop: Callable[..., None], *arguments: Any) -> None:
-        """Call loop(*arguments, first, stride) on every thread, and wait for all."""
-        others = [self._pool.submit(loop, *arguments, k, self.size) for k in range(1, self.size)]
-        loop(*arguments, 0, self.size)
+    def run(self, loop: Callable[..., None], *arguments: Any, most: int = 32) -> None:
+        """Call loop(*arguments, first, stride) on every thread, or on `most`, and wait for all."""
+        size = min(self.size, most)
+        others = [self._pool.submit(loop, *arguments, k, size) for k in range(1, size)]
+        loop(*arguments, 0, size)
         for other in others:
             other.result()
+
+    def each(self, work: Callable[[Any], None], parts: Sequence[Any]) -> None:
+        """Call work(part) for each part. It must release the GIL to gain from threads."""
+
+        def some(first: int, stride: int) -> None:
+            for part in parts[first::stride]:
+                work(part)
+
+        self.run(some, most=len(parts))
 
     def close(self) -> None:
         self._pool.shutdown()

@@ -238,7 +238,13 @@ def _repel(
 
 @fast
 def _place(
-    points: Array, bounds: Array, cells: Array, neighbours: Array, p: Array, radius: float, places: Array
+    points: Array,
+    bounds: Array,
+    cells: Array,
+    neighbours: Array,
+    p: Array,
+    radius: float,
+    places: Array,
 ) -> None:
     sources = np.empty((4, points.shape[1] + _LANES + _LEAVES_PER_GROUP), np.float32)
     box, pull = np.empty(_FIELDS, np.float32), np.empty(3)
