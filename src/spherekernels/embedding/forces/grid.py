@@ -111,7 +111,7 @@ def box(Y: Array) -> tuple[Array, Array]:
 def _spectrum(layer: Layer, periods: tuple[int, ...]) -> Array:
     """Return the transform of f at the nodes, with the blur of the two splines divided out."""
     steps = np.ix_(*(fft.fftfreq(period, 1 / period) for period in periods))
-    s = sum((layer.spacing * step) ** 2 for step in steps)
+    s = reduce(np.add, ((layer.spacing * step) ** 2 for step in steps))
     spectrum = fft.rfftn(layer.f(s)).real
     nodes = np.arange(layer.order + 1) - layer.order / 2
     spline = BSpline.basis_element(nodes)(nodes)
@@ -122,7 +122,7 @@ def _spectrum(layer: Layer, periods: tuple[int, ...]) -> Array:
 
 
 def _spline_pieces(order: int) -> Array:
-    """Return c, (order, order): past its node by t, a point gives node m the weight Σₖ c[m, k]·tᵏ."""
+    """Return c, (order, order): a point t past its node gives node m the weight Σₖ c[m, k]·tᵏ."""
     pieces = np.zeros((order, order))
     for m, k in np.ndindex(order, order):
         piece = order - 1 - m

@@ -11,7 +11,7 @@ from spherekernels.embedding.forces.tails import Tail
 from spherekernels.embedding.forces.thread_pool import ThreadPool
 from spherekernels.embedding.forces.tree import TreeRepulsion
 
-GRID_ROWS = {2: 900, 3: 6000}  # by axes: from here on, SNE's grid is faster than all pairs
+GRID_ROWS = {2: 1500, 3: 10_000}  # by axes: from here on, SNE's grid is faster than all pairs
 _GAUSSIAN = Layer(lambda s: np.exp(-s), 0.15, reach=4.8, order=8, dtype=np.float64)
 
 # t-SNE's tail is the sum of a near part, which needs a fine grid but no wide margin, and a far

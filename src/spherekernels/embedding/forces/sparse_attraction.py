@@ -70,7 +70,7 @@ class SparseAttraction:
         N, sizes = len(self._order), np.diff(self._P[0])[self._order]
         least, counts = np.empty(N), np.empty(N, np.int64)
         self._pool.run(_find_strong, self._P[0], self._P[2], self._order, least, counts)
-        parts = []
+        parts: list[tuple[Array, ...]] = []
         for wanted in (counts, sizes - np.minimum(sizes, -(-counts // _LANES) * _LANES)):
             starts = np.concatenate([[0], np.cumsum(-(-wanted // _LANES) * _LANES)])
             parts.append(
