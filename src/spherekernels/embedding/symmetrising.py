@@ -30,7 +30,9 @@ def symmetrised(columns: Array, shares: Array, n_jobs: int | None) -> Matrix:
         indices, data = np.empty(starts[-1], np.int32), np.empty(starts[-1])
         _merge(columns, shares, rows.start, ends, starts, indices, data, counts)
         indptr[rows.start + 1 : rows.stop + 1] = counts[1:]
-        return indices[: counts[1:].sum()], data[: counts[1:].sum()]
+        for entries in (indices, data):  # a slice would hold on to the third that is now spare
+            entries.resize(counts[1:].sum(), refcheck=False)
+        return indices, data
 
     # An entry is a sum of two numbers, so the strips may depend on the threads.
     strips = slices(N, math.ceil(N / max(_LEAST_STRIPS, thread_count(n_jobs))))
