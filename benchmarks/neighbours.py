@@ -85,14 +85,18 @@ def ours(X: Matrix, threads: int) -> Array:
 
 
 def by_faiss(kind: str, X: Matrix, threads: int) -> Array:
-    """faiss takes no sparse rows, so it gets their principal components, as is usual for cells."""
+    """faiss takes no sparse rows, so it gets their principal components.
+
+    Those rows have unit length, so the components' products rank them better than distances do.
+    """
     import faiss
 
     faiss.omp_set_num_threads(threads)
+    metric = faiss.METRIC_INNER_PRODUCT if sparse.issparse(X) else faiss.METRIC_L2
     if sparse.issparse(X):
         X = TruncatedSVD(COLUMNS, n_iter=2, random_state=0).fit_transform(X.astype(np.float32))
     X, lists = X.astype(np.float32), math.isqrt(len(X))
-    index = faiss.index_factory(X.shape[1], kind.format(lists=lists))
+    index = faiss.index_factory(X.shape[1], kind.format(lists=lists), metric)
     if kind.startswith("IVF"):
         index.cp.niter, index.cp.min_points_per_centroid = 5, 1
         index.nprobe = round(2 * math.sqrt(lists))  # for a recall near 0.99
