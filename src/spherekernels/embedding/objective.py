@@ -97,7 +97,8 @@ class Objective:
     def gradients(self, exaggeration: float) -> Callable[[Array], Array]:
         """Return the gradient for the steps of one phase, to be called once for each."""
         if self.approximate and isinstance(self.attraction, SparseAttraction):
-            return _LaggingGradient(self.attraction, self.approximate, self.space, exaggeration)
+            forces = self.attraction, self.approximate
+            return _LaggingGradient(*forces, self.space, self.pool, exaggeration)
         return partial(self.gradient, exaggeration=exaggeration)
 
 
@@ -112,15 +113,20 @@ class _LaggingGradient:
     attraction: SparseAttraction
     repulsion: StudentRepulsion
     space: Space
+    pool: ThreadPool
     exaggeration: float
     steps: int = 0
 
     def __call__(self, Y: Array) -> Array:
         points = _centred_single(Y)
         keep = self.steps >= _EAGER_STEPS and self.steps % _KEPT_STEPS > 0
-        if not keep or self.exaggeration == 1:
-            self._push = self.repulsion(points, keep_far=keep)[0]
-        pull = self.attraction(points, keep_weak=keep)
+        attract = partial(self.attraction, points, keep_weak=keep)
+        if keep and self.exaggeration > 1:
+            pull = attract()
+        else:
+            # The repulsion's stages are short, and share threads less well among themselves.
+            repel = partial(self.repulsion, points, keep_far=keep)
+            (self._push, _), pull = self.pool.together(repel, attract)
         self.steps += 1
         return self.space.along(Y, 4 * (self.exaggeration * pull - self._push))
 

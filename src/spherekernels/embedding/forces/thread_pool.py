@@ -7,6 +7,7 @@ A loop deals its work into parts, each with its own output. Its last two argumen
 import math
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
 from spherekernels.threads import thread_count
@@ -24,10 +25,20 @@ class ThreadPool:
     def run(self, loop: Callable[..., None], *arguments: Any, most: int = 32) -> None:
         """Call loop(*arguments, first, stride) on every thread, or on `most`, and wait for all."""
         size = min(self.size, most)
-        others = [self._pool.submit(loop, *arguments, k, size) for k in range(1, size)]
-        loop(*arguments, 0, size)
-        for other in others:
-            other.result()
+        self.together(*(partial(loop, *arguments, k, size) for k in range(size)))
+
+    def together(self, first: Callable[[], Any], *others: Callable[[], Any]) -> list[Any]:
+        """Return the result of each task. One that no thread has taken up runs on the caller's.
+
+        So a task may use the pool itself, and nobody waits for a thread that is busy or asleep.
+        """
+        if self.size == 1:
+            return [task() for task in (first, *others)]
+        futures = [self._pool.submit(task) for task in others]
+        results = [first()]
+        for task, future in zip(others, futures, strict=True):
+            results.append(task() if future.cancel() else future.result())
+        return results
 
     def each(self, work: Callable[[Any], None], parts: Sequence[Any]) -> None:
         """Call work(part) for each part. It must release the GIL to gain from threads."""
