@@ -1,3 +1,6 @@
+import base64
+import gzip
+import json
 import re
 import subprocess
 import sys
@@ -40,7 +43,8 @@ def test_a_run_leaves_its_files_and_keeps_text_as_text(folder):
     page = (out / "report.html").read_text()
     assert "</script><b>" not in page
     assert "<b>bold" not in page
-    assert r"\u003c/script\u003e" in page
+    explored = gzip.decompress(base64.b64decode(re.search(r"H4sI[\w+/=]+", page)[0]))
+    assert "</script><b>" in json.loads(explored)["columns"]["id"]
 
 
 def test_a_run_leaves_every_file_and_column_of_release_1(folder):

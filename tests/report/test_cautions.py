@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from spherekernels.report import lettering
 from spherekernels.report.chapters import classification_figures, data
 from spherekernels.report.contents import cautions, remarks
 from spherekernels.report.style import save
@@ -77,7 +78,8 @@ def test_a_measurement_with_few_values_is_called_continuous(tmp_path):
 
 
 @pytest.mark.filterwarnings("error:Glyph")
-def test_names_that_the_font_lacks_are_numbered_and_explained(tmp_path):
+def test_names_that_the_font_lacks_are_numbered_and_explained(tmp_path, monkeypatch):
+    monkeypatch.setattr(lettering, "fonts", lambda: [lettering.FONT])
     y = np.array([*"abcdefgh", "腫瘍", "正常"])[np.arange(60) % 10]
     tables = run_steps(tmp_path, counts(y), y)
     save(classification_figures.confusion.draw(tables), tmp_path / "confusion.png")

@@ -7,6 +7,7 @@ rule dataset:
         data=f"{WORK}/{{dataset}}/data.npz",
         summary=f"{WORK}/{{dataset}}/datasets.csv",
         notes=f"{WORK}/{{dataset}}/notes.csv",
+        samples=f"{WORK}/{{dataset}}/samples.csv",
         lists=f"{OUT}lists/notes-{{dataset}}.csv",
     log:
         f"{LOGS}/{{dataset}}/dataset.log",

@@ -3,13 +3,13 @@
 from spherekernels.steps.tables import DATA_TABLES
 
 TABLES = [f"{OUT}tables/{table.name}.csv" for table in DATA_TABLES]
-SHOWN_TABLES = [path for path in TABLES if not path.endswith("_predictions.csv")]
 
 
 rule tables:
     """Gather the tidy tables, and compare the SVMs."""
     input:
         parts=per_dataset([rules.dataset.output.summary, rules.dataset.output.notes])
+        + per_dataset([rules.dataset.output.samples])
         + per_view(rules.normalize.output.summary)
         + per_dataset(rules.checks.output)
         + per_dataset(rules.definiteness.output)
@@ -56,7 +56,7 @@ THEORY_FILES = list(rules.figures_theory.output) if STUDY.theory else []
 rule report:
     """Write the other figures, the LaTeX tables, the page and the provenance."""
     input:
-        tables=SHOWN_TABLES + (list(rules.claims.output) if STUDY.theory else []),
+        tables=TABLES + (list(rules.claims.output) if STUDY.theory else []),
         theory_files=THEORY_FILES,
     output:
         page=f"{OUT}report.html",

@@ -27,6 +27,7 @@ class Dataset:
     # Where note k cuts a list short, the whole of it is listed[listed_in == k].
     listed: Array = field(default_factory=lambda: np.array([], dtype=str))
     listed_in: Array = field(default_factory=lambda: np.array([], dtype=int))
+    texts: Array | None = None  # the start of each document, as an array of objects
 
     @property
     def places(self) -> Places:
@@ -38,5 +39,6 @@ class Dataset:
         return None if self.y is None or self.y.dtype.kind == "f" else self.y
 
     def take(self, rows: Array) -> Self:
-        by_row = {name: getattr(self, name) for name in ("X", "y", "ids", "groups", "is_test")}
+        names = ("X", "y", "ids", "groups", "is_test", "texts")
+        by_row = {name: getattr(self, name) for name in names}
         return replace(self, **{k: v[rows] for k, v in by_row.items() if v is not None})

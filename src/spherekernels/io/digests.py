@@ -38,7 +38,7 @@ def source_files(module: str) -> list[Path]:
     while pending:
         path = _PACKAGE.parent.joinpath(*pending.pop().split(".")).with_suffix(".py")
         if path.is_file() and path not in found:
-            found |= {path, *path.parent.glob("templates/*")}
+            found |= {path, *path.parent.glob("templates/**/*.*")}
             pending += _imports(path)
     return sorted(found)
 

@@ -10,7 +10,8 @@ from spherekernels.maps.views import View
 
 
 def save_dataset(path: Path, data: Dataset) -> None:
-    save_arrays(path, **vars(data))
+    """Write all but the documents' text, which no later job needs."""
+    save_arrays(path, **vars(data) | {"texts": None})
 
 
 def load_dataset(path: Path) -> Dataset:

@@ -25,6 +25,7 @@ _TEXT = (
     "checksum",
     "warning",
     "note",
+    "text",
 )
 
 # A spreadsheet would run these cells as formulas. Apostrophes that are there already count too,

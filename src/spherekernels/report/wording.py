@@ -47,6 +47,13 @@ def method_name(map: str, kernel: str) -> str:
     return f"{spelled(map)} {spelled(kernel)}" if kernel in KERNELS else spelled(kernel)
 
 
+def setting_name(affinity: str, form: str, perplexity: float | None = None) -> str:
+    """Return the name of an embedding's setting, such as "heat, perplexity 30"."""
+    if form != "standard":
+        return f"{spelled(affinity)}, {form}"
+    return spelled(affinity) + ("" if perplexity is None else f", perplexity {perplexity:g}")
+
+
 def listed(items: Iterable[str], at_most: int = 12) -> str:
     """Return "a, b and c", with each item once."""
     names = list(dict.fromkeys(items))

@@ -29,7 +29,8 @@ _ROWS_KEPT_PER_CLASS = 10
 
 DATASETS = Table("datasets", "dataset rows source_rows columns classes checksum")
 NOTES = Table("notes", "dataset note")
-TABLES = (DATASETS, NOTES)
+SAMPLES = Table("samples", "dataset id target text")
+TABLES = (DATASETS, NOTES, SAMPLES)
 
 
 def run(
@@ -43,6 +44,7 @@ def run(
     located: Sequence[Path] = (),
     same_rows: Sequence[Path] = (),
     lists: Path | None = None,
+    samples: Path | None = None,
 ) -> None:
     """`located` has the paths of the downloads, and `same_rows` the data set of `same_rows_as`."""
     whole = _load(source, json.loads(located[0].read_text()) if located else {})
@@ -73,6 +75,15 @@ def run(
     NOTES.write(notes, [{"dataset": dataset, "note": note} for note in shown])
     if lists:
         _write_lists(lists, used)
+    if samples:
+        write_samples(samples, dataset, used)
+
+
+def write_samples(path: Path, dataset: str, data: Dataset) -> None:
+    """Write each row's numeric target and the start of its text. With neither, there is no row."""
+    target = data.y if data.classes is None else None
+    rows = {"dataset": dataset, "id": data.ids, "target": target, "text": data.texts}
+    SAMPLES.write(path, [] if target is None and data.texts is None else rows)
 
 
 def _files_read(source: Source) -> list[str]:

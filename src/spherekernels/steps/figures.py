@@ -14,7 +14,8 @@ import pandas as pd
 from spherekernels.io.tables import Tables, only_dataset
 from spherekernels.report.chapter import Chapter, Plot
 from spherekernels.report.contents import CHAPTERS, renamed
-from spherekernels.report.style import can_draw, literal, save, use_style
+from spherekernels.report.lettering import can_draw, literal
+from spherekernels.report.style import save, use_style
 from spherekernels.steps.tables import read_study
 
 SUFFIXES = ("png", "pdf")

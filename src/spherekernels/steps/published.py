@@ -10,7 +10,9 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from spherekernels.io.tables import SETTING, Tables, only_dataset
+import pandas as pd
+
+from spherekernels.io.tables import SETTING, SPHERE, Tables, only_dataset
 from spherekernels.report.contents import CHAPTERS
 from spherekernels.report.differences import RULES, differences
 from spherekernels.steps.figures import draw
@@ -26,13 +28,20 @@ _MOST_DRIVERS = 100
 
 
 def publish(study: Path) -> None:
-    """Store all tables but the predictions, with one embedding of up to 2,000 rows per method."""
+    """Store all tables but the predictions and the documents' text.
+
+    Each method keeps one embedding of up to 2,000 rows in the plane, and one on the sphere.
+    """
     tables = _read(study)
     del tables["svm_predictions"], tables["model_predictions"]
     tables["influence"] = tables["influence"].groupby("dataset").head(_MOST_DRIVERS)
     points = tables["coordinates"]
-    points = points.merge(points.groupby("dataset").head(1)[["dataset", *SETTING]])
-    tables["coordinates"] = points.groupby(["dataset", "method"]).head(_MOST_POINTS)
+    settings = points[["dataset", *SETTING]].drop_duplicates()
+    points = points.merge(settings[~settings.dataset.duplicated() | (settings.form == SPHERE)])
+    tables["coordinates"] = points.groupby(["dataset", "method", "form"]).head(_MOST_POINTS)
+    drawn = pd.concat(tables[name][["dataset", "id"]] for name in ("coordinates", "kernel_pca"))
+    targets = tables["samples"].dropna(subset="target").drop(columns="text")
+    tables["samples"] = targets.merge(drawn.drop_duplicates())
     shutil.rmtree(PUBLISHED, ignore_errors=True)
     for folder in ("tables", "figures"):
         (PUBLISHED / folder).mkdir(parents=True)

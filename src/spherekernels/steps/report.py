@@ -25,8 +25,10 @@ def run(
     write_provenance(
         provenance, config.as_written(), dict(zip(datasets.dataset, datasets.checksum, strict=True))
     )
+    # No figure needs the predictions, and each would filter their many rows by data set.
+    drawn = {name: rows for name, rows in found.items() if not name.endswith("_predictions")}
     written = replace_figures(
-        [one for one in CHAPTERS if one.uses_data], found, drafts, folder, shown_names(config)
+        [one for one in CHAPTERS if one.uses_data], drawn, drafts, folder, shown_names(config)
     )
     for chapter in CHAPTERS:
         for table in (table for table in chapter.tables if table.latex):

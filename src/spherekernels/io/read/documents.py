@@ -31,6 +31,8 @@ _PROSE = re.compile(r"[^\W\d]{2}[.,;:!?]? +[^\W\d]{2}")
 _FASTTEXT = re.compile(r"__label__(\S+)\s?(.*)")
 _FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)")
 _SAMPLE = 50
+_START = 160  # characters of a document that are kept to show
+_UNPRINTABLE = re.compile(r"[\s\x00-\x1f\x7f\ud800-\udfff]+")
 _JOINERS = dict.fromkeys(map(ord, "\xad\u200c\u200d"))  # they only shape a word
 
 
@@ -162,7 +164,15 @@ def count_words(texts: list[str]) -> Table:
         X = sparse.csr_array(counter.fit_transform(texts))
         names = sorted(counter.vocabulary_)
     check_shape(len(texts), len(names), X.nnz)
-    return Table(names, X, kind="documents", samples_in="rows", absent_is_zero=True)
+    starts = [_start_of(text) for text in texts]
+    return Table(names, X, texts=starts, kind="documents", samples_in="rows", absent_is_zero=True)
+
+
+def _start_of(text: str) -> str:
+    """Return a document's first characters on one line, with an ellipsis if it goes on."""
+    head = text.strip()[: 4 * _START]
+    line = _UNPRINTABLE.sub(" ", head)
+    return line if len(line) <= _START and head == text.strip() else line[: _START - 1] + "…"
 
 
 def split_label(line: str) -> tuple[str, str]:

@@ -60,7 +60,8 @@ def read_dataset(
     file that holds that column, matched by id. `options` are those of the command line, such as
     `drop_missing=True`. `.X` is float64, and CSR if mostly zero. `.y`, `.ids` and `.columns` are
     text, but `.y` is float64 where `target` names a column of numbers in place of `label`.
-    `.notes` says what was decided, left out and dropped.
+    `.notes` says what was decided, left out and dropped. For documents, `.texts` has the start of
+    each.
     """
     is_unasked = options.get("target") is not None and label == DEFAULT_LABEL
     chosen = ReadOptions.checked(
@@ -220,6 +221,7 @@ def _as_dataset(samples: Samples, recipe: Recipe) -> Dataset:
         listed=_text_array([name for _, note in cut_short for name in note.names]),
         listed_in=np.array([k for k, note in cut_short for _ in note.names], dtype=int),
         recipe=recipe.with_totals(samples.X).to_json(),
+        texts=None if samples.texts is None else np.array(samples.texts, dtype=object),
     )
 
 

@@ -51,10 +51,12 @@ class Samples:
     absent_is_zero: bool = False
     level: str | None = None  # the rank that the file states, or that the reader chose for it
     notes: list[Note] = field(default_factory=list)
+    texts: list[str] | None = None  # the start of each document
 
     def take(self, rows: list[int]) -> Self:
         roles = {role: [cells[i] for i in rows] for role, cells in self.roles.items()}
-        return replace(self, X=self.X[rows], ids=[self.ids[i] for i in rows], roles=roles)
+        ids, texts = [self.ids[i] for i in rows], self.texts and [self.texts[i] for i in rows]
+        return replace(self, X=self.X[rows], ids=ids, roles=roles, texts=texts)
 
     def with_columns(self, columns: list[str]) -> Self:
         """Return the samples in these columns, with zeros in those that they lack."""
@@ -126,6 +128,7 @@ def to_samples(
         absent_is_zero=table.absent_is_zero,
         level=table.level or rank,
         notes=notes,
+        texts=table.texts,
     )
 
 
@@ -253,6 +256,7 @@ def stack_samples(parts: list[Samples], paths: list[Path]) -> Samples:
     if shared and has_ids:
         cure = f"So each id now starts with the name of its file, as in {ids[0]!r}."
         notes.append(list_note("Found", shared, "id", "in more than one file", cure))
+    texts = [text for part in parts for text in part.texts or [""] * len(part.ids)]
     sizes = ", ".join(f"{f} ({len(p.ids):,})" for f, p in zip(files, parts, strict=True))
     return Samples(
         X=sparse.vstack(blocks, format="csr"),
@@ -263,6 +267,7 @@ def stack_samples(parts: list[Samples], paths: list[Path]) -> Samples:
         has_file_in_ids=has_ids and bool(shared),
         absent_is_zero=fill,
         notes=[*dict.fromkeys(notes), Note(f"Stacked the samples of {sizes}.")],
+        texts=texts if any(texts) else None,
     )
 
 

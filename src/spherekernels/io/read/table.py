@@ -43,6 +43,7 @@ class Table:
     ids: list[str] | None = None  # where the format itself names its rows
     lines: list[int] | None = None  # each row's line in the file
     annotations: dict[str, list[str]] = field(default_factory=dict)  # never features
+    texts: list[str] | None = None  # the start of each document
     column_text: Callable[[int], list[str]] | None = None  # cells as written: 007 stays 007
     row_text: Callable[[int], list[str]] | None = None
     kind: str = "table"  # or "matrix", "documents": these have only features in `values`

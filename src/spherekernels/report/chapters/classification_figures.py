@@ -3,16 +3,17 @@
 import numpy as np
 import pandas as pd
 import seaborn as sns
+from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 
 from spherekernels.io.tables import Tables
 from spherekernels.report.chapter import plot
+from spherekernels.report.lettering import columns_of, drawn_names
 from spherekernels.report.style import (
     INK,
     ONE_COLUMN,
     TWO_COLUMNS,
     draw_interval,
-    drawn_names,
     key,
     keys_for,
     legend_above,
@@ -20,6 +21,8 @@ from spherekernels.report.style import (
     panels,
 )
 from spherekernels.report.wording import is_kernel, method_name, spelled
+
+_SIDE_BY_SIDE, _MOST_NAMED = 15, 80  # classes in a confusion matrix
 
 
 @plot("svm")
@@ -117,7 +120,7 @@ def learning(tables: Tables) -> Figure:
 @plot("confusion", per_dataset=True)
 def confusion(tables: Tables) -> Figure:
     """Where held-out rows of each class went, in percent of the class. Of the kernels under one
-    map, the most accurate is shown.
+    map, the most accurate is shown; with over 15 classes, only the most accurate method.
     """
     svm = _main_methods(tables["svm"])
     best = svm.accuracy.groupby(svm["map"].where(is_kernel(svm), svm.kernel), sort=False).idxmax()
@@ -125,19 +128,20 @@ def confusion(tables: Tables) -> Figure:
     groups = list(cells.groupby(["map", "kernel"], sort=False))
     classes = sorted({*cells.label, *cells.predicted})
     drawn = drawn_names([*tables["classes"].label, *classes])
-    names = [drawn[name] for name in classes] if len(classes) <= 30 else []
-    room = 0.06 * max([12, *(len(name) for name in names)])  # for upright names
+    if len(classes) > _SIDE_BY_SIDE:
+        top = svm.loc[[svm.accuracy.idxmax()], ["map", "kernel"]]
+        return _large_confusion(top.merge(cells), {name: drawn[name] for name in classes})
+    names = [drawn[name] for name in classes]
+    room = 0.06 * max([12, *map(columns_of, names)])  # for upright names
     figure, axes = panels(len(groups), 2.0 + room, columns=2, sharey=True)
     for ax, (method, part) in zip(axes, groups, strict=True):
-        counts = part.pivot_table("count", "label", "predicted", aggfunc="sum")
-        counts = counts.reindex(index=classes, columns=classes).fillna(0).to_numpy()
-        shares = 100 * counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+        shares = _shares(part, classes)
         ax.imshow(shares, vmin=0, vmax=100, cmap="Blues")
-        for row, column in np.argwhere(shares >= 0.5) if len(classes) <= 15 else []:
+        for row, column in np.argwhere(shares >= 0.5):
             share = shares[row, column]
             colour = "white" if share > 50 else INK
             ax.text(column, row, f"{share:.0f}", color=colour, size=6, ha="center", va="center")
-        turn = 90 if max(map(len, names), default=0) * len(names) > 40 else 0
+        turn = 90 if max(map(columns_of, names)) * len(names) > 40 else 0
         ax.set_xticks(range(len(names)), names, rotation=turn)
         ax.set_yticks(range(len(names)), names)
         ax.spines[:].set_visible(False)
@@ -145,6 +149,36 @@ def confusion(tables: Tables) -> Figure:
     for ax in axes[::2]:
         ax.set_ylabel("true class")
     return figure
+
+
+def _large_confusion(cells: pd.DataFrame, names: dict[str, str]) -> Figure:
+    """Draw one method's matrix as wide as the page, with the classes that are most mistaken."""
+    first, shares = cells.iloc[0], _shares(cells, list(names))
+    kept = np.sort(np.argsort(shares.diagonal(), kind="stable")[:_MOST_NAMED])
+    ticks = np.array(list(names.values()))[kept]
+    figure, (ax,) = panels(1, min(6.4, 3.0 + 0.08 * len(kept)))
+    # On a linear scale, mistakes that are spread over many classes would all look white.
+    image = ax.imshow(shares[np.ix_(kept, kept)], norm=PowerNorm(0.5, 0, 100), cmap="Blues")
+    ax.set_xticks(range(len(kept)), ticks, rotation=90)
+    ax.set_yticks(range(len(kept)), ticks)
+    ax.grid(color="#00000012", linewidth=0.3)  # leads the eye from a cell to its names
+    ax.set_axisbelow(False)
+    ax.tick_params(labelsize=min(7, 370 / len(kept)), length=1.5, width=0.3, pad=1)
+    ax.spines[:].set_visible(False)
+    title = f"{first.dataset}: {method_name(first['map'], first.kernel)}"
+    if len(kept) < len(names):
+        title += f", the {len(kept)} most mistaken of {len(names):,} classes"
+    ax.set(title=title, xlabel="predicted class", ylabel="true class")
+    bar = ax.inset_axes((1.02, 0.3, 0.02, 0.4))
+    figure.colorbar(image, bar, label="% of the true class", ticks=[0, 5, 20, 50, 100])
+    return figure
+
+
+def _shares(cells: pd.DataFrame, classes: list[str]) -> np.ndarray:
+    """Return the confusion matrix in percent of each row, which is a true class."""
+    counts = cells.pivot_table("count", "label", "predicted", aggfunc="sum")
+    counts = counts.reindex(index=classes, columns=classes).fillna(0).to_numpy()
+    return 100 * counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
 
 
 def _main_methods(rows: pd.DataFrame) -> pd.DataFrame:

@@ -7,7 +7,7 @@ import pandas as pd
 from spherekernels.io.tables import Tables
 from spherekernels.maps.views import FLAT_MAPS
 from spherekernels.report.chapter import Chapter, ShownTable
-from spherekernels.report.style import can_draw, drawn_names
+from spherekernels.report.lettering import can_draw, drawn_names
 from spherekernels.report.wording import is_kernel, named
 
 

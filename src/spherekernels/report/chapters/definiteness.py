@@ -7,18 +7,16 @@ from matplotlib.figure import Figure
 
 from spherekernels.io.tables import Tables
 from spherekernels.report.chapter import Chapter, Finding, ShownTable, plot
+from spherekernels.report.scatter import Scatter
 from spherekernels.report.style import (
     GREY,
     ONE_COLUMN,
     TWO_COLUMNS,
-    class_legend,
-    class_looks,
     key,
     legend_above,
     look,
     name_rows,
     panels,
-    scatter_classes,
 )
 from spherekernels.report.wording import listed, method_name, named, number, spelled
 
@@ -92,17 +90,16 @@ def eigenvalues(tables: Tables) -> Figure:
 @plot("kernel_pca", per_dataset=True)
 def projections(tables: Tables) -> Figure:
     """Kernel PCA at the reference width: the two leading axes, and their share of the variance in
-    the kernel's feature space.
+    the kernel's feature space. Of many classes, the most compact are named.
     """
     points = tables["kernel_pca"]
-    looks = class_looks(points.label)
+    scatter = Scatter(tables, points)
     groups = list(points.groupby(["map", "kernel"], sort=False))
-    figure, axes = panels(len(groups), 1.7)
+    figure, axes = panels(len(groups), *((2.4, 2) if scatter.names_clusters else (1.7, 3)))
     for ax, ((map, kernel), part) in zip(axes, groups, strict=True):
-        scatter_classes(ax, part, looks, ink=2000)
+        scatter.draw(ax, part, ink=2000)
         ax.set_title(f"{method_name(map, kernel)}: {part.explained.iloc[0]:.0%}")
-    class_legend(figure, looks, tables)
-    return figure
+    return scatter.explained(figure)
 
 
 CHAPTER = Chapter(

@@ -1,28 +1,16 @@
-"""The chapter on embeddings: which method keeps what, and the scatter that names its dots."""
+"""The chapter on embeddings: which method keeps what, in the plane and on the sphere."""
 
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.colors import LogNorm
-from matplotlib.figure import Figure
 
-from spherekernels.io.tables import ALL_ROWS, SETTING, Tables
-from spherekernels.report.chapter import Chapter, Finding, ShownTable, plot
-from spherekernels.report.style import (
-    CLASS_COLOURS,
-    class_legend,
-    class_looks,
-    keys_for,
-    legend_above,
-    look,
-    name_rows,
-    offsets,
-    panels,
-    scatter_classes,
-)
-from spherekernels.report.wording import number, spelled
+from spherekernels.io.tables import SETTING, SPHERE, Tables
+from spherekernels.report.chapter import Chapter, Finding, ShownTable
+from spherekernels.report.chapters.embedding_figures import FIGURES
+from spherekernels.report.explorer import packed
+from spherekernels.report.wording import number, setting_name, spelled
 from spherekernels.study.intervals import BETTER, NO_DIFFERENCE, WORSE
 
 # A lead counts if its whole interval is beyond this: all starts can end in one embedding.
@@ -41,10 +29,10 @@ _COLUMNS = {
     "spearman_near": ("ρ near", ".2f"),
     "spearman_moderate": ("moderate", ".2f"),
     "spearman_far": ("far", ".2f"),
+    "spearman_all": ("all", ".2f"),
     "separation": ("separation", ".1f"),
+    "radius": ("radius", ".3g"),
 }
-_SPREAD = ("kl", "trustworthiness", "separation")
-_PIXELS = 1000
 
 
 def _tails(tables: Tables) -> Iterator[Finding]:
@@ -91,6 +79,42 @@ def _tail_gap(row: Any) -> str:
     return f"{_TAIL_MEASURES[row.measure][1]} {number(row.difference, '+.2f')}{ends}"
 
 
+def _spaces(tables: Tables) -> Iterator[Finding]:
+    """Compare each embedding on the sphere with that in the plane from the same P and starts."""
+    runs, keys = tables["embedding"], ["dataset", "method", "affinity", "perplexity"]
+    if SPHERE not in set(runs.form):
+        return
+    sphere, plane = (
+        runs[runs.form == form].groupby(keys, sort=False)[["recall_10", "spearman_all"]].mean()
+        for form in (SPHERE, "standard")
+    )
+    pairs = list(sphere.join(plane, rsuffix="_plane", how="inner").reset_index().itertuples())
+    answer = " ".join(
+        f"On a sphere, t-SNE of {row.dataset} {_against_the_plane(row)}."
+        for row in pairs
+        if row.method == "tsne"
+    )
+    evidence = [
+        f"{row.dataset}, {spelled(row.method)}, sphere against plane: recall {row.recall_10:.2f} "
+        f"against {row.recall_10_plane:.2f}; rank correlation of all distances "
+        f"{number(row.spearman_all, '.2f')} against {number(row.spearman_all_plane, '.2f')}."
+        for row in pairs
+    ]
+    yield Finding("Is the picture more faithful on a sphere than in the plane?", answer, evidence)
+
+
+def _against_the_plane(row: Any) -> str:
+    gap, order = row.recall_10 - row.recall_10_plane, row.spearman_all - row.spearman_all_plane
+    kept = "about as many nearest neighbours as"
+    if abs(gap) > LEAST_LEAD:
+        side = "more" if gap > 0 else "fewer"
+        kept = f"{100 * abs(gap):.0f} {side} of every 100 nearest neighbours than"
+    ordered = "about as well"
+    if abs(order) > LEAST_LEAD:
+        ordered = "better" if order > 0 else "less well"
+    return f"keeps {kept} in the plane, and it orders all distances {ordered}"
+
+
 def _remarks(tables: Tables) -> Iterator[str]:
     runs = tables["embedding"]
     for row in runs[runs.warning != ""].drop_duplicates(["dataset", "warning"]).itertuples():
@@ -101,7 +125,7 @@ def _cells(tables: Tables) -> pd.DataFrame:
     """Return each setting's and method's means over the starts."""
     return pd.DataFrame(
         {
-            "setting": _setting_name(*setting),
+            "setting": setting_name(*setting),
             "method": spelled(method),
             **{name: number(runs[key].mean(), form) for key, (name, form) in _COLUMNS.items()},
         }
@@ -111,132 +135,13 @@ def _cells(tables: Tables) -> pd.DataFrame:
     )
 
 
-def _scatter_data(coordinates: pd.DataFrame) -> list[dict[str, Any]]:
-    """Return what scatter.js draws: each method in the first setting, and all rows, in pixels."""
-    first = coordinates.merge(coordinates[SETTING].head(1))
-    first = pd.concat([first, coordinates[coordinates.form == ALL_ROWS]])
-    classes = sorted(set(first.label))
-    drawn = []
-    for (method, _), dots in first.groupby(["method", "form"], sort=False):
-        xy = dots[["x", "y"]].to_numpy(float)
-        centred = xy - (xy.min(axis=0) + xy.max(axis=0)) / 2
-        pixels = np.rint(_PIXELS * (0.5 + centred / (np.ptp(xy, axis=0).max() or 1))).astype(int)
-        drawn.append(
-            {
-                "title": f"{spelled(method)}, {_setting_name(*dots[SETTING].iloc[0])}",
-                "x": pixels[:, 0].tolist(),
-                "y": pixels[:, 1].tolist(),
-                "ids": dots.id.tolist(),
-                "labels": np.searchsorted(classes, dots.label.to_numpy(str)).tolist(),
-                "classes": classes,
-                "colours": CLASS_COLOURS,
-            }
-        )
-    return drawn
-
-
-def _setting_name(affinity: str, form: str, perplexity: float | None = None) -> str:
-    if form != "standard":
-        return f"{spelled(affinity)}, {form}"
-    return spelled(affinity) + ("" if perplexity is None else f", perplexity {perplexity:g}")
-
-
-@plot("coordinates", per_dataset=True)
-def embeddings(tables: Tables) -> Figure:
-    """The methods in a column have the same affinities, start and optimiser. Colours are classes,
-    which the methods never see.
-    """
-    points = tables["coordinates"]
-    points = points[points.perplexity.isin(points.perplexity.iloc[:1]) & (points.form != ALL_ROWS)]
-    runs = tables["embedding"].query("seed == 0").set_index(["method", *SETTING])
-    looks = class_looks(points.label)
-    groups = sorted(points.groupby(["method", *SETTING], sort=False), key=lambda group: group[0][0])
-    settings = points.groupby(SETTING).ngroups
-    columns = settings if settings > 1 else len(groups)
-    figure, axes = panels(len(groups), 2.1 if settings > 1 else 2.8, columns)
-    for ax, ((method, affinity, form, perplexity), part) in zip(axes, groups, strict=True):
-        scatter_classes(ax, part, looks, ink=3000)
-        trust = runs.trustworthiness[method, affinity, form, perplexity]
-        ax.set_title(
-            f"{spelled(method)}, {_setting_name(affinity, form)}\ntrustworthiness {trust:.3f}"
-        )
-    class_legend(figure, looks, tables)
-    return figure
-
-
-@plot("coordinates", per_dataset=True)
-def whole(tables: Tables) -> Figure | None:
-    """Every row, from a PCA start. Exact forces are too slow for this, so the comparison of methods
-    uses a sample.
-    """
-    points = tables["coordinates"].query("form == @ALL_ROWS")
-    if points.empty:
-        return None
-    figure, (ax,) = panels(1, 4.6)
-    looks = class_looks(points.label)
-    scatter_classes(ax, points, looks, ink=30_000)
-    first = points.iloc[0]
-    ax.set_title(f"{spelled(first.method)} of all {len(points):,} rows of {first.dataset}")
-    class_legend(figure, looks, tables)
-    return figure
-
-
-@plot("embedding", per_dataset=True)
-def spread(tables: Tables) -> Figure:
-    """One dot per random start. KL can be compared only within a row, which shares one P."""
-    runs = tables["embedding"]
-    groups = list(runs.groupby(SETTING, sort=False))
-    figure, axes = panels(len(_SPREAD), 0.4 + 0.26 * len(groups), sharey=True)
-    shifts = offsets(sorted(runs.method), 0.64 / runs.method.nunique())
-    for ax, measure in zip(axes, _SPREAD, strict=True):
-        for place, (_, setting) in enumerate(groups):
-            for method, part in setting.groupby("method"):
-                down = np.full(len(part), place + shifts[method])
-                ax.plot(part[measure], down, linestyle="none", alpha=0.7, **look(method))
-        ax.set_xlabel(spelled(measure))
-    name_rows(axes[0], [_setting_name(*setting) for setting, _ in groups])
-    legend_above(figure, keys_for(runs.method))
-    return figure
-
-
-@plot("shepard", per_dataset=True)
-def descent(tables: Tables) -> Figure:
-    """Shepard diagrams, darker where there are more pairs, and the KL during descent from each
-    start. P is exaggerated for the first third of the steps.
-    """
-    bins, curves = tables["shepard"], tables["kl_curves"]
-    figure, (*axes, steps) = panels(bins.method.nunique() + 1, 1.8)
-    norm = LogNorm(1, max(2, bins["count"].max()))
-    for ax, ((method, dataset), part) in zip(
-        axes, bins.groupby(["method", "dataset"]), strict=True
-    ):
-        edges = [_edges(part[name]) for name in ("original", "embedded")]
-        counts = np.histogram2d(part.original, part.embedded, edges, weights=part["count"])[0]
-        mesh = ax.pcolormesh(*edges, np.ma.masked_equal(counts.T, 0), cmap="mako_r", norm=norm)
-        ax.set(title=f"{spelled(method)} of {dataset}", xlabel="distance in the data")
-    axes[0].set_ylabel("distance in the embedding")
-    figure.colorbar(mesh, ax=axes[-1], label="pairs", pad=0.02)
-    for (method, _), part in curves.groupby(["method", "seed"]):
-        steps.plot(part.iteration, part.kl, color=look(method)["color"], linewidth=0.8)
-    steps.set(xlabel="step", ylabel="KL", ylim=(0, None))
-    steps.legend(handles=keys_for(curves.method), handletextpad=0.2)
-    return figure
-
-
-def _edges(centres: pd.Series) -> np.ndarray:
-    """Return the edges of equal bins that start at 0, from the centres that are in use."""
-    used = np.unique(centres)
-    width = min([2 * used[0], *np.diff(used)])
-    return width * np.arange(round(used[-1] / width + 0.5) + 1)
-
-
 CHAPTER = Chapter(
     "embedding",
     "Embeddings",
     needs="embedding",
-    findings=[_tails],
+    findings=[_tails, _spaces],
     remarks=[_remarks],
-    figures=[embeddings, whole, spread, descent],
-    tables=[ShownTable("embedding", _cells, latex=True, too_wide=["continuity", "k-NN"])],
-    helpers={"scatter_data": _scatter_data},
+    figures=FIGURES,
+    tables=[ShownTable("embedding", _cells, latex=True, too_wide=["continuity", "k-NN", "radius"])],
+    helpers={"packed": packed},
 )

@@ -9,18 +9,16 @@ from matplotlib.figure import Figure
 
 from spherekernels.io.tables import Tables
 from spherekernels.report.chapter import plot
+from spherekernels.report.colours import FEW_CLASSES, class_colours
+from spherekernels.report.lettering import can_draw, drawn_names, literal
 from spherekernels.report.style import (
     GREY,
     INK,
     ONE_COLUMN,
     TWO_COLUMNS,
-    can_draw,
-    class_looks,
-    drawn_names,
     key,
     keys_for,
     legend_above,
-    literal,
     look,
     name_rows,
     offsets,
@@ -31,7 +29,7 @@ from spherekernels.ridge.estimator import HIGHER, LOWER
 from spherekernels.study.assessment import CALIBRATION, PRECISION_RECALL, ROC
 
 SHOWN = 15  # features
-_COLOURED_CLASSES = 10
+_WEAKEST = 3  # classes that are named among many
 _LONG_NAME = 40
 _CHANCE: dict[str, Any] = {"color": GREY, "linestyle": "--", "linewidth": 0.8}
 
@@ -88,12 +86,12 @@ def curves(tables: Tables) -> Figure | None:
     if classes.empty:
         return None
     figure, (roc, recall, calibration) = panels(3, 2.15)
-    looks, names = class_looks(classes.index), drawn_names(classes.index)
-    is_few = len(classes) <= _COLOURED_CLASSES
+    names, is_few = drawn_names(classes.index), len(classes) <= FEW_CLASSES
+    colours = class_colours(classes.index if is_few else classes.auc.nsmallest(_WEAKEST).index)
+    faint = {"color": INK, "alpha": 0.2, "linewidth": 0.5, "zorder": 1}
     for ax, curve in [(roc, ROC), (recall, PRECISION_RECALL)]:
         for label, line in lines[lines.curve == curve].groupby("label"):
-            faint = {"color": INK, "alpha": 0.25, "linewidth": 0.5}
-            ax.plot(line.x, line.y, **({"color": looks[label]["color"]} if is_few else faint))
+            ax.plot(line.x, line.y, **({"color": colours[label]} if label in colours else faint))
     mean = "mean " if len(classes) > 2 else ""
     roc.set(title=f"ROC: {mean}AUC {classes.auc.mean():.3f}", xlabel="1 − specificity")
     roc.set_ylabel("sensitivity")
@@ -104,9 +102,9 @@ def curves(tables: Tables) -> Figure | None:
         ax.plot([0, 1], [0, 1], zorder=0, **_CHANCE)
     for ax in (roc, recall, calibration):
         ax.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03), aspect="equal")
-    if is_few:
-        keys = [key(names[name], color=looks[name]["color"], linestyle="-") for name in looks]
-        legend_above(figure, keys)
+    keys = [key(names[name], color=colour, linestyle="-") for name, colour in colours.items()]
+    others = key(f"{len(classes) - len(colours)} classes of higher AUC", linestyle="-", **faint)
+    legend_above(figure, keys if is_few else [*keys, others])
     return figure
 
 
@@ -125,11 +123,11 @@ def influence(tables: Tables) -> Figure:
     """
     top, labels = tables["influence"].head(SHOWN), tables["model_classes"].label
     labels = labels if len(labels) else [HIGHER, LOWER]
-    looks, names = class_looks(labels), drawn_names(labels)
+    colours, names = class_colours(labels), drawn_names(labels)
     figure, (ax,) = panels(1, 0.35 + 0.17 * len(top), width=TWO_COLUMNS)
-    is_few, ticks = len(labels) <= _COLOURED_CLASSES, []
+    is_few, ticks = len(labels) <= FEW_CLASSES, []
     for place, row in enumerate(top.itertuples()):
-        colour = looks[row.toward]["color"] if is_few else GREY
+        colour = colours[row.toward] if is_few else GREY
         ax.barh(place, 100 * row.influence, 0.7, color=colour, linewidth=0)
         ax.plot([100 * row.influence_low, 100 * row.influence_high], [place] * 2, color=INK)
         name = literal(short_name(row.column), 56)
@@ -138,8 +136,8 @@ def influence(tables: Tables) -> Figure:
     name_rows(ax, ticks)
     ax.set_xlabel("share of all influence (%)")
     if is_few:
-        shown = [name for name in looks if name in set(top.toward)]
-        keys = [key(f"toward {names[k]}", color=looks[k]["color"], marker="s") for k in shown]
+        shown = [name for name in colours if name in set(top.toward)]
+        keys = [key(f"toward {names[k]}", color=colours[k], marker="s") for k in shown]
         legend_above(figure, keys)
     return figure
 

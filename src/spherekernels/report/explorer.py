@@ -1,0 +1,173 @@
+"""What the explorer shows of one data set, packed for the page. templates/explorer/ draws it."""
+
+import base64
+import gzip
+import json
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from matplotlib.colors import to_hex
+
+from spherekernels.io.tables import ALL_ROWS, SETTING, Tables
+from spherekernels.report.colours import FEW_CLASSES, TARGET_COLOURS, class_colours, colour_range
+from spherekernels.report.geometry import anchors, places_of
+from spherekernels.report.held_out import held_out
+from spherekernels.report.wording import number, setting_name, spelled
+
+_TEXT_BYTES = 3_000_000  # of all documents' starts; they pack to about half of that
+_SHADES = 64
+_DIGITS = {"target": 7, "probability": 2}
+_MISTAKES = {"right": "#b8c7d3", "wrong in some repeats": "#E69F00", "wrong": "#b2182b"}
+_ERRORS = "blend:#1b4f9c,#6baed6,#e6dcae,#ef8a62,#a50f15"  # not grey at 0: grey is no prediction
+_CERTAINTY = "blend:#67001f,#d6452b,#f0a23c,#9cc3d5"  # doubt is dark, and so stands out
+_MEASURES = {"trustworthiness": "trustworthiness", "recall_10": "recall"}
+
+
+def packed(tables: Tables) -> str:
+    """Return `contents` as gzipped JSON in Base64, in which users' text cannot end a <script>."""
+    text = json.dumps(contents(tables), ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+    return base64.b64encode(gzip.compress(text.encode(), 6, mtime=0)).decode()
+
+
+def contents(tables: Tables) -> dict[str, Any]:
+    """Return the embedded rows' `columns`, their `views`, and the `colourings` beside the class."""
+    points, (method, predictions) = tables["coordinates"], held_out(tables)
+    rows = points.drop_duplicates("id").set_index("id")[["label"]]
+    rows = rows.join(tables["samples"].set_index("id")[["target", "text"]]).join(predictions)
+    rows = rows.dropna(axis="columns", how="all")
+    labels = [*tables["classes"].label, *rows.label.unique(), *rows.get("predicted", rows.label)]
+    colours = class_colours(label for label in labels if isinstance(label, str))
+    codes = {label: code for code, label in enumerate(colours)}
+    columns: dict[str, Any] = {"id": rows.index.tolist()}
+    for name, cells in rows.items():
+        if name != "text":
+            values = cells.map(codes) if name in ("label", "predicted") else cells
+            columns[name] = _numbers(values, _DIGITS.get(name, 5))
+        elif cells.any():
+            columns[name] = _shortened(cells.fillna(""))
+    views = [
+        _view(part, rows.index, codes, tables["embedding"])
+        for _, part in points.groupby([*SETTING, "method"], sort=False)
+    ]
+    return {
+        "columns": columns,
+        "classes": list(colours),
+        "colours": list(colours.values()),
+        "namesClusters": len(colours) > FEW_CLASSES,
+        "method": method,
+        "colourings": list(_colourings(rows)),
+        "views": sorted(views, key=lambda view: view["rank"]),
+    }
+
+
+def _view(
+    points: pd.DataFrame, ids: pd.Index, codes: dict[str, int], runs: pd.DataFrame
+) -> dict[str, Any]:
+    """Return one embedding, with whole numbers from −`unit` to `unit` for coordinates."""
+    points = points.assign(row=ids.get_indexer(points.id)).sort_values("row")
+    places, first = places_of(points), points.iloc[0]
+    if places.shape[1] == 2:
+        places = places - (places.min(axis=0) + places.max(axis=0)) / 2
+        places /= abs(places).max() or 1
+    unit = 100 * round(np.sqrt(len(points)) + 10)  # about a fiftieth of the gap between two dots
+    run = points[["method", "seed", *SETTING]].head(1).merge(runs).head(1)
+    measures = [
+        f"{words} {value:.3f}" for name, words in _MEASURES.items() for value in run[name].dropna()
+    ]
+    named = anchors(places, points.label.to_numpy())
+    return {
+        "title": f"{spelled(first.method)}, {setting_name(*first[SETTING])}",
+        "rank": 0 if first.form == ALL_ROWS else 1 if first.method == "tsne" else 2,  # in the menu
+        "measures": measures,
+        "rowSteps": np.diff(points.row, prepend=0).tolist(),  # mostly ones, which pack to nothing
+        "unit": unit,
+        "axes": np.rint(unit * places.T).astype(int).tolist(),
+        "anchors": [[codes[label], dot] for label, dot in named.items()],
+    }
+
+
+def _colourings(rows: pd.DataFrame) -> Iterator[dict[str, Any]]:
+    """Yield each way to colour: `colours`, each row's `shade` among them or −1, and their key.
+
+    Dots with a higher `layer` are drawn on top, so that a few errors show among many rows.
+    """
+    if "target" in rows:
+        yield _scale("target", rows.target, colour_range(rows.target), TARGET_COLOURS)
+    if "estimate" in rows and "target" in rows:
+        errors = rows.estimate - rows.target
+        widest = max(map(abs, colour_range(errors)))
+        yield _scale(
+            "held-out prediction", rows.estimate, colour_range(rows.target), TARGET_COLOURS
+        )
+        yield _scale("held-out error", errors, (-widest, widest), _ERRORS) | {
+            "legend": "prediction minus target",
+            "layers": [abs(2 * shade - _SHADES + 1) // 16 for shade in range(_SHADES)],
+        }
+    if "wrong" in rows:
+        kinds = [rows.wrong == 0, rows.wrong < rows.repeats, rows.wrong == rows.repeats]
+        yield {
+            "name": "held-out error",
+            "legend": "held-out prediction",
+            "colours": list(_MISTAKES.values()),
+            "kinds": list(_MISTAKES),
+            "layers": [0, 1, 2],
+            "shades": np.select(kinds, [0, 1, 2], -1).tolist(),
+        }
+    if "probability" in rows:
+        ends = (min(0.9, np.floor(10 * rows.probability.min()) / 10), 1.0)
+        yield _scale("probability", rows.probability, ends, _CERTAINTY) | {
+            "legend": "probability of the predicted class",
+            "layers": [(_SHADES - 1 - shade) // 16 for shade in range(_SHADES)],
+        }
+
+
+def _scale(name: str, values: pd.Series, ends: tuple[float, float], ramp: str) -> dict[str, Any]:
+    low, high = ends
+    shades = ((values - low) / (high - low) * _SHADES).clip(0, _SHADES - 1).fillna(-1)
+    return {
+        "name": name,
+        "legend": name,
+        "colours": _ramp(ramp),
+        "shades": shades.astype(int).tolist(),
+        "ticks": [
+            "≤ " * bool(values.min() < low) + _tick(low, high - low),
+            _tick((low + high) / 2, high - low),
+            "≥ " * bool(values.max() > high) + _tick(high, high - low),
+        ],
+    }
+
+
+def _tick(value: float, span: float) -> str:
+    """Return a number with the decimals that give its scale's span three digits."""
+    decimals = 2 - int(np.floor(np.log10(span)))
+    return number(round(value, decimals) + 0.0, ",.10g")
+
+
+def _ramp(name: str) -> list[str]:
+    shades = sns.color_palette(name, as_cmap=True)(np.linspace(0, 1, _SHADES))
+    return [to_hex(shade) for shade in shades]
+
+
+def _numbers(cells: pd.Series, digits: int) -> list[float | None]:
+    """Return whole numbers as they are, others to these digits, and None for the missing ones."""
+    return [
+        None
+        if math.isnan(value)
+        else int(value)
+        if value % 1 == 0
+        else float(f"{value:.{digits}g}")
+        for value in cells.to_numpy(float).tolist()
+    ]
+
+
+def _shortened(texts: pd.Series) -> list[str]:
+    """Return the texts, cut to an equal share of the page's room for them."""
+    room = max(12, _TEXT_BYTES // len(texts))
+    return [
+        text if len(text.encode()) <= room else text.encode()[:room].decode(errors="ignore") + "…"
+        for text in texts
+    ]

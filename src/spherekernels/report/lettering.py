@@ -1,0 +1,77 @@
+"""Users' text in figures: the fonts that can draw it, and names that fit."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cache
+from unicodedata import east_asian_width
+
+from matplotlib.font_manager import FontProperties, findfont, findSystemFonts, fontManager, get_font
+
+FONT = "DejaVu Sans"  # ships with matplotlib, on any machine
+# What Linux, macOS and Windows offer for Chinese, Japanese and Korean.
+_FALLBACKS = (
+    "Noto Sans CJK SC",
+    "Noto Sans CJK JP",
+    "Noto Sans SC",
+    "Source Han Sans SC",
+    "WenQuanYi Micro Hei",
+    "WenQuanYi Zen Hei",
+    "Droid Sans Fallback",
+    "Hiragino Sans GB",
+    "Arial Unicode MS",
+    "Microsoft YaHei",
+    "Yu Gothic",
+    "Malgun Gothic",
+)
+
+
+@cache
+def fonts() -> list[str]:
+    """Return the installed families that figures use. A letter comes from the first that has it."""
+    # Matplotlib lists the fonts once and for all, and would miss one that was installed later.
+    for path in sorted(set(findSystemFonts()) - {font.fname for font in fontManager.ttflist}):
+        with suppress(OSError, RuntimeError, ValueError):  # such as a font of coloured emoji
+            fontManager.addfont(path)
+    installed = set(fontManager.get_font_names())
+    return [FONT, *(family for family in _FALLBACKS if family in installed)]
+
+
+def can_draw(text: str) -> bool:
+    """Whether the figures' fonts have every letter."""
+    return not _lacking(text, fonts())
+
+
+def needs_fallback(text: str) -> bool:
+    """Whether the main font lacks a letter."""
+    return bool(_lacking(text, [FONT]))
+
+
+def _lacking(text: str, families: Iterable[str]) -> set[str]:
+    letters = set("".join(text.split()))
+    for family in families:
+        if letters:
+            font = get_font(findfont(FontProperties(family=[family])))
+            letters = {letter for letter in letters if not font.get_char_index(ord(letter))}
+    return letters
+
+
+def columns_of(text: str) -> int:
+    """Return a text's width in Latin letters. A Chinese character takes two."""
+    return sum(2 if east_asian_width(letter) in "WF" else 1 for letter in text)
+
+
+def literal(text: str, width: int = 28) -> str:
+    """Return a user's text as a label: shortened to fit, and never read as mathematics."""
+    text = " ".join(text.split())
+    if columns_of(text) > width:
+        half = width * len(text) // columns_of(text) // 2
+        text = text[:half] + "…" + text[-(half - 1) :]
+    return text.replace("$", r"\$")
+
+
+def drawn_names(labels: Iterable[str]) -> dict[str, str]:
+    """Return each class's name in figures: its own, or a number where that would show as boxes."""
+    return {
+        label: literal(label) if can_draw(label) else f"class #{number}"
+        for number, label in enumerate(sorted(set(labels)), 1)
+    }

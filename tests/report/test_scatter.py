@@ -1,0 +1,155 @@
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib import rc_context
+from matplotlib.colors import to_hex
+from numpy.testing import assert_allclose
+
+from embedded import embedded, many_classes
+from spherekernels.io.tables import SPHERE
+from spherekernels.report import explorer, lettering
+from spherekernels.report.chapters import classification_figures, embedding, embedding_figures
+from spherekernels.report.contents import findings
+from spherekernels.report.geometry import anchors, flattened, turned_from_seam
+from spherekernels.report.held_out import held_out
+from spherekernels.report.style import save, use_style
+from spherekernels.steps import published
+from spherekernels.steps.tables import ALL_TABLES, read_study
+
+NAMES = [f"card_payment_{k}" for k in range(77)]
+IDS = [f"r{row}" for row in range(40)]
+
+
+@pytest.fixture(autouse=True)
+def style():
+    with rc_context():
+        use_style()
+        yield
+
+
+def uniform(count):
+    vectors = np.random.default_rng(0).normal(size=(count, 3))
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+
+
+def plane_and_sphere(labels, **more):
+    layouts = {("tsne", "standard"): uniform(40)[:, :2], ("tsne", SPHERE): uniform(40)}
+    return embedded("d", IDS, labels, layouts, **more)
+
+
+def test_77_classes_have_77_colours_and_names_that_stand_apart_at_their_clusters():
+    figure = embedding_figures.whole.draw(many_classes(NAMES))
+    figure.draw_without_rendering()
+    (ax,) = figure.axes
+    assert not figure.legends
+    assert len({to_hex(colour) for colour in ax.collections[0].get_facecolors()}) == 77
+    assert {text.get_text() for text in ax.texts} == set(NAMES)
+    boxes = [text.get_window_extent() for text in ax.texts]
+    assert not any(one.overlaps(other) for one, other in combinations(boxes, 2))
+    for text in ax.texts:
+        code = NAMES.index(text.get_text())
+        assert_allclose(text.get_position(), [code % 9, code // 9], atol=0.5)
+
+
+def test_a_class_in_two_clusters_is_named_at_the_larger():
+    places = np.repeat([[0.0, 0], [10, 0]], [6, 9], axis=0) + 0.01 * uniform(15)[:, :2]
+    assert anchors(places, np.full(15, "a"))["a"] >= 6
+
+
+def test_a_large_confusion_matrix_names_the_80_most_mistaken_classes():
+    names, method = [f"c{k:02}" for k in range(90)], {"dataset": "d", "map": "l2", "kernel": "vmf"}
+    cells = {"label": names, "predicted": names[:10] + ["c00"] * 80, "count": 5, **method}
+    given = {"confusion": pd.DataFrame(cells), "svm": pd.DataFrame([method | {"accuracy": 0.1}])}
+    ax = classification_figures.confusion.draw(read_study([]) | given).axes[0]
+    assert [tick.get_text() for tick in ax.get_yticklabels()] == names[10:]
+
+
+@pytest.mark.skipif(len(lettering.fonts()) == 1, reason="No font for Chinese is installed.")
+@pytest.mark.filterwarnings("error:Glyph")
+def test_chinese_names_are_drawn_with_an_installed_font(tmp_path):
+    figure = embedding_figures.embeddings.draw(plane_and_sphere(["腫瘍", "正常"] * 20))
+    assert [text.get_text() for text in figure.legends[0].get_texts()] == ["正常", "腫瘍"]
+    for name in ("figure.png", "figure.pdf"):
+        save(figure, tmp_path / name)
+    assert b"/Type3" in (tmp_path / "figure.pdf").read_bytes()
+
+
+def test_a_numeric_target_colours_the_dots_by_id():
+    targets = {"id": IDS[::-1], "target": uniform(40)[::-1, 0]}
+    ax, bar = embedding_figures.embeddings.draw(plane_and_sphere([""] * 40, samples=targets)).axes
+    (dots,) = ax.collections
+    greens = dots.get_facecolors()[dots.get_offsets()[:, 0].argsort(), 1]  # rise along viridis
+    assert (np.diff(greens) >= 0).all()
+    assert np.ptp(greens) > 0.8
+    assert bar.get_ylabel() == "target"
+
+
+def test_the_projection_keeps_areas():
+    first, east = uniform(200), np.cross(uniform(200), [0, 0, 1])
+    east /= np.linalg.norm(east, axis=1, keepdims=True)
+    sides = [
+        flattened(first + 1e-7 * way) - flattened(first) for way in (east, np.cross(first, east))
+    ]
+    assert_allclose(np.linalg.det(np.stack(sides, axis=1)), 1e-14, rtol=1e-4)
+
+
+def test_the_seam_is_turned_into_the_gap_between_the_points():
+    vectors = uniform(3000)
+    vectors = vectors[(abs(vectors[:, 2]) > 0.25) | (vectors[:, 0] < -0.25)]
+
+    def on_the_seam(points):
+        return ((points[:, 0] < 0) & (abs(points[:, 1]) < 0.05)).sum()
+
+    turned = turned_from_seam(vectors)
+    assert on_the_seam(vectors) > 50
+    assert on_the_seam(turned) == 0
+    assert_allclose(turned[:50] @ turned.T, vectors[:50] @ vectors.T, atol=1e-12)
+
+
+def test_the_sphere_is_compared_with_the_plane_in_words_in_the_table_and_in_a_figure():
+    tables = plane_and_sphere(["a", "b"] * 20)
+    assert [found.answer for found in findings(tables) if "on a sphere" in found.question] == [
+        "On a sphere, t-SNE of d keeps 10 more of every 100 nearest neighbours than in the plane, "
+        "and it orders all distances less well."
+    ]
+    cells = embedding.CHAPTER.tables[0].cells(tables).set_index("setting")
+    assert cells.loc["heat, sphere", ["recall", "all"]].tolist() == ["0.60", "0.50"]
+    globe = embedding_figures.sphere.draw(tables).axes[1]
+    assert globe.get_title() == "t-SNE on the sphere\nrecall 0.60, ρ 0.50"
+    drawn, expected = globe.collections[0].get_offsets(), flattened(turned_from_seam(uniform(40)))
+    assert_allclose(np.sort(drawn, axis=0), np.sort(expected, axis=0))
+
+
+def test_without_a_model_the_best_method_s_predictions_are_shown():
+    methods = {"map": "l2", "kernel": ["vmf", "heat"]}
+    predictions = methods | {"id": "r0", "label": "a", "predicted": ["a", "b"]}
+    tables = plane_and_sphere(
+        ["a"] * 40, svm=methods | {"score": [0.5, 0.6]}, svm_predictions=predictions
+    )
+    name, rows = held_out(tables)
+    assert (name, rows.predicted["r0"], rows.wrong["r0"]) == ("l2 heat", "b", 1)
+    assert [way["name"] for way in explorer.contents(tables)["colourings"]] == ["held-out error"]
+
+
+def test_many_documents_share_the_page_s_room_for_text(monkeypatch):
+    tables = plane_and_sphere(["a"] * 40, samples={"id": IDS, "text": "文" * 100})
+    assert explorer.contents(tables)["columns"]["text"] == ["文" * 100] * 40
+    monkeypatch.setattr(explorer, "_TEXT_BYTES", 40 * 31)
+    assert explorer.contents(tables)["columns"]["text"] == ["文" * 10 + "…"] * 40
+
+
+def test_publishing_keeps_the_sphere_and_the_targets_but_no_text(tmp_path, monkeypatch):
+    samples = {"id": [*IDS, "not drawn"], "target": 1.5, "text": "a private letter"}
+    (tmp_path / "tables").mkdir()
+    (tmp_path / "provenance.json").write_text("{}")
+    for name, rows in plane_and_sphere([""] * 40, samples=samples).items():
+        ALL_TABLES[name].write(tmp_path / f"tables/{name}.csv", rows)
+    monkeypatch.setattr(published, "PUBLISHED", tmp_path / "published")
+    published.publish(tmp_path)
+    stored = read_study((tmp_path / "published/tables").iterdir())
+    assert stored["samples"][["id", "target", "text"]].to_numpy().tolist() == [
+        [id, 1.5, ""] for id in IDS
+    ]
+    assert embedding_figures.sphere.draw(stored) is not None
