@@ -100,7 +100,7 @@ class _Names:
 
     @property
     def covered(self) -> float:
-        return sum(np.prod(box.size) for box in self.taken) / np.prod(self.frame.size)
+        return float(sum(np.prod(box.size) for box in self.taken) / np.prod(self.frame.size))
 
     def write(self, name: str, colour: str, row: int) -> None:
         """Write the name with a line to the row's dot, unless there is no room near it."""
