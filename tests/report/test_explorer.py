@@ -25,7 +25,7 @@ BLUE, ORANGE, GREEN, RED, PINK = (
 )  # fmt: skip
 PLACES = np.array([[-4, -1], [0, 0], [1, 0], [4, 1], [2, -1]])
 CORNERS = np.array([[-1, 0, 0], [1, 0, 0], [0.8, 0.6, 0], [0.8, -0.6, 0]])
-NAMES = [f"class {k}" for k in range(77)]
+NAMES = [f"class {k}" for k in range(76)] + ["class_whose_name_is_too_long_for_one_line"]
 
 # The middle of the pixels of a colour, from the canvas's centre. A dot is 90% opaque on white.
 FIND = """(colour) => {
@@ -199,12 +199,14 @@ def test_buttons_and_keys_do_what_the_mouse_does(reader):
 def test_the_globe_hides_its_far_side_until_it_is_turned(reader):
     reader.choose(view="t-SNE, heat, sphere")
     assert reader.seen() == [ORANGE, GREEN, RED]
+    assert reader.words("#behind") == ["1 of 4 on the far side"]
     radius = np.linalg.norm(reader.where(GREEN)) / 0.6
     reader.drag([radius * np.pi / 6, 0])
     assert reader.where(ORANGE) == near([radius / 2, 0])
     reader.drag([radius * np.pi * 5 / 12, 0])
     reader.drag([radius * np.pi * 5 / 12, 0])
     assert reader.seen() == [BLUE]
+    assert reader.words("#behind") == ["3 of 4 on the far side"]
     assert reader.point([0, 0])[0] == "west"
     reader.page.fill("#search", "north")
     assert reader.where(RED) == near([0, 0])
@@ -295,3 +297,9 @@ def test_77_classes_are_named_on_their_clusters_and_their_list_can_be_filtered(r
     box = reader.page.locator("#names span").bounding_box()
     reader.page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"])
     assert reader.tip()[1] == "class class 41"
+
+
+def test_the_list_shows_a_long_name_whole(reader):
+    reader.choose(dataset="many")
+    name = reader.settled().locator("#classes li span", has_text=NAMES[-1])
+    assert name.evaluate("(span) => span.scrollWidth <= span.clientWidth")

@@ -74,6 +74,13 @@ class Dots {
     }
   }
 
+  // How many of the dots to draw lie on a globe's far side.
+  behind() {
+    let count = 0;
+    for (const dot of this.order) if (Number.isNaN(this.across[dot])) count++;
+    return count;
+  }
+
   // The drawn dot that is nearest to a place, or −1 if none is near.
   nearest(x, y, within = this.radius + 9) {
     let found = -1, least = within ** 2;

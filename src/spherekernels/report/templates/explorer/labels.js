@@ -38,7 +38,7 @@ function placeNames(names, dots) {
 function describe(data, row) {
   const cell = (name) => data.columns[name]?.[row] ?? null;
   const written = (name) =>
-    cell(name).toLocaleString("en", { maximumSignificantDigits: 10 }).replace("-", "−");
+    cell(name).toLocaleString("en", { maximumSignificantDigits: 15 }).replace("-", "−");
   const facts = [];
   if (data.hasClasses) facts.push(["class", data.classes[cell("label")]]);
   if (cell("target") !== null) facts.push(["target", written("target")]);

@@ -62,8 +62,10 @@ function showClasses(data, view, hidden, changed) {
       const isAlone = codes.every((other) => hidden.has(other) === (other !== code));
       hideWhere((other) => !isAlone && other !== code);
     };
-    const words = [element("span", {}, name), element("small", {}, thousands(counts.get(code)))];
-    const label = element("label", { title: name }, box, ...words);
+    // Long names often differ only at their ends, so they wrap, after an underscore if they can.
+    const parts = name.split(/(?<=_)/).flatMap((part) => [part, element("wbr", {})]);
+    const words = [element("span", {}, ...parts), element("small", {}, thousands(counts.get(code)))];
+    const label = element("label", {}, box, ...words);
     return element("li", { style: `--colour: ${data.colours[code]}` }, label, only);
   });
   byId("classes").hidden = !data.hasClasses;

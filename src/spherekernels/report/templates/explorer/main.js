@@ -14,6 +14,9 @@ function redraw() {
     const { clientWidth: width, clientHeight: height } = byId("stage");
     if (width !== dots.width || height !== dots.height) dots.resize(width, height);
     dots.draw(camera, matches.filter((dot) => !hiddenClasses.has(classOf(dot))));
+    const behind = camera instanceof Globe ? dots.behind() : 0;
+    byId("behind").hidden = !behind;
+    byId("behind").textContent = `${thousands(behind)} of ${thousands(dots.order.length)} on the far side`;
     placeNames(names, dots);
     showTip(data, view, dots, described);
     explorer.ariaBusy = "false";
