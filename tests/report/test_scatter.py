@@ -76,6 +76,26 @@ def test_chinese_names_are_drawn_with_an_installed_font(tmp_path):
     assert b"/Type3" in (tmp_path / "figure.pdf").read_bytes()
 
 
+def test_long_names_that_differ_in_the_middle_stay_apart():
+    cells = [f"CD4-positive, alpha-beta {kind} T cell of the blood" for kind in ("memory", "naive")]
+    assert list(lettering.drawn_names([*cells, "B cell"]).values()) == [
+        "B cell",
+        "…eta memory T … of the blood",
+        "…eta naive T c… of the blood",
+    ]
+
+
+def test_numbers_far_from_zero_keep_the_digits_in_which_they_differ():
+    targets = 101_300 + np.arange(40) / 8
+    estimates = {"id": IDS, "observed": targets, "estimate": targets + 0.25}
+    tables = plane_and_sphere(
+        [""] * 40, samples={"id": IDS, "target": targets}, model_predictions=estimates
+    )
+    columns = explorer.contents(tables)["columns"]
+    assert columns["target"] == targets.tolist()
+    assert columns["estimate"] == (targets + 0.25).tolist()
+
+
 def test_a_numeric_target_colours_the_dots_by_id():
     targets = {"id": IDS[::-1], "target": uniform(40)[::-1, 0]}
     ax, bar = embedding_figures.embeddings.draw(plane_and_sphere([""] * 40, samples=targets)).axes
@@ -153,3 +173,11 @@ def test_publishing_keeps_the_sphere_and_the_targets_but_no_text(tmp_path, monke
         [id, 1.5, ""] for id in IDS
     ]
     assert embedding_figures.sphere.draw(stored) is not None
+
+
+def test_an_infinite_interval_is_left_out():
+    estimates = {"id": IDS, "observed": 1.0, "estimate": 2.0}
+    estimates |= {"low": [-np.inf, *[0.5] * 39], "high": [np.inf, *[3.5] * 39]}
+    tables = plane_and_sphere([""] * 40, model_predictions=estimates)
+    assert explorer.packed(tables)
+    assert explorer.contents(tables)["columns"]["high"][:2] == [None, 3.5]

@@ -21,6 +21,7 @@ from spherekernels.report.wording import number, setting_name, spelled
 _TEXT_BYTES = 3_000_000  # of all documents' starts; they pack to about half of that
 _SHADES = 64
 _DIGITS = {"target": 7, "probability": 2}
+_ON_TARGETS_SCALE = ("target", "estimate", "low", "high")
 _MISTAKES = {"right": "#b8c7d3", "wrong in some repeats": "#E69F00", "wrong": "#b2182b"}
 _ERRORS = "blend:#1b4f9c,#6baed6,#e6dcae,#ef8a62,#a50f15"  # not grey at 0: grey is no prediction
 _CERTAINTY = "blend:#67001f,#d6452b,#f0a23c,#9cc3d5"  # doubt is dark, and so stands out
@@ -46,7 +47,8 @@ def contents(tables: Tables) -> dict[str, Any]:
     for name, cells in rows.items():
         if name != "text":
             values = cells.map(codes) if name in ("label", "predicted") else cells
-            columns[name] = _numbers(values, _DIGITS.get(name, 5))
+            shared = _shared_digits(values) if name in _ON_TARGETS_SCALE else 0
+            columns[name] = _numbers(values, _DIGITS.get(name, 5) + shared)
         elif cells.any():
             columns[name] = _shortened(cells.fillna(""))
     views = [
@@ -150,6 +152,12 @@ def _tick(value: float, span: float) -> str:
 def _ramp(name: str) -> list[str]:
     shades = sns.color_palette(name, as_cmap=True)(np.linspace(0, 1, _SHADES))
     return [to_hex(shade) for shade in shades]
+
+
+def _shared_digits(cells: pd.Series) -> int:
+    """Return how many leading digits tell no two numbers apart, as the 20 of years does."""
+    span = cells.max() - cells.min()
+    return max(0, int(np.log10(cells.abs().max() / span))) if span else 0
 
 
 def _numbers(cells: pd.Series, digits: int) -> list[float | None]:

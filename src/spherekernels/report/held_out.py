@@ -1,5 +1,6 @@
 """What one method predicted for each row while it was held out, summed up over the repeats."""
 
+import numpy as np
 import pandas as pd
 
 from spherekernels.io.tables import Tables
@@ -22,7 +23,8 @@ def held_out(tables: Tables) -> tuple[str, pd.DataFrame]:
     if rows.empty:
         return "", pd.DataFrame()
     if rows.observed.notna().any():
-        return name, rows.groupby("id")[["estimate", "low", "high"]].mean()
+        means = rows.groupby("id")[["estimate", "low", "high"]].mean()
+        return name, means.replace([-np.inf, np.inf], np.nan)  # too few rows for an interval
     votes = rows.groupby(["id", "predicted"]).probability.agg(votes="size", probability="mean")
     votes = votes.sort_values(["votes", "probability"], ascending=False).reset_index()
     mistakes = (rows.label != rows.predicted).groupby(rows.id).agg(wrong="sum", repeats="size")

@@ -1,8 +1,10 @@
 """Users' text in figures: the fonts that can draw it, and names that fit."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
+from itertools import zip_longest
 from unicodedata import east_asian_width
 
 from matplotlib.font_manager import FontProperties, findfont, findSystemFonts, fontManager, get_font
@@ -23,6 +25,7 @@ _FALLBACKS = (
     "Yu Gothic",
     "Malgun Gothic",
 )
+_LEAD_IN = 4  # letters before the first one in which long names differ
 
 
 @cache
@@ -71,7 +74,16 @@ def literal(text: str, width: int = 28) -> str:
 
 def drawn_names(labels: Iterable[str]) -> dict[str, str]:
     """Return each class's name in figures: its own, or a number where that would show as boxes."""
+    classes, alike = sorted(set(labels)), defaultdict(list)
+    for label in classes:
+        alike[literal(label)].append(label)
+    names: dict[str, str] = {}
+    for group in alike.values():
+        # Names that differ only in the middle, which is cut, show that part instead.
+        differ = (k for k, letters in enumerate(zip_longest(*group)) if len(set(letters)) > 1)
+        start = max(0, next(differ, 0) - _LEAD_IN)
+        names |= {label: literal("…" * bool(start) + label[start:]) for label in group}
     return {
-        label: literal(label) if can_draw(label) else f"class #{number}"
-        for number, label in enumerate(sorted(set(labels)), 1)
+        label: names[label] if can_draw(label) else f"class #{number}"
+        for number, label in enumerate(classes, 1)
     }
