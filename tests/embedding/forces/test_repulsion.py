@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
-from spherekernels.embedding.forces.grid import GridSum
+from spherekernels.embedding.forces.grid import GridSum, box
+from spherekernels.embedding.forces.near_pairs import NearPairs, near_part
 from spherekernels.embedding.forces.repulsion import StudentRepulsion, gaussian_repulsion
 from spherekernels.embedding.forces.thread_pool import ThreadPool
 
@@ -50,6 +51,7 @@ def test_points_that_are_far_apart_are_left_to_the_pairs(spacing):
     span=st.sampled_from([1e-4, 0.1, 3, 25, 26, 60]),
     shape=st.sampled_from(["cloud", "clusters", "strip", "outlier"]),
 )
+@example(seed=0, span=25, shape="strip")
 def test_the_students_grids_are_within_3_percent_of_the_exact_forces(seed, span, shape):
     random, N = np.random.default_rng(seed), 1200
     Y, centres = random.normal(size=(2, N)), random.normal(size=(2, 7))[:, np.arange(N) % 7]
@@ -63,6 +65,23 @@ def test_the_students_grids_are_within_3_percent_of_the_exact_forces(seed, span,
     (found, log_Z), (expected, exact) = on_the_grids_alone(N)(Y), plain_student(Y)
     assert np.linalg.norm(found - expected) <= 0.03 * np.linalg.norm(expected)
     assert log_Z == pytest.approx(exact, abs=0.005)
+
+
+@settings(derandomize=True, deadline=None, max_examples=40)
+@given(
+    seed=st.integers(0, 1000),
+    N=st.integers(1, 400),
+    spans=st.tuples(*2 * [st.sampled_from([0, 1, 8, 16, 70])]),
+    step=st.sampled_from([1e-3, 2]),  # 2 puts the points on the cells' edges, and on each other
+)
+def test_the_near_pairs_miss_no_pair_within_reach(seed, N, spans, step):
+    Y = np.random.default_rng(seed).uniform(size=(2, N)) * np.array(spans)[:, None] - 30
+    Y = (step * np.round(Y / step)).astype(np.float32)
+    (found, total), s = NearPairs(Y, *box(Y)).sum(ThreadPool(N, 1)), cdist(Y.T, Y.T, "sqeuclidean")
+    slope = (near_part(s - 1e-6) - near_part(s + 1e-6)) / 2e-6
+    expected = (slope * (Y[:, :, None] - Y[:, None, :])).sum(axis=2)
+    assert total == pytest.approx(near_part(s).sum(), rel=1e-5)
+    np.testing.assert_allclose(found, expected, rtol=1e-5, atol=1e-6 * N)
 
 
 @pytest.mark.parametrize("span", [40, 1e4, 1e15])
@@ -97,7 +116,7 @@ def test_a_kept_far_field_is_the_last_one_and_the_near_field_is_fresh():
     assert error(shuffled, keep_far=False) < 0.03 < error(shuffled, keep_far=True)
 
 
-@pytest.mark.parametrize("span", [5, 150])
+@pytest.mark.parametrize("span", [5, 150, 700])
 def test_the_grids_give_the_same_bits_on_any_number_of_threads(span):
     Y = np.random.default_rng(0).uniform(0, span, (2, 80_000)).astype(np.float32)
     (one, log_Z), *others = (on_the_grids_alone(80_000, threads)(Y) for threads in (1, 2, 3, 7))
