@@ -45,8 +45,8 @@ class NearPairs:
 @fast
 def _count(Y: Array, origin: Array, width: int, cells: Array, starts: Array) -> int:
     for i in range(len(cells)):
-        strip = np.int32((Y[0, i] - origin[0]) * (1 / REACH))
-        column = np.int32((Y[1, i] - origin[1]) * (_CELLS_PER_REACH / REACH))
+        strip = int((Y[0, i] - origin[0]) * (1 / REACH))
+        column = int((Y[1, i] - origin[1]) * (_CELLS_PER_REACH / REACH))
         cells[i] = max(strip, 1) * width + max(column, _CELLS_PER_REACH)
     for cell in cells:
         starts[cell + 1] += 1
