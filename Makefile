@@ -4,32 +4,31 @@ CORES ?= all
 CONFIG ?= config/config.yaml
 VENV := .venv
 BIN := $(VENV)/bin
+RULES_ENVIRONMENT := workflow/envs/spherekernels.yaml
 READY := $(VENV)/.installed
 ACTIVE := PATH="$(CURDIR)/$(BIN):$$PATH"
 
-# The workflow holds a lock of its own, which a killed run cannot leave behind.
-SNAKEMAKE := $(ACTIVE) snakemake --cores $(CORES) --rerun-incomplete --nolock
+STUDY := $(ACTIVE) python -m spherekernels.cli.in_clone --cores $(CORES)
 PUBLISHED := $(BIN)/python -m spherekernels.steps.published
 
 .PHONY: run theory paper verify figures publish test test-slurm lint schema lock
 
 run: $(READY)
-	@$(BIN)/python -m spherekernels.io.config_file "$(CONFIG)"
-	$(SNAKEMAKE) --configfile "$(CONFIG)"
+	@$(STUDY) "$(CONFIG)"
 
 theory: $(READY)
-	$(SNAKEMAKE) theory
+	@$(STUDY) "$(CONFIG)" --theory
 
 paper: $(READY)
-	$(SNAKEMAKE) --configfile config/paper.yaml
+	@$(STUDY) config/paper.yaml
 
 # Runs the paper's study and holds it to the published tables. ONLY=sp500,nugent picks data sets.
 verify: $(READY)
-	$(SNAKEMAKE) --configfile config/paper.yaml $(if $(ONLY),--config study=partial "only=[$(ONLY)]")
-	$(PUBLISHED) verify results/$(if $(ONLY),partial,paper)
+	@$(STUDY) config/paper.yaml $(if $(ONLY),--only "$(ONLY)")
+	@$(PUBLISHED) verify results/$(if $(ONLY),partial,paper)
 
 figures: $(READY)
-	$(PUBLISHED) figures results/figures
+	@$(PUBLISHED) figures results/figures "$(CONFIG)"
 
 publish: paper
 	$(PUBLISHED) publish results/paper
@@ -55,6 +54,9 @@ schema: $(READY)
 lock:
 	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 \
 		--no-header --no-annotate --quiet --output-file requirements.lock
+	sed -i.old '/^      - /d' $(RULES_ENVIRONMENT) && rm $(RULES_ENVIRONMENT).old
+	uv pip compile pyproject.toml --extra all --constraint requirements.lock --python-version 3.11 \
+		--no-header --no-annotate --quiet | sed 's/^/      - /' >> $(RULES_ENVIRONMENT)
 
 $(READY): requirements.lock pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit( \

@@ -1,12 +1,16 @@
 """The error for a user's mistake, and the checks of single arguments that raise it."""
 
+import errno
 import math
 from collections.abc import Iterable
 from difflib import get_close_matches
 from numbers import Integral, Real
+from pathlib import Path
 from typing import Any
 
 MISTAKE = "spherekernels: error: "
+WARNING = "spherekernels: warning: "
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class InputError(ValueError):
@@ -22,6 +26,12 @@ def suggest(wrong: object, choices: Iterable[object]) -> str:
     names = [str(choice) for choice in choices]
     nearest = get_close_matches(str(wrong).lower(), names, n=1)
     return f"Did you mean {nearest[0]!r}?" if nearest else f"Use one of: {', '.join(names)}."
+
+
+def cannot_write(path: str | Path, error: OSError) -> str:
+    """The message for a failed write, whose own error often names no file."""
+    cure = "Make room there, and run the same command again."
+    return f"Cannot write {Path(path).absolute()}: {error.strerror}. {cure}"
 
 
 def check_choice(name: str, value: object, choices: Iterable[object]) -> None:

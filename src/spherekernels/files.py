@@ -20,6 +20,9 @@ def written_whole(path: Path) -> Iterator[Path]:
     try:
         yield draft
         draft.replace(path)
+    except OSError as error:
+        error.filename = str(path)  # a failed write names no file, and the draft is not the user's
+        raise
     finally:
         draft.unlink(missing_ok=True)
 

@@ -1,34 +1,12 @@
-# The checked config, the study's paths, and what each rule hands to its step.
+# What each rule hands to its step.
 
-import subprocess
-import sys
-import time
-from pathlib import Path
+import hashlib
 
-from pydantic_core import to_jsonable_python
-
-from spherekernels.errors import MISTAKE, InputError
-from spherekernels.io.config import resolve_config
-from spherekernels.io.config_file import read_config_file
-from spherekernels.io.digests import source_checksum, source_digest
-from spherekernels.io.lock import hold_lock
-from spherekernels.steps.runner import mistakes_since
-
-STARTED = time.time()
-FILES = [str(path) for path in workflow.overwrite_configfiles] or ["config/config.yaml"]
-try:
-    for path in FILES:
-        read_config_file(path)
-    STUDY = resolve_config(config, ", ".join(FILES))
-except InputError as error:
-    sys.exit(MISTAKE + str(error))
+from spherekernels.io.digests import given_files, source_checksum, source_digest
 
 DATASETS = STUDY.datasets
 VIEWS = {name: STUDY.kernels_by_map(name) for name in DATASETS}
-LOCKS = []
 FIRST = next(iter(DATASETS))
-OUT = "" if STUDY.results_here else f"results/{STUDY.study}/"
-WORK, LOGS = f"{OUT}work", f"{OUT}logs"
 
 
 wildcard_constraints:
@@ -46,12 +24,37 @@ def step(name, settings=lambda wildcards: {}):
     return lambda wildcards: fixed | to_jsonable_python(settings(wildcards))
 
 
-def data_settings(wildcards):
+def made_files(wildcards):
+    """A data set's files, if a rule of a workflow around this one makes any of them."""
+    files = []
+    for name in given_files(DATASETS[wildcards.dataset]) if IS_MODULE else []:
+        forms = (name, os.path.relpath(name), os.path.abspath(name))
+        made = [
+            form for form in forms for rule in workflow.rules if rule.is_producer(form)
+        ]
+        files.append((made[0] if made else name, bool(made)))
+    return [name for name, _ in files] if any(made for _, made in files) else []
+
+
+def planned_checksum(wildcards):
+    """That of the files when the run was planned. A cluster job inherits it, and plans no other."""
+    if made_files(wildcards):
+        return None  # they are inputs, which Snakemake watches itself
     source = DATASETS[wildcards.dataset].source
+    key = hashlib.sha256(f"{Path.cwd()}{source!r}".encode()).hexdigest()[:16]
+    if (variable := f"SPHEREKERNELS_PLANNED_{key}") not in os.environ:
+        try:
+            os.environ[variable] = source_checksum(source) or ""
+        except InputError as error:
+            sys.exit(f"{MISTAKE}data set {wildcards.dataset}: {error}")
+    return os.environ[variable] or None
+
+
+def data_settings(wildcards):
     return {
         "dataset": wildcards.dataset,
-        "source": source,
-        "checksum": source_checksum(source),
+        "source": DATASETS[wildcards.dataset].source,
+        "checksum": planned_checksum(wildcards),
         "seed": STUDY.seed,
     }
 
@@ -110,21 +113,3 @@ def per_method(files, baseline_files):
 
 def per_view(files):
     return per_method(files, [])
-
-
-# Snakemake runs these hooks in the main process alone, never in a cluster job.
-onstart:
-    try:
-        if not workflow.local_exec:
-            check_folder_for_cluster(str(Path.cwd()))
-        LOCKS.append(hold_lock(Path(WORK, "lock")))
-    except InputError as error:
-        sys.exit(MISTAKE + str(error))
-    subprocess.run(
-        [sys.executable, "-m", "spherekernels.steps.warm_up"], check=True
-    )
-
-
-onerror:
-    for mistake in mistakes_since(Path(LOGS), STARTED):
-        print(f"\n{mistake}\n", file=sys.stderr)

@@ -1,6 +1,7 @@
 rule dataset:
     """Load and check a data set."""
     input:
+        made=made_files,
         located=located_files,
         same_rows=same_rows,
     output:
@@ -11,6 +12,8 @@ rule dataset:
         lists=f"{OUT}lists/notes-{{dataset}}.csv",
     log:
         f"{LOGS}/{{dataset}}/dataset.log",
+    conda:
+        "../envs/spherekernels.yaml"
     threads: 1
     resources:
         mem_mb=reading_memory,
@@ -30,6 +33,8 @@ rule normalize:
         summary=f"{WORK}/{{dataset}}/{{map}}/maps.csv",
     log:
         f"{LOGS}/{{dataset}}/normalize-{{map}}.log",
+    conda:
+        "../envs/spherekernels.yaml"
     threads: 1
     resources:
         mem_mb=memory(500, 5),

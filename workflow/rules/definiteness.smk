@@ -7,6 +7,8 @@ rule definiteness:
         projections=f"{WORK}/{{dataset}}/kernel_pca.csv",
     log:
         f"{LOGS}/{{dataset}}/definiteness.log",
+    conda:
+        "../envs/spherekernels.yaml"
     threads: 1
     resources:
         mem_mb=gram_memory,

@@ -7,6 +7,8 @@ rule download:
     # Before all else, so that a missing file stops the run at once.
     priority: 3
     localrule: True
+    conda:
+        "../envs/spherekernels.yaml"
     threads: 1
     resources:
         mem_mb=memory(200, 0),

@@ -10,6 +10,8 @@ rule embedding:
         ],
     log:
         f"{LOGS}/{{dataset}}/embedding.log",
+    conda:
+        "../envs/spherekernels.yaml"
     threads: embedding_threads
     resources:
         mem_mb=embedding_memory,

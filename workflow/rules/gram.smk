@@ -7,6 +7,8 @@ rule gram:
         grams=temp(directory(f"{WORK}/{{dataset}}/grams")),
     log:
         f"{LOGS}/{{dataset}}/gram.log",
+    conda:
+        "../envs/spherekernels.yaml"
     threads: 1
     resources:
         mem_mb=gram_memory,

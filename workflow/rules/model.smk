@@ -19,6 +19,8 @@ rule headline:
     log:
         f"{LOGS}/{{dataset}}/headline.log",
     priority: 1
+    conda:
+        "../envs/spherekernels.yaml"
     threads: svm_threads
     resources:
         mem_mb=svm_memory,
@@ -39,6 +41,8 @@ rule model:
         summary=f"{WORK}/{FIRST}/model.csv",
     log:
         f"{LOGS}/{FIRST}/model.log",
+    conda:
+        "../envs/spherekernels.yaml"
     threads: svm_threads
     resources:
         mem_mb=svm_memory,

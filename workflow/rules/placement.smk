@@ -6,10 +6,10 @@ if max(map(source_mb, DATASETS)) <= 100:
     if STUDY.definiteness.max_rows <= 2000:
         SHORT += ["gram", "definiteness"]
 
-workflow.localrules(*SHORT)
-for name in SHORT:
+for short in (getattr(rules, name).rule for name in SHORT):
+    workflow.localrules(short.name)
     # No scheduler kills these, so a failure is a mistake that a retry would only repeat.
-    workflow.get_rule(name).restart_times = 0
+    short.restart_times = 0
 
 
 def check_folder_for_cluster(folder):

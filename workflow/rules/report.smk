@@ -1,27 +1,41 @@
 # The tables, and what the chapters make of them.
 
+from spherekernels.io.digests import file_digest
 from spherekernels.steps.tables import DATA_TABLES
 
 TABLES = [f"{OUT}tables/{table.name}.csv" for table in DATA_TABLES]
+PARTS = (
+    per_dataset([rules.dataset.output.summary, rules.dataset.output.notes])
+    + per_dataset([rules.dataset.output.samples, *rules.checks.output])
+    + per_dataset(rules.headline.output)
+    + ([rules.model.output.summary] if STUDY.model else [])
+)
+if not STUDY.quick:
+    PARTS += (
+        per_view(rules.normalize.output.summary)
+        + per_dataset(rules.definiteness.output)
+        + per_method(rules.svm.output, rules.baseline.output)
+        + per_dataset(rules.embedding.output)
+        + (per_dataset(rules.protocol.output) if STUDY.paper_protocol else [])
+    )
+WITH_THEORY = STUDY.theory and not STUDY.quick
+
+
+def drawing_settings():
+    style = STUDY.figures.style
+    return {"folder": OUT or ".", "style_checksum": style and file_digest(style)}
 
 
 rule tables:
     """Gather the tidy tables, and compare the SVMs."""
     input:
-        parts=per_dataset([rules.dataset.output.summary, rules.dataset.output.notes])
-        + per_dataset([rules.dataset.output.samples])
-        + per_view(rules.normalize.output.summary)
-        + per_dataset(rules.checks.output)
-        + per_dataset(rules.definiteness.output)
-        + per_method(rules.svm.output, rules.baseline.output)
-        + per_dataset(rules.headline.output)
-        + per_dataset(rules.embedding.output)
-        + (per_dataset(rules.protocol.output) if STUDY.paper_protocol else [])
-        + ([rules.model.output.summary] if STUDY.model else []),
+        parts=PARTS,
     output:
         tables=TABLES,
     log:
         f"{LOGS}/tables.log",
+    conda:
+        "../envs/spherekernels.yaml"
     threads: 1
     resources:
         mem_mb=memory(600, 20),
@@ -40,37 +54,44 @@ rule figures_theory:
         files=file_list("theory"),
     log:
         f"{LOGS}/figures-theory.log",
+    conda:
+        "../envs/spherekernels.yaml"
     threads: 1
     resources:
         mem_mb=memory(1000, 20),
         runtime=minutes(10),
     params:
-        settings=step("figures", lambda w: {"folder": OUT or "."}),
+        settings=step(
+            "figures", lambda w: {"settings": STUDY.figures, **drawing_settings()}
+        ),
     script:
         "../scripts/run_step.py"
 
 
-THEORY_FILES = list(rules.figures_theory.output) if STUDY.theory else []
+THEORY_FILES = list(rules.figures_theory.output) if WITH_THEORY else []
 
 
 rule report:
     """Write the other figures, the LaTeX tables, the page and the provenance."""
     input:
-        tables=TABLES + (list(rules.claims.output) if STUDY.theory else []),
+        tables=TABLES + (list(rules.claims.output) if WITH_THEORY else []),
         theory_files=THEORY_FILES,
     output:
         page=f"{OUT}report.html",
         files=file_list("report"),
         provenance=f"{OUT}provenance.json",
+        summary=f"{OUT}summary.txt",
     log:
         f"{LOGS}/report.log",
-    threads: 1
+    conda:
+        "../envs/spherekernels.yaml"
+    threads: 4
     resources:
-        mem_mb=memory(1000, 20),
+        mem_mb=memory(2000, 20),
         runtime=minutes(20),
     params:
         settings=step(
-            "report", lambda w: {"config": STUDY.as_written(), "folder": OUT or "."}
+            "report", lambda w: {"config": STUDY.as_written(), **drawing_settings()}
         ),
     script:
         "../scripts/run_step.py"

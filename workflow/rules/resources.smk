@@ -12,7 +12,7 @@ from spherekernels.svm.memory import (
 )
 from spherekernels.validation.folds import SEARCH_SAMPLE
 
-PACKED = {".gz", ".zip", ".xlsx", ".npz", ".parquet", ".h5ad"}
+PACKED = {".gz", ".bz2", ".xz", ".zip", ".xlsx", ".npz", ".parquet", ".h5ad"}
 
 
 def rows_in(data):
@@ -34,7 +34,7 @@ def minutes(base, per_input_mb=0.02):
 
 
 def source_mb(dataset):
-    """A guess at the unpacked size of a data set's files. A missing one is its job's to report."""
+    """A guess at the unpacked size of a data set's files. One that is yet to be made has none."""
     return sum(
         path.stat().st_size / 1e6 * (10 if path.suffix.lower() in PACKED else 1)
         for path in map(Path, data_files(DATASETS[dataset]))

@@ -11,6 +11,8 @@ rule folds:
         f"{LOGS}/{{dataset}}/folds.log",
     # First, so that a mistake in the classes stops the run before any long job.
     priority: 2
+    conda:
+        "../envs/spherekernels.yaml"
     threads: 1
     resources:
         mem_mb=memory(500, 2),
@@ -40,6 +42,8 @@ rule checks:
         tables=[f"{WORK}/{{dataset}}/{name}.csv" for name in ("classes", "shortcuts")],
     log:
         f"{LOGS}/{{dataset}}/checks.log",
+    conda:
+        "../envs/spherekernels.yaml"
     threads: 1
     resources:
         mem_mb=memory(500, 5),
@@ -61,6 +65,8 @@ rule svm:
     log:
         f"{LOGS}/{{dataset}}/svm-{{map}}.log",
     priority: 1
+    conda:
+        "../envs/spherekernels.yaml"
     threads: svm_threads
     resources:
         mem_mb=svm_memory,
@@ -92,6 +98,8 @@ rule baseline:
         ],
     log:
         f"{LOGS}/{{dataset}}/baseline-{{baseline}}.log",
+    conda:
+        "../envs/spherekernels.yaml"
     threads: svm_threads
     resources:
         mem_mb=memory(1500, 20),
@@ -115,6 +123,8 @@ rule protocol:
         table=f"{WORK}/{{dataset}}/protocol_folds.csv",
     log:
         f"{LOGS}/{{dataset}}/protocol.log",
+    conda:
+        "../envs/spherekernels.yaml"
     threads: svm_threads
     resources:
         mem_mb=svm_memory,

@@ -5,6 +5,8 @@ rule claims:
         evidence=f"{OUT}tables/theory.csv",
     log:
         f"{LOGS}/claims.log",
+    conda:
+        "../envs/spherekernels.yaml"
     threads: 1
     resources:
         mem_mb=memory(1000, 0),

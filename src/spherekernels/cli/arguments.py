@@ -13,6 +13,7 @@ _EXAMPLES = {
     "run": "spherekernels run counts.csv --label diagnosis --out study",
     "predict": "spherekernels predict study/model.npz new.csv --out predictions.csv",
 }
+SVM_FLAGS = ("folds", "metric", "class_weight")
 # How new rows are laid out. All else that was done to the training rows is in the model.
 _LAYOUT = ("id", "header", "samples_in", "sheet", "layer", "decimal", "encoding", "format")
 
@@ -71,6 +72,9 @@ def build_parser() -> argparse.ArgumentParser:
         "--class-weight", choices=["balanced"], help="let small classes weigh as much as large ones"
     )
     run.add_argument("--seed", type=int, metavar="N", help="the study's seed (default: 0)")
+    run.add_argument(
+        "--quick", action="store_true", help="the model and its chapter alone, with no comparisons"
+    )
     run.add_argument("--cores", type=int, metavar="N", help="cores to use (default: all)")
     run.add_argument("--slurm", action="store_true", help="submit the long jobs to Slurm")
     _add_reading_flags(run)

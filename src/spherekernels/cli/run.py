@@ -1,180 +1,71 @@
-"""`spherekernels run`: write a config beside the results, and run the workflow on it."""
+"""`spherekernels run`: run the workflow on a config, which it first writes for a data file."""
 
 import argparse
-import json
-import shlex
-import sys
+import filecmp
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
-import yaml
-
-from spherekernels.cli.arguments import reading_options
-from spherekernels.cli.inspect import describe, read_given
-from spherekernels.cli.workflow import run_workflow
+from spherekernels.cli.arguments import SVM_FLAGS, reading_options
+from spherekernels.cli.workflow import launched, options_for, print_summary, run_workflow
 from spherekernels.errors import InputError
-from spherekernels.io.config import resolve_config
 from spherekernels.io.config_file import read_config_file
-from spherekernels.io.dataset import Dataset
-from spherekernels.io.digests import source_checksum
-from spherekernels.maps.kinds import AUTO
-from spherekernels.maps.views import FLAT_MAPS, usual_map
-from spherekernels.report.contents import cautions, findings
-from spherekernels.steps.tables import read_study
-from spherekernels.study.config import Config
-from spherekernels.study.methods import OWN_DATA, draw_folds
-from spherekernels.study.registry import baselines_for
-from spherekernels.study.stages import usual_repeats
-from spherekernels.study.targets import target_of
-
-_HEADER = "# Made by `spherekernels run`. After an edit, run: spherekernels run THIS_FILE\n"
-_SVM_FLAGS = ("folds", "metric", "class_weight")
-_OUTPUTS = (
-    "config.yaml",
-    "report.html",
-    "provenance.json",
-    "model.npz",
-    "tables",
-    "figures",
-    "latex",
-    "lists",
-    "work",
-    "logs",
-)
 
 
 def execute(arguments: argparse.Namespace) -> None:
-    if arguments.cores is not None and arguments.cores < 1:
-        raise InputError(f"--cores must be at least 1, but is {arguments.cores}.")
-    if arguments.data[0].suffix.lower() in (".yaml", ".yml"):
-        path = _given_config(arguments)
-    else:
-        path = _write_config(arguments)
-    config = read_config_file(path)
-    results = path.parent / ("" if config.get("results_here") else f"results/{config.get('study')}")
-    run_workflow(path, results / "logs", arguments.cores, arguments.slurm)
-    shown = [path for path in (results / "tables").glob("*.csv") if "predictions" not in path.stem]
-    tables = read_study(shown)
-    for caution in cautions(tables):
-        print(f"Caution: {caution}")
-    for finding in findings(tables, opening=True):
-        print(f"{finding.question} {finding.answer}", *finding.evidence, sep="\n  ")
-    for finding in findings(tables):
-        print(f"{finding.question} {finding.answer}")
-    print(f"Report: {results / 'report.html'}")
-    if config.get("model") and (results / "model.npz").exists():
-        print(f"Model:  {results / 'model.npz'}")
-
-
-def _given_config(arguments: argparse.Namespace) -> Path:
     path = arguments.data[0]
-    settings = [
-        getattr(arguments, name) for name in ("name", "maps", "max_rows", "seed", *_SVM_FLAGS)
-    ]
+    if is_config := path.suffix.lower() in (".yaml", ".yml"):
+        read_config_file(path)  # refuses a bad one at once
+        _refuse_other_settings(arguments)
+    with launched() as launcher:
+        # These load the libraries, which the launcher does meanwhile.
+        from spherekernels.cli.new_study import write_config
+        from spherekernels.io.digests import data_files
+        from spherekernels.study.config import Config
+
+        options = options_for(arguments.cores, arguments.slurm)
+        path = path if is_config else write_config(arguments)
+        given = read_config_file(path)
+        try:
+            config = Config.checked(given | {"quick": True} if arguments.quick else given)
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+        for entry in config.datasets.values() if is_config else ():
+            for name in data_files(entry):
+                _refuse_edited_copy(path, Path(name))
+        options += ["--configfile", f"./{path.name}", *["--config", "quick=True"] * arguments.quick]
+        results = path.parent / config.folder
+        run_workflow(launcher, path.parent, results, options)
+    print_summary(results, config.model)
+
+
+def _refuse_other_settings(arguments: argparse.Namespace) -> None:
+    path = arguments.data[0]
+    settings = [getattr(arguments, k) for k in ("name", "maps", "max_rows", "seed", *SVM_FLAGS)]
     is_set = any(value is not None for value in settings)
     elsewhere = arguments.out and arguments.out.resolve() != path.resolve().parent
     if arguments.data[1:] or reading_options(arguments) or elsewhere or is_set:
         raise InputError(
             f"{path} holds all settings, and runs in its own folder. Edit it, or copy it to a new "
-            "folder, and give only --cores or --slurm."
+            "folder, and give only --quick, --cores or --slurm."
         )
-    return path
 
 
-def _write_config(arguments: argparse.Namespace) -> Path:
-    if arguments.out is None:
-        raise InputError("Name a folder for the results, with --out DIR.")
-    if arguments.target is not None and (arguments.metric or arguments.class_weight):
-        raise InputError("A number is scored by R². Leave out --metric and --class-weight.")
-    data, options = read_given(arguments)
-    print(describe(data), file=sys.stderr)
-    plain = _config_for(arguments, data, options)
-    config = resolve_config(plain | _for_the_model(arguments, plain, data), "The options")
-    path = arguments.out / "config.yaml"
-    if (stored := _stored_study(path)) is not None:
-        # The same command of release 1 made a study without those keys, and still resumes it.
-        is_of_release_1 = (
-            AUTO not in plain["maps"]
-            and AUTO not in stored.maps
-            and set(stored.baselines) <= set(FLAT_MAPS)
-        )
-        config = resolve_config(plain, "The options") if is_of_release_1 else config
-        _require_same_study(path, stored, config)
-    config = resolve_config(config.as_written() | {"title": arguments.name}, "--name")
-    if data.y is not None:
-        try:
-            draw_folds(target_of(data.y), config.svm, 0, OWN_DATA, data.groups, data.is_test)
-        except InputError as error:
-            raise InputError(f"{arguments.data[0]}: {error}") from None
-    # The study's own keys for these stay in force, so that editing them has an effect.
-    written = config.as_written()
-    for inherited in ("maps", "baselines", "class_weight", "costs"):
-        del written["datasets"][OWN_DATA][inherited]
-    path.parent.mkdir(parents=True, exist_ok=True)
-    text = yaml.safe_dump(written, sort_keys=False, allow_unicode=True, default_flow_style=False)
-    if stored is None or arguments.name not in (None, stored.title):
-        path.write_text(_HEADER + text, encoding="utf-8")
-    return path
+def _refuse_edited_copy(config: Path, data: Path) -> None:
+    """Stop where a study was copied with its data, and the copy of the data has changed since."""
+    for copy in _copies(config.resolve(), data) if data.is_absolute() and data.is_file() else ():
+        if not filecmp.cmp(copy, data, shallow=False):
+            raise InputError(
+                f"{config} reads {data}, but this study was copied along with {copy}, which now "
+                "differs. Put its path into the config, or rename it to go on with the first."
+            )
 
 
-def _config_for(
-    arguments: argparse.Namespace, data: Dataset, options: dict[str, Any]
-) -> dict[str, Any]:
-    paths = [str(path.resolve()) for path in arguments.data]
-    entry = {"path": paths if paths[1:] else paths[0], **options, "max_rows": arguments.max_rows}
-    for name in {"labels", "features_of"} & set(entry):
-        entry[name] = str(Path(entry[name]).resolve())
-    svm = {name: given for name in _SVM_FLAGS if (given := getattr(arguments, name)) is not None}
-    svm["repeats"] = usual_repeats(min(len(data.ids), arguments.max_rows or len(data.ids)))
-    return {
-        "study": "study",
-        "seed": arguments.seed or 0,
-        "results_here": True,
-        "model": data.y is not None,
-        "theory": False,
-        "maps": arguments.maps or _maps_for(data, options),
-        "datasets": {OWN_DATA: entry},
-        "svm": svm,
-        "embedding": {"all_rows": True},
-    }
-
-
-def _for_the_model(
-    arguments: argparse.Namespace, plain: dict[str, Any], data: Dataset
-) -> dict[str, Any]:
-    """Return the keys that ask for the best model, and for the learners to set beside it."""
-    learners = [] if data.y is None else baselines_for(target_of(data.y))
-    baselines = [*Config.model_fields["baselines"].default, *learners]
-    return {"maps": arguments.maps or [AUTO, *plain["maps"]], "baselines": baselines}
-
-
-def _maps_for(data: Dataset, options: dict[str, Any]) -> list[str]:
-    if options.get("returns"):
-        return ["correlation", "l2"]
-    return ["l2"] if "latitude" in options else list(dict.fromkeys([usual_map(data.X), "l2"]))
-
-
-def _stored_study(path: Path) -> Config | None:
-    """Return the study that an earlier `run` left here. Refuses a folder of somebody's results."""
-    if path.is_file() and path.read_bytes().startswith(_HEADER[:30].encode()):
-        return Config.checked(read_config_file(path))
-    if taken := [name for name in _OUTPUTS if (path.parent / name).exists()]:
-        raise InputError(f"{path.parent} already holds {taken[0]}. Choose another --out.")
-    return None
-
-
-def _require_same_study(path: Path, stored: Config, config: Config) -> None:
-    folder = path.parent
-    record, entry = folder / "provenance.json", config.datasets[OWN_DATA]
-    if stored.as_written() | {"title": None} != config.as_written():
-        difference = "with other settings"
-    elif record.is_file() and json.loads(record.read_bytes())["data_sha256"] != {
-        OWN_DATA: source_checksum(entry)
-    }:
-        difference = "of the data as it was before"
-    else:
-        return
-    raise InputError(
-        f"{folder} holds a study {difference}. Choose another --out, or update that study with: "
-        f"spherekernels run {shlex.quote(str(path))}"
-    )
+def _copies(config: Path, data: Path) -> Iterator[Path]:
+    """Yield each file that lies to this config as `data` lies to a config of the same name."""
+    for depth, home in enumerate(config.parents[:3]):
+        for origin in data.parents:
+            copy = home / data.relative_to(origin)
+            if copy != data and copy.is_file():
+                others = origin.glob("*/" * depth + "*" + config.suffix)
+                if any(other.name == config.name and other != config for other in others):
+                    yield copy

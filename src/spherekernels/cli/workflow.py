@@ -1,70 +1,142 @@
-"""Run Snakemake behind a few lines of progress, and turn its failure into one message."""
+"""Run Snakemake behind one display of progress, and end with the answer or the failure's cause."""
 
+import json
+import os
+import queue
 import re
 import subprocess
 import sys
-import tempfile
+import threading
 import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
 
-from spherekernels.errors import MISTAKE, InputError
-from spherekernels.threads import thread_count
+from spherekernels.errors import MISTAKE, WARNING, InputError
 
 _PACKAGE = Path(__file__).parents[1]
 PIPELINE = _PACKAGE / "_pipeline" if (_PACKAGE / "_pipeline").is_dir() else _PACKAGE.parents[1]
-_SECONDS_BETWEEN_LINES = 5.0
+_SECONDS_BETWEEN_FRAMES = 0.25
 
 
-def run_workflow(config: Path, logs: Path, cores: int | None, slurm: bool) -> None:
-    """The config's folder is the working directory, so no path of the user's enters a rule."""
-    command = [sys.executable, "-m", "snakemake", "--snakefile", str(PIPELINE / "Snakefile")]
-    command += ["--rerun-incomplete", "--nolock", "--nocolor"]
-    if slurm:
-        if find_spec("snakemake_executor_plugin_slurm") is None:
-            raise InputError('--slurm needs its plugin: pip install ".[slurm]" in the clone.')
-        command += ["--profile", str(PIPELINE / "workflow/profiles/slurm")]
-    if cores or not slurm:
-        command += ["--cores", str(cores or thread_count())]
-    command += ["--configfile", f"./{config.name}"]
-    with tempfile.NamedTemporaryFile() as capture:
-        process = subprocess.Popen(command, cwd=config.parent, stdout=capture, stderr=capture)
+@contextmanager
+def launched() -> Iterator[subprocess.Popen]:
+    """Start the process that will run Snakemake. Leaving the block stops it, with all its jobs."""
+    with subprocess.Popen(
+        [sys.executable, "-P", "-m", "spherekernels.cli.launcher"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        errors="replace",
+        env=os.environ | {"PYTHONIOENCODING": "utf-8:backslashreplace"},
+    ) as launcher:
         try:
-            _show_progress(process, Path(capture.name), logs)
-        except KeyboardInterrupt:
-            process.terminate()
-            process.wait()
-            raise
-        output = Path(capture.name).read_text(encoding="utf-8", errors="replace")
-    if process.returncode:
-        if mistakes := re.findall(f"^{MISTAKE}(.*)", output, flags=re.MULTILINE):
-            raise InputError(mistakes[0])
-        logs.mkdir(parents=True, exist_ok=True)
-        (logs / "snakemake.txt").write_text(output, encoding="utf-8")
-        raise InputError(
-            f"A job failed. {logs / 'snakemake.txt'} says which, and its log beside it says why. "
-            "The same command resumes the run."
-        )
+            yield launcher
+        finally:
+            launcher.kill()  # it has ended already, unless it was never given work
 
 
-def _show_progress(process: subprocess.Popen, output: Path, logs: Path) -> None:
-    started, shown = time.monotonic(), ""
-    while True:
-        try:
-            process.wait(_SECONDS_BETWEEN_LINES)
-            return
-        except subprocess.TimeoutExpired:
-            counts = re.findall(rb"(\d+ of \d+) steps", output.read_bytes())
-            line = f"{counts[-1].decode()} steps done" if counts else "starting"
-            if running := [_activity(drafts) for drafts in sorted(logs.rglob("*.partial"))]:
-                line += "; " + "; ".join(running[:3])
-            if line != shown:
-                minutes, seconds = divmod(int(time.monotonic() - started), 60)
-                print(f"[{minutes}:{seconds:02}] {line}", file=sys.stderr, flush=True)
-                shown = line
+def options_for(cores: int | None, slurm: bool = False) -> list[str]:
+    """Return Snakemake's arguments for where the jobs run."""
+    from spherekernels.threads import thread_count  # slow to import, so after the launcher's start
+
+    if cores is not None and cores < 1:
+        raise InputError(f"--cores must be at least 1, but is {cores}.")
+    if not slurm:
+        return ["--cores", str(cores or thread_count())]
+    if find_spec("snakemake_executor_plugin_slurm") is None:
+        raise InputError('--slurm needs its plugin: pip install ".[slurm]" in the clone.')
+    profile = ["--profile", str(PIPELINE / "workflow/profiles/slurm")]
+    return profile + (["--cores", str(cores)] if cores else [])
 
 
-def _activity(drafts: Path) -> str:
-    """A running job's name, and the last line of its log."""
-    lines = drafts.with_suffix(".log").read_text(encoding="utf-8", errors="replace").splitlines()
-    return drafts.stem + (f" ({lines[-1][:50]})" if lines else "")
+def run_workflow(
+    launcher: subprocess.Popen, folder: Path, results: Path, options: Sequence[str]
+) -> None:
+    """Run the workflow in `folder`, so that no path of the user's enters a rule."""
+    assert launcher.stdin
+    # The workflow holds a lock of its own, which a killed run cannot leave behind.
+    arguments = ["--snakefile", str(PIPELINE / "workflow/Snakefile"), "--nolock", "--nocolor"]
+    arguments += ["--rerun-incomplete", "--scheduler", "greedy"]
+    log = results / "logs/snakemake.txt"
+    try:
+        with suppress(BrokenPipeError):  # the launcher's output then says why it has ended
+            request = [str(folder.absolute()), [*options, *arguments]]
+            print(json.dumps(request), file=launcher.stdin, flush=True)
+        output = _follow(launcher, log)
+    finally:
+        with suppress(BrokenPipeError):
+            launcher.stdin.close()
+        launcher.wait()
+    if launcher.returncode:
+        raise InputError(_cause(output, log, launcher.returncode))
+
+
+def print_summary(results: Path, with_model: bool) -> None:
+    print((results / "summary.txt").read_text(encoding="utf-8"))
+    if with_model:
+        print(f"Model:  {results / 'model.npz'}")
+    print(f"Report: {results / 'report.html'}")
+
+
+def _follow(launcher: subprocess.Popen, log: Path) -> str:
+    """Show the progress until Snakemake ends, add its words to the log, and return them."""
+    from spherekernels.cli.progress import Progress
+
+    lines: queue.SimpleQueue[str] = queue.SimpleQueue()
+    # From a copy of the pipe, so that closing it never waits for this thread.
+    pipe = os.dup(launcher.stdout.fileno() if launcher.stdout else -1)
+    reader = threading.Thread(target=_read, args=[pipe, lines], daemon=True)
+    reader.start()
+    heard: list[str] = []
+    logged, has_ended = 0, False
+    with Progress(log.parent) as progress:
+        while not has_ended:
+            reader.join(_SECONDS_BETWEEN_FRAMES)
+            if has_ended := launcher.poll() is not None:
+                reader.join(1)
+            elif not reader.is_alive():
+                time.sleep(0.01)
+            while not lines.empty():
+                heard.append(line := lines.get())
+                progress.hear(line)
+                if line.startswith(WARNING):
+                    progress.say(line.strip())
+            progress.show()
+            # A config that is refused leaves no folder.
+            if log.parent.exists() or (has_ended and MISTAKE not in "".join(heard)):
+                _append(log, heard[logged:])
+                logged = len(heard)
+    return "".join(heard)
+
+
+def _read(pipe: int, lines: "queue.SimpleQueue[str]") -> None:
+    with os.fdopen(pipe, encoding="utf-8", errors="replace") as output:
+        for line in output:
+            lines.put(line)
+
+
+def _append(log: Path, lines: list[str]) -> None:
+    with suppress(OSError):  # on a full disk, the failure's cause matters more than the log
+        log.parent.mkdir(parents=True, exist_ok=True)
+        with log.open("a", encoding="utf-8") as file:
+            file.writelines(lines)
+
+
+def _cause(output: str, log: Path, status: int) -> str:
+    """Return why the run failed: in a job's own words, or else in Snakemake's."""
+    if mistakes := re.findall(f"^{MISTAKE}(.*)", output, flags=re.MULTILINE):
+        return mistakes[0]
+    job = re.search(r"^Error in rule (\w+):\n(?: +message: (.*))?", output, flags=re.MULTILINE)
+    errors = re.findall(r"^\w*(?:Error|Exception)\b.*(?:(?<=:)\n.*)?", output, flags=re.MULTILINE)
+    if job and job[2] not in (None, "None"):
+        cause = f"The job {job[1]} failed: {job[2].partition(' For further')[0]}"
+    elif job:
+        cause = f"The job {job[1]} was stopped from outside, most often for lack of memory"
+    elif errors:
+        cause = "Snakemake failed with " + " ".join(errors[-1].split())
+    else:
+        cause = f"Snakemake was stopped{f' by signal {-status}' if status < 0 else ''}"
+    return f"{cause.rstrip('.')}. {log} has the details. The same command resumes the run."

@@ -5,16 +5,10 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from scipy import sparse
 
 from spherekernels.arrays import Array
-from spherekernels.embedding.forces.grid import GridSum
-from spherekernels.embedding.forces.repulsion import StudentRepulsion, gaussian_repulsion
-from spherekernels.embedding.forces.tails import TAILS
-from spherekernels.embedding.forces.thread_pool import ThreadPool
-from spherekernels.embedding.neighbours import euclidean_distances
 from spherekernels.embedding.objective import BatchGradient, Objective
-from spherekernels.embedding.space import FlatSpace, root_mean_square
+from spherekernels.embedding.space import root_mean_square
 from spherekernels.jit import compiled
 
 EXAGGERATION = 12.0
@@ -106,20 +100,6 @@ def descend(
                     report(done, history[done])
     iterations, kl = np.array(list(history)), np.array(list(history.values()))
     return Descent(objective.space.embedding(Y), iterations, kl)
-
-
-def warm_up() -> None:
-    """Compile what a joint P in the plane needs, so that jobs that start together find it done."""
-    P, start, random = (1 - np.eye(3)) / 6, np.eye(2, 3), np.random.RandomState(0)
-    euclidean_distances(np.eye(4)).nearest(1, n_jobs=1)
-    for tail in TAILS:
-        for affinities in (P, sparse.csr_array(P)):
-            with Objective(affinities, tail, FlatSpace(2), 1, tree=tail.has_tree) as objective:
-                for stochastic in (False, True):
-                    descend(objective, start, 1, random, stochastic)
-    points, pool = np.eye(2, 20, dtype=np.float32), ThreadPool(20, 1)
-    gaussian_repulsion(points, GridSum(pool))
-    StudentRepulsion(2, 20, pool)(points)
 
 
 def _rates(objective: Objective, exaggeration: float) -> Array:

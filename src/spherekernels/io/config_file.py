@@ -1,16 +1,12 @@
-"""Read a config's YAML within limits. This loads no heavy library, so a refusal comes at once.
+"""Read a config's YAML within limits. This loads no heavy library, so a refusal comes at once."""
 
-Usage: python -m spherekernels.io.config_file FILE
-"""
-
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-from spherekernels.errors import MISTAKE, InputError
+from spherekernels.errors import InputError
 
 MOST_BYTES = 500_000  # on disk, and again with every alias written out
 MOST_VALUES = 20_000  # keys, values, lists and mappings, with every alias written out
@@ -127,10 +123,3 @@ def read_config_file(path: str | Path) -> dict[str, Any]:
     if not isinstance(config, dict):
         raise InputError(f"{path} holds no keys. A config needs `study` and `datasets`.")
     return config
-
-
-if __name__ == "__main__":
-    try:
-        read_config_file(sys.argv[1])
-    except InputError as error:
-        sys.exit(MISTAKE + str(error))

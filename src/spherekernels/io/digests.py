@@ -5,30 +5,42 @@ import hashlib
 from functools import cache
 from pathlib import Path
 
+from spherekernels.errors import InputError
 from spherekernels.io.read.companions import companions, data_file
 from spherekernels.study.sources import Source
 
 _PACKAGE = Path(__file__).parents[1]
 
 
-@cache
+def require_file(path: str) -> str:
+    if not Path(path).is_file():
+        raise InputError(
+            f"there is no file {path!r}. Give its full path, or its path from {Path.cwd()}."
+        )
+    return path
+
+
 def file_digest(path: str | Path) -> str:
     with Path(path).open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def data_files(entry: Source) -> list[str]:
-    """Return the files that a data set's entry in the config names, with their companions."""
+def given_files(entry: Source) -> list[str]:
+    """Return the files and folders that a data set's entry names, but for its downloads."""
     given = (*entry.paths, entry.labels, entry.features_of)
-    names = [name for name in given if name and name not in entry.downloads]
-    names = [str(data_file(Path(name))) if Path(name).is_dir() else name for name in names]
+    return [name for name in given if name and name not in entry.downloads]
+
+
+def data_files(entry: Source) -> list[str]:
+    """Return the files that are read for those names, with their companions."""
+    names = [str(data_file(Path(n))) if Path(n).is_dir() else n for n in given_files(entry)]
     return names + [str(other) for name in names for other in companions(Path(name))]
 
 
 def source_checksum(entry: Source) -> str | None:
     """Return the SHA-256 of each of its files, joined by spaces."""
     pinned = [download.sha256 for download in entry.downloads.values()]
-    return " ".join([*map(file_digest, data_files(entry)), *pinned]) or None
+    return " ".join([*map(file_digest, map(require_file, data_files(entry))), *pinned]) or None
 
 
 def source_files(module: str) -> list[Path]:

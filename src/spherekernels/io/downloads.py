@@ -5,6 +5,7 @@ import hashlib
 import os
 import zlib
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import pooch
@@ -17,29 +18,36 @@ _TIMEOUT = 30.0
 
 
 def fetch(name: str, url: str, sha256: str, cache: Path, folders: Sequence[Path] = ()) -> Path:
-    """Return the checked file. A local copy may be `name`.gz, which is checked unpacked."""
+    """Return the checked file. A local copy may be `name`.gz, which is checked unpacked.
+
+    A download goes to a folder named by its checksum, since two data sets may use one name.
+    """
+    own = cache / sha256[:16]
     named = [*folders, *map(Path, filter(None, [os.environ.get(FOLDER_VARIABLE)]))]
-    for folder in [*named, cache]:
-        for path in (folder / name, folder / f"{name}.gz"):
-            if not path.is_file():
-                continue
-            if (found := _digest(path, packed=path.name != name)) == sha256:
-                return path
-            raise InputError(
-                f"{path} has the SHA-256 {found}, and the config pins {sha256}. "
-                f"Delete it, or replace it with the file at {url}."
-            )
+    copies = [
+        folder / file
+        for folder in [*(one / own.name for one in named), *named, own, cache]
+        for file in (name, f"{name}.gz")
+    ]
+    others = []
+    for path in filter(Path.is_file, copies):
+        if (found := _digest(path, packed=path.name != name)) == sha256:
+            return path
+        others.append(f" {path} has the SHA-256 {found}, and the config pins {sha256}.")
     registry = pooch.create(
-        cache, "", registry={name: sha256}, urls={name: url}, retry_if_failed=_RETRIES
+        own, "", registry={name: sha256}, urls={name: url}, retry_if_failed=_RETRIES
     )
     try:
         registry.fetch(name, downloader=pooch.HTTPDownloader(timeout=_TIMEOUT))
     except (OSError, ValueError) as fault:
+        with suppress(OSError):
+            own.rmdir()
         raise InputError(
-            f"Cannot download {url} ({fault}). Save that file as {(cache / name).absolute()}, or "
-            f"under that name in the config's data_folder, or in {FOLDER_VARIABLE}."
+            f"Cannot download {url} ({fault}).{''.join(others)} Save that file as "
+            f"{(own / name).absolute()}, or under that name in the config's data_folder, or in "
+            f"{FOLDER_VARIABLE}."
         ) from None
-    return cache / name
+    return own / name
 
 
 def _digest(path: Path, packed: bool) -> str:

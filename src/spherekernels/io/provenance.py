@@ -7,15 +7,17 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from spherekernels import __version__
+
 FORMAT_VERSION = 1
-_PACKAGES = "spherekernels numpy scipy scikit-learn numba pandas matplotlib seaborn snakemake"
+_PACKAGES = "numpy scipy scikit-learn numba pandas matplotlib seaborn snakemake"
 
 
 def write_provenance(path: Path, config: dict[str, Any], checksums: dict[str, str]) -> None:
     record = {
         "format_version": FORMAT_VERSION,
         "config": config,
-        "versions": {"python": platform.python_version()}
+        "versions": {"python": platform.python_version(), "spherekernels": __version__}
         | {name: version(name) for name in [*_PACKAGES.split(), "python-flint", "airportsdata"]},
         "commit": _commit(),
         "data_sha256": checksums,

@@ -78,12 +78,18 @@ def _depth(tables: Tables, result: Any) -> Iterator[str]:
 
 
 def _duplicates(tables: Tables, result: Any) -> Iterator[str]:
-    if (largest := tables["svm"].duplicate_share.max()) > 0:
+    if (largest := _duplicate_share(tables)) > 0:
         yield (
             f"Up to {share(largest)} of the held-out rows have a duplicate among the training "
             "rows, which flatters every method. Use --drop-duplicates, or keep them in one fold "
             "with --group."
         )
+
+
+def _duplicate_share(tables: Tables) -> float:
+    if len(tables["svm"]):
+        return tables["svm"].duplicate_share.max()
+    return tables["model_folds"].duplicates.sum() / tables["model_folds"].test_rows.sum()
 
 
 def _unused_classes(tables: Tables, result: Any) -> Iterator[str]:
@@ -95,7 +101,7 @@ def _unused_classes(tables: Tables, result: Any) -> Iterator[str]:
 
 
 def _uneven(tables: Tables, result: Any) -> Iterator[str]:
-    sizes = tables["svm_folds"].test_rows
+    sizes = tables["svm_folds" if len(tables["svm_folds"]) else "model_folds"].test_rows
     if sizes.max() > _UNEVEN * sizes.min():
         yield (
             f"The folds are very uneven, from {counted(int(sizes.min()), 'row')} to "

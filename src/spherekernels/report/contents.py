@@ -47,6 +47,17 @@ def cautions(tables: Tables) -> list[str]:
     return [caution for source in sources for caution in source(tables)]
 
 
+def summary_of(tables: Tables) -> str:
+    """Return the findings as plain text. The answer and its cautions come last."""
+    methods = [f"{finding.question} {finding.answer}" for finding in findings(tables)]
+    answers = [
+        "\n  ".join([f"{finding.question} {finding.answer}", *finding.evidence])
+        for finding in findings(tables, opening=True)
+    ]
+    warnings = [f"Caution: {caution}" for caution in cautions(tables)]
+    return "\n\n".join("\n".join(lines) for lines in (methods, answers, warnings) if lines) + "\n"
+
+
 def remarks(chapter: Chapter, tables: Tables) -> list[str]:
     return [remark for source in chapter.remarks for remark in source(tables)]
 

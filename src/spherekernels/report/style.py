@@ -1,23 +1,28 @@
 """One look for all figures: print sizes, embedded fonts and a colour-blind-safe palette."""
 
+import io
 import math
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import seaborn as sns
-from matplotlib import rc_context
+from matplotlib import rc_context, rcParams
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
+from PIL import Image
 
 from spherekernels.report.lettering import FONT, columns_of, fonts, needs_fallback
 from spherekernels.report.wording import spelled
 
 ONE_COLUMN, TWO_COLUMNS = 3.4, 7.0  # inches
+SCREEN_DPI, _PRINT_DPI = 200, 400
 INK, GREY = "#222222", "#8c8c8c"
+
+_FONT_KEYS = ("font.family", "font.sans-serif")
 
 # Okabe and Ito's palette. Markers repeat the distinction for print in grey.
 _LOOKS = {
@@ -40,7 +45,8 @@ _LOOKS = {
 _SPARE_COLOURS, _SPARE_MARKERS = ["#44AA99", "#999933", "#AA4499", "#661100", "#6699CC"], "*<H8"
 
 
-def use_style() -> None:
+def use_style(own: Mapping[Any, Any] | None = None) -> None:
+    """Set our style, and lay the user's `own` settings over it."""
     sizes = dict.fromkeys(["xtick.labelsize", "ytick.labelsize", "legend.fontsize"], 7.0)
     sizes |= dict.fromkeys(["font.size", "axes.labelsize", "axes.titlesize"], 8.0)
     rc: dict[str, Any] = {
@@ -58,9 +64,13 @@ def use_style() -> None:
         "figure.titlesize": 9.0,
         "figure.labelsize": 8.0,
         "pdf.fonttype": 42,
-        "font.family": fonts(),
+        "svg.hashsalt": "spherekernels",  # or an SVG's ids would be random
     }
     sns.set_theme("paper", "ticks", font=FONT, rc=sizes | rc)
+    rcParams.update(own or {})
+    # Our fonts follow the user's, for the letters that theirs lack.
+    names_font = any(name.startswith(_FONT_KEYS) for name in own or {})
+    rcParams["font.family"] = [*rcParams["font.family"] * names_font, *fonts()]
 
 
 def look(name: str) -> dict[str, Any]:
@@ -126,14 +136,20 @@ def offsets(names: Iterable[str], gap: float) -> dict[str, float]:
     return {name: gap * (place - (len(unique) - 1) / 2) for place, name in enumerate(unique)}
 
 
-def save(figure: Figure, path: Path) -> None:
-    """Write a PNG or a PDF. It holds no date, so that equal tables give equal files."""
+def save(figure: Figure, path: Path, dpi: int | None = None) -> None:
+    """Write a PDF, PNG, SVG or TIFF. It holds no date, so that equal tables give equal files."""
+    dpi = dpi or (SCREEN_DPI if path.suffix == ".png" else _PRINT_DPI)
     if path.suffix == ".pdf":
         # As Type 42, an OpenType font such as Noto CJK would be embedded as the wrong kind.
         words = "".join(text.get_text() for text in figure.findobj(Text))
         with rc_context({"pdf.fonttype": 3} if needs_fallback(words) else {}):
-            figure.savefig(path, dpi=400, metadata={"CreationDate": None})
+            figure.savefig(path, dpi=dpi, metadata={"CreationDate": None})
+    elif path.suffix == ".svg":
+        figure.savefig(path, dpi=dpi, metadata={"Date": None})
+    elif path.suffix == ".tiff":  # journals ask for LZW, and for no alpha channel
+        figure.savefig(pixels := io.BytesIO(), format="png", dpi=dpi, transparent=False)
+        Image.open(pixels).convert("RGB").save(path, dpi=(dpi, dpi), compression="tiff_lzw")
     else:
-        figure.savefig(path, dpi=200)
+        figure.savefig(path, dpi=dpi)
     # The next format reuses this layout. "none" would leave a stand-in engine, and a dry run.
     figure.set_layout_engine(None)

@@ -14,6 +14,7 @@ from scipy import sparse
 from spherekernels.arrays import as_matrix, row_ranges
 from spherekernels.errors import InputError
 from spherekernels.io.dataset import Dataset
+from spherekernels.io.digests import data_files, source_checksum
 from spherekernels.io.loaders import LOADERS
 from spherekernels.io.read.reader import read_dataset
 from spherekernels.io.store import load_dataset, save_dataset
@@ -45,9 +46,15 @@ def run(
     same_rows: Sequence[Path] = (),
     lists: Path | None = None,
     samples: Path | None = None,
+    made: Sequence[Path] = (),  # an input only so that another workflow's rule runs first
 ) -> None:
-    """`located` has the paths of the downloads, and `same_rows` the data set of `same_rows_as`."""
+    """`located` has the paths of the downloads, and `same_rows` the data set of `same_rows_as`.
+
+    `checksum` is that of the files when the run was planned, if they were there.
+    """
+    checksum = _require_unchanged(source, checksum)
     whole = _load(source, json.loads(located[0].read_text()) if located else {})
+    _require_unchanged(source, checksum)
     try:
         _check(whole)
     except InputError as error:
@@ -84,6 +91,16 @@ def write_samples(path: Path, dataset: str, data: Dataset) -> None:
     target = data.y if data.classes is None else None
     rows = {"dataset": dataset, "id": data.ids, "target": target, "text": data.texts}
     SAMPLES.write(path, [] if target is None and data.texts is None else rows)
+
+
+def _require_unchanged(source: Source, planned: str | None) -> str | None:
+    """Return the files' checksum. Results under an old one would never be brought up to date."""
+    found = source_checksum(source)
+    digests = ((checksum or "").split() for checksum in (planned, found))
+    for path, old, new in zip(data_files(source), *digests, strict=False):
+        if old != new:
+            raise InputError(f"{path} has changed since this run began. Run the command again.")
+    return found
 
 
 def _files_read(source: Source) -> list[str]:

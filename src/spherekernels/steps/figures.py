@@ -4,22 +4,31 @@ Which figures apply is known only from the tables, so Snakemake cannot name them
 job's output is instead the list of the files that it wrote, which report.smk reads.
 """
 
+import multiprocessing
+import os
 import shutil
+import sys
+import threading
 from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 import pandas as pd
+from matplotlib import rc_context
 
+from spherekernels.io.style_file import read_style
 from spherekernels.io.tables import Tables, only_dataset
 from spherekernels.report.chapter import Chapter, Plot
 from spherekernels.report.contents import CHAPTERS, renamed
 from spherekernels.report.lettering import can_draw, literal
-from spherekernels.report.style import save, use_style
+from spherekernels.report.style import SCREEN_DPI, save, use_style
 from spherekernels.steps.tables import read_study
+from spherekernels.study.stages import FigureSettings, Format
+from spherekernels.threads import thread_count
 
-SUFFIXES = ("png", "pdf")
-_OWN_NAMES: Mapping[str, str] = {}
+PICTURES = "work/pictures"  # the page's own, whatever the formats and the resolution of figures/
 
 
 class Written(NamedTuple):
@@ -30,53 +39,103 @@ class Written(NamedTuple):
     caption: str = ""
 
 
-def run(tables: list[Path], files: Path, folder: Path) -> None:
+@dataclass(frozen=True)
+class Drawing:
+    """Draws figures from the tables into a study's folder. `names` stand for data sets' own."""
+
+    tables: Tables
+    folder: Path
+    settings: FigureSettings = field(default_factory=FigureSettings)
+    names: Mapping[str, str] = field(default_factory=dict)
+
+    def all(self, plots: Iterable[Plot]) -> list[tuple[Plot, str]]:
+        """Save each plot wherever it applies, and return each file with its plot."""
+        tasks = [(plot, name) for plot in plots for name in self._datasets(plot)]
+        processes = min(thread_count(), len(tasks))
+        if processes < 2 or sys.platform != "linux":  # only there is a fork safe
+            files = [self._one(*task) for task in tasks]
+        else:
+            fork = multiprocessing.get_context("fork")
+            with ProcessPoolExecutor(processes, fork, _adopt, (self, tasks)) as pool:
+                files = list(pool.map(_draw_adopted, range(len(tasks))))
+        return [(plot, file) for (plot, _), own in zip(tasks, files, strict=True) for file in own]
+
+    def _datasets(self, plot: Plot) -> list[str | None]:
+        rows = self.tables[plot.needs]
+        if plot.per_dataset:
+            return list(dict.fromkeys(rows.dataset))
+        return [None] if len(rows) else []
+
+    def _one(self, plot: Plot, dataset: str | None) -> list[str]:
+        source = only_dataset(self.tables, dataset) if dataset else self.tables
+        stem = f"{plot.name}-{dataset}" if dataset else plot.name
+        names = {name: literal(shown) for name, shown in self.names.items() if can_draw(shown)}
+        files = [f"{PICTURES}/{stem}.png", *(f"figures/{stem}.{f}" for f in self.settings.formats)]
+        with rc_context():
+            use_style(read_style(self.settings.style) if self.settings.style else None)
+            if (figure := plot.draw(renamed(source, names))) is None:
+                return []
+            picture, *others = (self.folder / file for file in files)
+            for path in (picture, *others):
+                path.parent.mkdir(parents=True, exist_ok=True)
+            save(figure, picture)
+            for path in others:
+                if path.suffix == ".png" and self.settings.dpi in (None, SCREEN_DPI):
+                    shutil.copy(picture, path)
+                else:
+                    save(figure, path, self.settings.dpi)
+        return files
+
+
+_adopted: tuple[Drawing, list[tuple[Plot, str | None]]]
+
+
+def _adopt(drawing: Drawing, tasks: list[tuple[Plot, str | None]]) -> None:
+    """Keep what a forked process has inherited, and end that process if its parent is killed."""
+    global _adopted
+    _adopted = drawing, tasks
+
+    def end_with_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+        os._exit(1)
+
+    threading.Thread(target=end_with_parent, daemon=True).start()
+
+
+def _draw_adopted(task: int) -> list[str]:
+    drawing, tasks = _adopted
+    return drawing._one(*tasks[task])
+
+
+def run(
+    tables: list[Path],
+    files: Path,
+    folder: Path,
+    settings: FigureSettings,
+    style_checksum: str | None,  # a setting only so that an edit of the style file redraws
+) -> None:
     chapters = [chapter for chapter in CHAPTERS if not chapter.uses_data]
-    write_list(files, replace_figures(chapters, read_study(tables), files.parent, folder))
+    drafts = Drawing(read_study(tables), files.parent, settings)
+    write_list(files, replace_figures(chapters, drafts, folder))
 
 
-def replace_figures(
-    chapters: Iterable[Chapter],
-    tables: Tables,
-    drafts: Path,
-    folder: Path,
-    names: Mapping[str, str] = _OWN_NAMES,
-) -> list[Written]:
-    """Draw into `drafts`, and then put the whole files in place of the chapters' earlier ones."""
-    plots = [(chapter, plot) for chapter in chapters for plot in chapter.figures]
-    drawn = [
-        (path, Written(f"figures/{path.name}", chapter.title, plot.caption))
-        for chapter, plot in plots
-        for path in draw(plot, tables, drafts, names=names)
-    ]
-    for _, plot in plots:
-        for suffix in SUFFIXES:
-            for stale in folder.glob(f"figures/{plot.name}{'-*' * plot.per_dataset}.{suffix}"):
-                stale.unlink()
-    for path, written in drawn:
-        put_in_place(path, folder / written.file)
-    return [written for _, written in drawn]
+def replace_figures(chapters: Iterable[Chapter], drafts: Drawing, folder: Path) -> list[Written]:
+    """Draw the drafts, and then put the whole files in place of the chapters' earlier ones."""
+    titles = {plot: chapter.title for chapter in chapters for plot in chapter.figures}
+    written = [Written(file, titles[plot], plot.caption) for plot, file in drafts.all(titles)]
+    for plot in titles:
+        for stale in list(_files_of(plot, folder)):
+            stale.unlink()
+    for file, *_ in written:
+        put_in_place(drafts.folder / file, folder / file)
+    return written
 
 
-def draw(
-    plot: Plot,
-    tables: Tables,
-    folder: Path,
-    suffixes: Iterable[str] = SUFFIXES,
-    names: Mapping[str, str] = _OWN_NAMES,
-) -> Iterator[Path]:
-    """Save the plot wherever it applies, and yield each file. `names` stand for data sets' own."""
-    use_style()
-    drawn = {name: literal(shown) for name, shown in names.items() if can_draw(shown)}
-    sources = {plot.name: tables}
-    if plot.per_dataset:
-        datasets = dict.fromkeys(tables[plot.needs].dataset)
-        sources = {f"{plot.name}-{name}": only_dataset(tables, name) for name in datasets}
-    for stem, source in sources.items():
-        if len(source[plot.needs]) and (figure := plot.draw(renamed(source, drawn))) is not None:
-            for suffix in suffixes:
-                save(figure, folder / f"{stem}.{suffix}")
-                yield folder / f"{stem}.{suffix}"
+def _files_of(plot: Plot, folder: Path) -> Iterator[Path]:
+    for place in ("figures", PICTURES):
+        for suffix in get_args(Format):
+            yield from folder.glob(f"{place}/{plot.name}{'-*' * plot.per_dataset}.{suffix}")
 
 
 def put_in_place(draft: Path, target: Path) -> None:

@@ -1,23 +1,28 @@
 """Keep a study's tables in the repository, redraw its figures from them, and verify a fresh run.
 
-Usage: python -m spherekernels.steps.published publish|figures|verify STUDY_FOLDER
+Usage: python -m spherekernels.steps.published publish|figures|verify FOLDER [CONFIG]
 """
 
 import json
 import shutil
 import sys
-from concurrent.futures import ProcessPoolExecutor
-from functools import partial
+import tempfile
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import pandas as pd
 
+from spherekernels.errors import MISTAKE, InputError
+from spherekernels.io.config_file import read_config_file
+from spherekernels.io.digests import require_file
+from spherekernels.io.style_file import read_style
 from spherekernels.io.tables import SETTING, SPHERE, Tables, only_dataset
+from spherekernels.report.chapter import Plot
 from spherekernels.report.contents import CHAPTERS
 from spherekernels.report.differences import RULES, differences
-from spherekernels.steps.figures import draw
+from spherekernels.steps.figures import Drawing, put_in_place
 from spherekernels.steps.tables import ALL_TABLES, read_study
-from spherekernels.threads import thread_count
+from spherekernels.study.stages import FigureSettings
 
 PUBLISHED = Path("results/published")
 _PLOTS = {plot.name: plot for chapter in CHAPTERS for plot in chapter.figures}
@@ -55,15 +60,19 @@ def publish(study: Path) -> None:
     stored = _read(PUBLISHED)
     for name, dataset in _SHOWN_IN_THE_DOCS.items():
         source = only_dataset(stored, dataset) if dataset else stored
-        list(draw(_PLOTS[name], source, PUBLISHED / "figures", ["png"]))
+        _draw([_PLOTS[name]], source, FigureSettings(formats=["png"]), PUBLISHED / "figures")
 
 
-def redraw(folder: Path) -> None:
-    """Draw every figure that applies to the published tables."""
-    folder.mkdir(parents=True, exist_ok=True)
-    with ProcessPoolExecutor(thread_count()) as pool:
-        files = sum(pool.map(partial(_draw, _read(PUBLISHED), folder), _PLOTS))
-    print(f"Drew {files} files into {folder}.")
+def redraw(folder: Path, config: str | None = None) -> None:
+    """Draw every figure that applies to the published tables, as the config's `figures` asks."""
+    given = read_config_file(config).get("figures", {}) if config else {}
+    try:
+        settings = FigureSettings.checked(given)
+        if settings.style:
+            read_style(require_file(settings.style))
+    except InputError as error:
+        raise InputError(f"{config}, under figures: {error}") from None
+    print(f"Drew {_draw(_PLOTS.values(), _read(PUBLISHED), settings, folder)} files into {folder}.")
 
 
 def verify(study: Path) -> None:
@@ -82,9 +91,22 @@ def _read(study: Path) -> Tables:
     return read_study(sorted((study / "tables").glob("*.csv*")))
 
 
-def _draw(tables: Tables, folder: Path, name: str) -> int:
-    return len(list(draw(_PLOTS[name], tables, folder)))
+def _draw(plots: Iterable[Plot], tables: Tables, settings: FigureSettings, folder: Path) -> int:
+    with tempfile.TemporaryDirectory() as drafts:
+        Drawing(tables, Path(drafts), settings).all(plots)
+        figures = list(Path(drafts).glob("figures/*"))
+        for figure in figures:
+            put_in_place(figure, folder / figure.name)
+    return len(figures)
 
 
 if __name__ == "__main__":
-    {"publish": publish, "figures": redraw, "verify": verify}[sys.argv[1]](Path(sys.argv[2]))
+    actions: dict[str, Callable[..., None]] = {
+        "publish": publish,
+        "figures": redraw,
+        "verify": verify,
+    }
+    try:
+        actions[sys.argv[1]](Path(sys.argv[2]), *sys.argv[3:])
+    except InputError as error:
+        sys.exit(MISTAKE + str(error))

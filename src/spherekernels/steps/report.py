@@ -1,12 +1,19 @@
-"""Write the figures of the data, the LaTeX tables, the page, and the record of their origin."""
+"""Write the figures of the data, the LaTeX tables, the page, its summary and their origin."""
 
 from pathlib import Path
 
 from spherekernels.io.provenance import write_provenance
-from spherekernels.report.contents import CHAPTERS, shown_names
+from spherekernels.report.contents import CHAPTERS, renamed, shown_names, summary_of
 from spherekernels.report.latex import latex_table
 from spherekernels.report.page import render_page
-from spherekernels.steps.figures import Written, put_in_place, replace_figures, write_list
+from spherekernels.steps.figures import (
+    PICTURES,
+    Drawing,
+    Written,
+    put_in_place,
+    replace_figures,
+    write_list,
+)
 from spherekernels.steps.tables import read_study
 from spherekernels.study.config import Config
 
@@ -17,8 +24,10 @@ def run(
     page: Path,
     files: Path,
     provenance: Path,
+    summary: Path,
     config: Config,
     folder: Path,
+    style_checksum: str | None,  # a setting only so that an edit of the style file redraws
 ) -> None:
     found, drafts = read_study(tables), files.parent
     datasets = found["datasets"]
@@ -27,14 +36,14 @@ def run(
     )
     # No figure needs the predictions, and each would filter their many rows by data set.
     drawn = {name: rows for name, rows in found.items() if not name.endswith("_predictions")}
-    written = replace_figures(
-        [one for one in CHAPTERS if one.uses_data], drawn, drafts, folder, shown_names(config)
-    )
+    drawing = Drawing(drawn, drafts, config.figures, shown_names(config))
+    written = replace_figures([one for one in CHAPTERS if one.uses_data], drawing, folder)
     for chapter in CHAPTERS:
         for table in (table for table in chapter.tables if table.latex):
             draft = drafts / f"{table.name}.tex"
             draft.write_text(latex_table(table, found), encoding="utf-8")
             written.append(Written(f"latex/{draft.name}", chapter.title))
             put_in_place(draft, folder / written[-1].file)
-    page.write_text(render_page(config, found, folder / "figures"), encoding="utf-8")
+    page.write_text(render_page(config, found, folder / PICTURES), encoding="utf-8")
+    summary.write_text(summary_of(renamed(found, shown_names(config))), encoding="utf-8")
     write_list(files, written)

@@ -5,6 +5,7 @@ Usage: python -m spherekernels.study.config > workflow/schemas/config.schema.jso
 
 import json
 import re
+from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
@@ -22,6 +23,7 @@ from spherekernels.study.stages import (
     Costs,
     DefinitenessSettings,
     EmbeddingSettings,
+    FigureSettings,
     SvmSettings,
     Times,
 )
@@ -102,12 +104,14 @@ class Config(Settings):
     results_here: bool = key(False, "Write to the working folder, and not to results/<study>.")
     model: bool = key(False, "Also save model.npz, a classifier for new rows.")
     theory: bool = key(True, "Whether the report has the chapter on the claims of the theory.")
+    quick: bool = key(False, "Make the model and its chapter alone, with no comparisons.")
     datasets: Annotated[dict[str, DatasetEntry], BeforeValidator(_keys_as_text)] = Field(
         min_length=1, description="One entry per data set, with `loader` or `path`."
     )
     definiteness: DefinitenessSettings = DefinitenessSettings()
     svm: SvmSettings = SvmSettings()
     embedding: EmbeddingSettings = EmbeddingSettings()
+    figures: FigureSettings = FigureSettings()
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
@@ -129,6 +133,9 @@ class Config(Settings):
         self._keep_only()
         if self.model:
             self._check_model()
+        entries = self.datasets.values()
+        if self.quick and all(entry.label is None and entry.target is None for entry in entries):
+            raise InputError("A quick study makes a model, which needs a label or a target.")
         return self
 
     def _keep_only(self) -> None:
@@ -148,6 +155,11 @@ class Config(Settings):
             raise InputError("`model` needs a study of one data set, with labels. Set it to false.")
         if entry.reduce_to or self.svm.t_star:
             raise InputError("`model` does not go with `reduce_to` or `t_star`. Remove one.")
+
+    @property
+    def folder(self) -> Path:
+        """Where the results go, from the folder of the run."""
+        return Path() if self.results_here else Path("results", self.study)
 
     def kernels_by_map(self, dataset: str) -> dict[str, list[str]]:
         """Return each view of a data set, its main map first, with the kernels that run on it."""

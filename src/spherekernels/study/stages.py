@@ -2,17 +2,18 @@
 
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from spherekernels.embedding import DEFAULT_PERPLEXITY, DEFAULT_STEPS
 from spherekernels.ridge.search import PENALTIES, RIDGE_STEPS
-from spherekernels.study.settings import Distinct, Number, Settings, Whole, key
+from spherekernels.study.settings import Distinct, Number, Settings, Text, Whole, key
 from spherekernels.svm.grid import COSTS, LANDMARKS, WIDEST_STEP, WIDTH_STEPS
 from spherekernels.validation.folds import FEWEST_FOLDS
 from spherekernels.validation.metrics import metric_named
 
 _ONE_REPEAT_ABOVE = 3000  # rows; repeats then cost minutes and hardly sharpen an interval
 
+Format = Literal["pdf", "png", "svg", "tiff"]
 Cost = Annotated[Number, Field(gt=0, le=1e12, description="C is a number above 0.")]
 Costs = Annotated[list[Cost], Field(min_length=1)]
 Times = list[Annotated[Number, Field(ge=1e-4, le=100, description="t* is from 0.0001 to 100.")]]
@@ -74,3 +75,19 @@ class EmbeddingSettings(Settings):
 
 def usual_repeats(rows: int) -> int:
     return 1 if rows > _ONE_REPEAT_ABOVE else SvmSettings().repeats
+
+
+def _in_lower_case(name: object) -> object:
+    return name.lower() if isinstance(name, str) else name
+
+
+class FigureSettings(Settings):
+    """How the figures are drawn. No table depends on it."""
+
+    style: Text | None = key(None, "A matplotlib style file, which is laid over our own style.")
+    formats: Distinct[Annotated[Format, BeforeValidator(_in_lower_case)]] = key(
+        ["png", "pdf"], "A list of any of pdf, png, svg and tiff.", min_length=1
+    )
+    dpi: Whole | None = key(
+        None, "Dots per inch, from 72 to 1200; null for 200 in PNG, and else 400.", ge=72, le=1200
+    )

@@ -1,6 +1,7 @@
 """What a search needs, known before anything large is allocated."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 import psutil
@@ -11,7 +12,10 @@ _BASE = 500e6
 _ONE_LIBSVM_FIT_ABOVE = 10_000  # rows; each fit holds a float64 copy of its training matrix
 CHOLESKY_UP_TO = 8_000  # rows
 EXACT_UP_TO = 20_000  # rows
-_CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+_CGROUP_LIMITS = {  # by the controllers that version 2 and version 1 list
+    "": ("sys/fs/cgroup", "memory.max"),
+    "memory": ("sys/fs/cgroup/memory", "memory.limit_in_bytes"),
+}
 
 
 def is_approximate(wish: bool | str, rows: int) -> bool:
@@ -48,13 +52,31 @@ def search_bytes(rows: int, all_definite: bool, threads: int, train_share: float
 
 def available_bytes() -> float:
     """The machine's memory, or the limit of the container or the Slurm job if that is lower."""
-    limits = [psutil.virtual_memory().total]
-    for path in map(Path, _CGROUP_LIMITS):
-        if path.is_file() and (text := path.read_text().strip()).isdigit():
-            limits.append(int(text))
-    if (megabytes := os.environ.get("SLURM_MEM_PER_NODE", "")).isdigit() and int(megabytes):
-        limits.append(int(megabytes) << 20)
-    return float(min(limits))
+    cpus = _slurm("CPUS_PER_TASK") or _slurm("CPUS_ON_NODE")
+    megabytes = _slurm("MEM_PER_NODE") or _slurm("MEM_PER_CPU") * cpus
+    limits = [psutil.virtual_memory().total, megabytes << 20, *_cgroup_limits(Path("/"))]
+    return float(min(filter(None, limits)))
+
+
+def _slurm(variable: str) -> int:
+    given = os.environ.get(f"SLURM_{variable}", "")
+    return int(given) if given.isdigit() else 0
+
+
+def _cgroup_limits(root: Path) -> Iterator[int]:
+    """Yield the limit of this process's control group, and of each group above it.
+
+    Slurm puts the job's limit two or three groups above the task's own, and none on the root.
+    """
+    membership = root / "proc/self/cgroup"
+    for line in membership.read_text().splitlines() if membership.is_file() else ():
+        _, controllers, name = line.split(":", 2)
+        if controllers in _CGROUP_LIMITS:
+            mount, file = _CGROUP_LIMITS[controllers]
+            group = Path(name.lstrip("/"))
+            for path in (root / mount / above / file for above in (group, *group.parents)):
+                if path.is_file() and (text := path.read_text().strip()).isdigit():
+                    yield int(text)
 
 
 def require_memory(

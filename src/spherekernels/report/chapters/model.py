@@ -107,6 +107,8 @@ def _details(tables: Tables) -> Iterator[str]:
     rivals = tables["headline"].iloc[1:].query("method != 'mean'")
     if len(rivals):
         yield " ".join(_against(row) for _, row in rivals.iterrows())
+    else:
+        yield "No other learner was tried here, so another may do better."
     stable = tables["influence"].query("share_in_top >= @_STABLE").head(_DRIVERS_NAMED)
     even = 1 / tables["datasets"]["columns"].max()  # a column's share if all mattered alike
     if len(stable) and stable.influence.max() < min(_STANDS_OUT * even, 0.05):

@@ -1,0 +1,9 @@
+# How the Snakemake workflow catalog shows this workflow.
+usage:
+  mandatory-flags:
+    desc: Install the spherekernels package beside Snakemake first; docs/snakemake.md says how.
+  software-stack-deployment:
+    conda: true
+    apptainer: false
+    apptainer+conda: false
+  report: true

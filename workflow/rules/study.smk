@@ -1,0 +1,76 @@
+# The checked config, the study's lock, and the last word after a failure.
+
+import atexit
+import os
+import sys
+import time
+from importlib.util import find_spec
+from pathlib import Path
+
+if find_spec("spherekernels") is None:
+    sys.exit(
+        "This workflow checks its config with the spherekernels package. Install it beside "
+        f"Snakemake: {sys.executable} -m pip install CLONE_OR_GIT_URL"
+    )
+
+from pydantic_core import to_jsonable_python
+
+from spherekernels.errors import MISTAKE, InputError
+from spherekernels.io.config import resolve_config
+from spherekernels.io.config_file import read_config_file
+from spherekernels.locks import hold_lock
+from spherekernels.steps.logs import mistakes_since
+from spherekernels.steps.workers import SOCKET_VARIABLE
+
+
+def checked_study():
+    if not IS_MODULE:
+        files = [*map(str, workflow.overwrite_configfiles)] or ["config/config.yaml"]
+        for path in files:
+            read_config_file(path)
+        return resolve_config(config, ", ".join(files))
+    if workflow.modifier.modify_path("results/file") != "results/file":
+        raise InputError(
+            "The module takes no `prefix`. Name its folder under results/ with the key `study`."
+        )
+    # A rule of the other workflow may make the data, so it need not be there yet.
+    given = to_jsonable_python(config)
+    return resolve_config(given, "The module's config", needs_files=False)
+
+
+def print_mistakes(since):
+    for mistake in mistakes_since(Path(LOGS), since):
+        print(f"\n{mistake}\n", file=sys.stderr)
+
+
+try:
+    STUDY = checked_study()
+except InputError as error:
+    sys.exit(MISTAKE + str(error))
+
+OUT = "" if STUDY.results_here else f"{STUDY.folder.as_posix()}/"
+WORK, LOGS = f"{OUT}work", f"{OUT}logs"
+STARTED, LOCKS = time.time(), []
+
+os.environ["SPHEREKERNELS_PACKAGE"] = find_spec("spherekernels").origin
+# The command's workers have neither a cluster job's resources nor a conda environment.
+if workflow.remote_exec or workflow.deployment_settings.deployment_method:
+    os.environ.pop(SOCKET_VARIABLE, None)
+
+# Snakemake runs no hook of a module's.
+if IS_MODULE and not workflow.remote_exec:
+    atexit.register(print_mistakes, STARTED)
+
+
+# Snakemake runs these hooks in the main process alone, never in a cluster job.
+onstart:
+    try:
+        if not workflow.local_exec:
+            check_folder_for_cluster(str(Path.cwd()))
+        LOCKS.append(hold_lock(Path(WORK, "lock")))
+    except InputError as error:
+        sys.exit(MISTAKE + str(error))
+
+
+onerror:
+    print_mistakes(STARTED)
