@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -30,6 +31,22 @@ def signed_table(seed=0):
     y = np.arange(60) % 4
     table = pd.DataFrame(3 * np.eye(5)[y] + rng.normal(size=(60, 5)), columns=list("abcde"))
     return table.assign(**{"class": np.array(AWKWARD_LABELS)[y]})
+
+
+def finish(process, fails=False):
+    output = process.communicate()[0]
+    assert (process.returncode != 0) == fails, output
+    return output
+
+
+def jobs_in(output):
+    return re.findall(r"log: results/small/logs/(\S+)\.log", output)
+
+
+def wait_until(condition, process):
+    while not condition():
+        assert process.poll() is None, process.stdout.read()
+        time.sleep(0.02)
 
 
 class Study:
@@ -64,11 +81,10 @@ class Study:
         shutil.copy(ROOT / "Snakefile", folder)
         signed_table().to_csv(self.data_file, index=False)
 
-    def start(self, *options, cores=2):
+    def start(self, *command):
         (self.folder / "small.yaml").write_text(yaml.safe_dump(self.config, sort_keys=False))
-        command = [sys.executable, "-m", "snakemake", "--cores", str(cores), "--nolock"]
         return subprocess.Popen(
-            [*command, "--rerun-incomplete", "--configfile", "small.yaml", *options],
+            [sys.executable, "-m", *command],
             cwd=self.folder,
             env=os.environ | {"PYTHONPATH": str(self.folder / "src")},
             stdout=subprocess.PIPE,
@@ -77,17 +93,26 @@ class Study:
             start_new_session=True,
         )
 
-    def run(self, *options, cores=2, fails=False):
-        process = self.start(*options, cores=cores)
-        output = process.communicate()[0]
-        assert (process.returncode != 0) == fails, output
-        return output
+    def start_make(self, cores=2):
+        """Start the study as `make run` does."""
+        return self.start("spherekernels.cli.in_clone", "small.yaml", "--cores", str(cores))
+
+    def make(self, cores=2, fails=False):
+        return finish(self.start_make(cores), fails)
+
+    def snakemake(self, *options, fails=False):
+        command = ["snakemake", "--cores", "2", "--nolock", "--rerun-incomplete"]
+        return finish(self.start(*command, "--configfile", "small.yaml", *options), fails)
+
+    def rerun(self):
+        """The logs of the jobs that a run starts."""
+        (log := self.results / "logs/snakemake.txt").unlink()
+        self.make()
+        return jobs_in(log.read_text())
 
     def planned(self, *targets):
         """The logs of the jobs that a run would start, such as digits/svm-sqrt."""
-        return set(
-            re.findall(r"log: results/small/logs/(\S+)\.log", self.run("--dry-run", *targets))
-        )
+        return set(jobs_in(self.snakemake("--dry-run", *targets)))
 
     def tables(self):
         return {path.name: path.read_bytes() for path in (self.results / "tables").iterdir()}

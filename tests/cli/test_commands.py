@@ -73,6 +73,20 @@ def test_the_page_names_the_file_and_long_lists_are_whole_beside_it(folder):
     assert list(lists.name) == [f"remark {k}" for k in range(12)]
 
 
+def test_a_quick_run_gives_the_same_model_and_headline_and_no_comparison(folder, tmp_path, capsys):
+    assert main([*arguments(folder)[:-1], str(tmp_path), "--quick"]) == 0
+    assert "No other learner was tried" in capsys.readouterr().out
+    jobs = {log.stem for log in tmp_path.rglob("*.log")}
+    assert jobs == {"dataset", "folds", "checks", "headline", "model", "tables", "report"}
+    for name in ("model.csv", "model_predictions.csv", "influence.csv"):
+        quick, whole = (out / "tables" / name for out in (tmp_path, folder / "out {1}"))
+        assert quick.read_bytes() == whole.read_bytes()
+    page = (tmp_path / "report.html").read_text()
+    assert re.findall('<h2 id="(\\w+)"', page) == ["model", "data"]
+    assert "no labels" not in page
+    assert not read_config_file(tmp_path / "config.yaml")["quick"]
+
+
 def test_the_same_command_redoes_nothing(folder):
     before = (folder / "out {1}/model.npz").stat().st_mtime_ns
     assert main(arguments(folder)) == 0
@@ -151,7 +165,8 @@ def test_the_model_has_one_headline_and_the_baselines_beside_it(folder):
 
 def config_after(argv, monkeypatch):
     """Run the command up to the workflow, and return the config that it leaves."""
-    monkeypatch.setattr("spherekernels.cli.run.run_workflow", lambda *arguments: None)
+    for name in ("run_workflow", "print_summary"):
+        monkeypatch.setattr(f"spherekernels.cli.run.{name}", lambda *arguments: None)
     assert main([str(word) for word in argv]) == 0
     return read_config_file(Path(argv[argv.index("--out") + 1], "config.yaml"))
 

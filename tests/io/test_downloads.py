@@ -52,16 +52,36 @@ def test_a_download_is_retried_and_then_kept(server, tmp_path):
 )
 def test_a_failure_names_the_url_and_the_place_and_leaves_nothing(server, tmp_path, answer, cause):
     server.script = [answer] * 3
-    with pytest.raises(InputError, match=f"{server.url}.*{cause}.*{tmp_path}/t.csv"):
+    with pytest.raises(InputError, match=f"{server.url}.*{cause}.*{tmp_path}/{SHA256[:16]}/t.csv"):
         downloads.fetch("t.csv", server.url, SHA256, tmp_path)
     assert not list(tmp_path.iterdir())
 
 
 def test_a_local_folder_comes_first_and_is_checked_too(server, tmp_path, monkeypatch):
-    server.script = ["good"]
+    server.script = ["missing"] * 3
     monkeypatch.setenv(downloads.FOLDER_VARIABLE, str(tmp_path))
     (tmp_path / "t.csv.gz").write_bytes(gzip.compress(CONTENT))
     assert downloads.fetch("t.csv", server.url, SHA256, tmp_path / "cache") == tmp_path / "t.csv.gz"
+    assert len(server.script) == 3
     with pytest.raises(InputError, match=r"t\.csv\.gz has the SHA-256"):
         downloads.fetch("t.csv", server.url, "0" * 64, tmp_path / "cache")
-    assert server.script == ["good"]
+
+
+def test_two_files_of_one_name_are_both_kept(server, tmp_path):
+    server.script = ["good", "page"]
+    contents = [CONTENT, ANSWERS["page"][1]]
+    for _ in range(2):
+        digests = (hashlib.sha256(content).hexdigest() for content in contents)
+        paths = [downloads.fetch("otutable.txt", server.url, one, tmp_path) for one in digests]
+        assert [path.read_bytes() for path in paths] == contents
+
+
+def test_a_download_of_release_1_is_found_where_it_lies(server, tmp_path):
+    (tmp_path / "t.csv").write_bytes(CONTENT)
+    assert downloads.fetch("t.csv", server.url, SHA256, tmp_path) == tmp_path / "t.csv"
+
+
+def test_a_url_may_have_an_accent(server, tmp_path):
+    server.script = ["good"]
+    url = server.url.replace("t.csv", "données é.csv")
+    assert downloads.fetch("t.csv", url, SHA256, tmp_path).read_bytes() == CONTENT

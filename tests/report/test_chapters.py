@@ -12,7 +12,7 @@ from spherekernels.kernels.registry import KERNELS
 from spherekernels.report.chapters import classification, definiteness, embedding, protocol
 from spherekernels.report.contents import CHAPTERS, findings
 from spherekernels.report.page import render_page
-from spherekernels.steps.figures import replace_figures
+from spherekernels.steps.figures import Drawing, replace_figures
 from spherekernels.steps.tables import read_study
 from spherekernels.study.config import Config
 from studies import ROOT
@@ -96,12 +96,15 @@ def test_a_figure_that_does_not_apply_is_no_file_and_a_stale_one_goes(tables, tm
     for name in ("protocols.png", "whole-airports.pdf", "spread-dropped.png", "my_own.png"):
         (figures / name).write_text("from before")
     kept = read_study([]) | {name: tables[name] for name in ("embedding", "coordinates")}
-    written = replace_figures([protocol.CHAPTER, embedding.CHAPTER], kept, tmp_path, tmp_path)
+    written = replace_figures(
+        [protocol.CHAPTER, embedding.CHAPTER], Drawing(kept, tmp_path / "drafts"), tmp_path
+    )
     drawn = {
         f"{name}-airports.{end}" for name in ("embeddings", "spread") for end in ("png", "pdf")
     }
     assert {path.name for path in figures.iterdir()} == drawn | {"my_own.png"}
-    assert {row.file for row in written} == {f"figures/{name}" for name in drawn}
+    files = {path.relative_to(tmp_path).as_posix() for path in tmp_path.rglob("*.p*")}
+    assert {row.file for row in written} == files - {"figures/my_own.png"}
 
 
 def test_a_figure_that_fails_leaves_the_earlier_files_as_they_were(tables, tmp_path):
@@ -110,7 +113,7 @@ def test_a_figure_that_fails_leaves_the_earlier_files_as_they_were(tables, tmp_p
     earlier.write_text("from before")
     broken = tables | {"kernel_pca": tables["kernel_pca"].drop(columns="label")}
     with pytest.raises(AttributeError):
-        replace_figures([definiteness.CHAPTER], broken, tmp_path, tmp_path)
+        replace_figures([definiteness.CHAPTER], Drawing(broken, tmp_path / "drafts"), tmp_path)
     assert list(earlier.parent.iterdir()) == [earlier]
     assert earlier.read_text() == "from before"
 
@@ -130,5 +133,5 @@ def test_parsing_the_workflow_imports_no_matplotlib(tmp_path):
     command = [sys.executable, "-X", "importtime", "-m", "snakemake", "--list-rules"]
     command += ["-s", ROOT / "Snakefile", "--configfile", ROOT / "config/config.yaml"]
     imports = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
-    assert "spherekernels.steps.runner" in imports.stderr
+    assert "spherekernels.steps.logs" in imports.stderr
     assert "matplotlib" not in imports.stderr

@@ -1,4 +1,4 @@
-"""`make test-slurm`: a small study on a real Slurm, with one job cancelled halfway."""
+"""`make test-slurm`: a small study on a real Slurm, with a job and then the command killed."""
 
 import os
 import signal
@@ -55,8 +55,7 @@ def write_yaml(path, content):
 
 
 @contextmanager
-def running(folder, *options):
-    """Run the study in `folder` through the command line, and wait for it to succeed."""
+def started(folder, *options):
     process = subprocess.Popen(
         [PROGRAM, "run", folder / "config.yaml", *options],
         env=os.environ | {"SBATCH_PARTITION": "chosen", "SBATCH_ACCOUNT": ""},
@@ -67,10 +66,17 @@ def running(folder, *options):
     )
     try:
         yield process
-        said = process.communicate(timeout=1800)[0]
     finally:
         if process.poll() is None:
             os.killpg(process.pid, signal.SIGKILL)
+
+
+@contextmanager
+def running(folder, *options):
+    """Run the study in `folder` through the command line, and wait for it to succeed."""
+    with started(folder, *options) as process:
+        yield process
+        said = process.communicate(timeout=1800)[0]
     if process.returncode:
         logs = [*folder.glob(".snakemake/slurm_logs/**/*.log"), *folder.glob("logs/*.txt")]
         sys.exit("\n".join([*(log.read_text()[-3000:] for log in logs), said]))
@@ -97,6 +103,26 @@ def cancel_halfway(folder, process):
         output("scancel", embedding_jobs()[0]["id"])
 
 
+def kill_and_resume(folder):
+    """Kill the command with all its processes while a job runs, and run it again at once.
+
+    Return the states of that job, at the kill and in the end, and of those that replaced it.
+    """
+    log, earlier = folder / "logs/digits/embedding.log", len(embedding_jobs())
+    with started(folder, "--slurm") as process:
+        wait_for(lambda: log.exists() and "KL" in log.read_text(), "the first layout", seconds=900)
+        os.killpg(process.pid, signal.SIGKILL)
+    orphan = embedding_jobs()[earlier]
+    (drafts,) = log.parent.glob("embedding.*.partial")
+    # Held still, so that it is sure to be alive when its successor starts.
+    output("scancel", "--full", "--signal=STOP", orphan["id"])
+    with running(folder, "--slurm"):
+        wait_for(lambda: log.exists() and "Waiting" in log.read_text(), "the second job", 900)
+        overlapped = drafts.exists()
+        output("scancel", "--full", "--signal=CONT", orphan["id"])
+    return [orphan["state"], overlapped, *(job["state"] for job in embedding_jobs()[earlier:])]
+
+
 def refusal(folder):
     write_yaml(folder / "config.yaml", STUDY)
     write_yaml(folder / "profiles/default/config.yaml", SITE)
@@ -115,23 +141,26 @@ def check(holds, claim):
 
 def main(scratch):
     cluster, local = scratch / "Zoé's {small} study", scratch / "local"
-    for folder in (cluster, local):
+    killed = scratch / "killed"
+    for folder in (cluster, local, killed):
         write_yaml(folder / "config.yaml", STUDY)
     write_yaml(cluster / "profiles/default/config.yaml", SITE)
+    write_yaml(killed / "profiles/default/config.yaml", SITE | {"max-threads": 1})
     write_yaml(local / "profiles/default/config.yaml", {"max-threads": 1})
     with one_node_cluster() as addresses:
         print(f"{output('sinfo', '--version')} on {', '.join(addresses)}, in {cluster.name!r}")
         refused = "Slurm jobs cannot run in" in refusal(scratch / "Zoé's $one")
-        started = time.monotonic()
+        start = time.monotonic()
         with running(cluster, "--slurm") as process:
             cancel_halfway(cluster, process)
-        print(f"The study took {time.monotonic() - started:.0f} s, with these jobs:")
+        print(f"The study took {time.monotonic() - start:.0f} s, with these jobs:")
         submitted, (first, *retries) = jobs(), embedding_jobs()
         for job in submitted:
             print("{id:>3} {name:40} {state:10} {cpus} CPU {memory:>6} {time:>6}".format(**job))
         with running(cluster, "--slurm"):
             pass
         resubmitted = len(jobs()) - len(submitted)
+        resumed = kill_and_resume(killed)
     with running(local):
         pass
     expected, found = tables(local), tables(cluster)
@@ -151,6 +180,11 @@ def main(scratch):
             bool(expected) and not differing,
             f"{len(expected)} tables equal a local run's, byte for byte {' '.join(differing)}",
         ),
+        check(
+            resumed == ["RUNNING", True, "COMPLETED", "COMPLETED"],
+            f"a run resumed beside a job of its killed forerunner, and both jobs ended: {resumed}",
+        ),
+        check(tables(killed) == expected, "the resumed run's tables equal the local run's too"),
     ]
     return 0 if all(results) else 1
 

@@ -17,7 +17,7 @@ from spherekernels.report.chapters import classification, model
 from spherekernels.report.contents import cautions, findings, renamed
 from spherekernels.report.page import render_page
 from spherekernels.steps import report
-from spherekernels.steps.figures import replace_figures
+from spherekernels.steps.figures import Drawing, replace_figures
 from spherekernels.steps.tables import DATA_TABLES
 from spherekernels.study.config import Config
 from spherekernels.study.scores import score_interval
@@ -66,7 +66,9 @@ def test_the_page_of_a_field_has_its_errors_its_coverage_and_the_globe(tmp_path)
     east, north = np.radians(cells.longitude), np.radians(cells.latitude)
     truth = 3 * (np.cos(north) * np.cos(east)) ** 2 + np.cos(north) * np.sin(east)
     assert np.abs(cells.estimate - truth).mean() < 0.1
-    written = replace_figures([model.CHAPTER, classification.CHAPTER], tables, tmp_path, tmp_path)
+    written = replace_figures(
+        [model.CHAPTER, classification.CHAPTER], Drawing(tables, tmp_path / "drafts"), tmp_path
+    )
     assert {"figures/fit-d.png", "figures/field-d.png"} <= {row.file for row in written}
     config = Config.checked({"study": "s", "datasets": {"d": {"loader": "elevations"}}})
     page = " ".join(render_page(config, tables, tmp_path / "figures").split())

@@ -6,10 +6,12 @@ import re
 import shutil
 import subprocess
 import sys
+import tomllib
 
 import numpy as np
 import pytest
 import yaml
+from packaging.requirements import Requirement
 
 from studies import ROOT
 
@@ -100,6 +102,22 @@ def test_a_large_file_is_not_read_on_the_login_node(attempts):
     assert not attempts[0]["large/dataset"]["local"]
 
 
+@pytest.mark.parametrize("ending", ["bz2", "xz"])
+def test_a_packed_file_counts_at_its_unpacked_size(tmp_path, ending):
+    with (tmp_path / f"a.csv.{ending}").open("wb") as file:
+        file.truncate(15_000_000)
+    jobs = dry_run(tmp_path, {"a": {"path": f"a.csv.{ending}"}})
+    assert not jobs["a/dataset"]["local"]
+
+
+def test_the_plugin_s_floor_knows_every_argument_of_the_profile():
+    """Version 2.0 lacks --slurm-pass-command-as-script."""
+    extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"][
+        "optional-dependencies"
+    ]
+    assert not Requirement(extras["slurm"][0]).specifier.contains("2.0.3")
+
+
 def test_only_long_jobs_are_submitted_and_with_the_users_account_and_partition(tmp_path):
     datasets = {"digits": {"loader": "digits", "maps": ["sqrt"]}}
     jobs = dry_run(tmp_path, datasets, SBATCH_ACCOUNT="my-lab", SBATCH_PARTITION="input")
@@ -111,21 +129,23 @@ def test_only_long_jobs_are_submitted_and_with_the_users_account_and_partition(t
 
 
 STEP = """
-import json, numba, scipy.linalg, sklearn.svm, threadpoolctl
+import json, numba, os, scipy.linalg, sklearn.svm, threadpoolctl
 
 def run():
     pools = [pool["num_threads"] for pool in threadpoolctl.threadpool_info()]
-    print(json.dumps([numba.get_num_threads(), *pools]))
+    accelerate = int(os.environ["VECLIB_MAXIMUM_THREADS"])
+    print(json.dumps([numba.get_num_threads(), accelerate, *pools]))
 """
 JOB = """
 import sys
 from types import SimpleNamespace as Named
 
 import numpy  # one BLAS is loaded before the job starts, and SciPy's by the step
-from spherekernels.steps.runner import run_job
+from spherekernels.steps.workers import run_job
 
+files = {"log": ["job.log"], "input": {}, "output": {}, "wildcards": {}}
 params = Named(settings={"step": "step", "source_digest": ""})
-run_job(Named(threads=int(sys.argv[1]), log=["job.log"], input={}, output={}, params=params))
+run_job(Named(threads=int(sys.argv[1]), params=params, **files))
 """
 
 
@@ -140,5 +160,5 @@ def test_blas_and_numba_keep_to_the_jobs_threads(tmp_path, threads, slurm_cpus):
         check=True,
     )
     counts = json.loads((tmp_path / "job.log").read_text().splitlines()[0])
-    assert len(counts) > 1
+    assert len(counts) > 2
     assert set(counts) == {1}

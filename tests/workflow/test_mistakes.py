@@ -20,9 +20,10 @@ def message_of(output):
     return message
 
 
-def test_a_config_error_stops_before_any_job(study):
+@pytest.mark.parametrize("run", [Study.make, Study.snakemake])
+def test_a_config_error_stops_before_any_job(study, run):
     study.config["kernels"] = ["haet"]
-    assert re.search("small.yaml.*haet.*'heat'", message_of(study.run(fails=True)))
+    assert re.search("small.yaml.*haet.*'heat'", message_of(run(study, fails=True)))
     assert not study.results.exists()
 
 
@@ -30,24 +31,37 @@ def test_a_zero_row_is_named(study):
     table = signed_table()
     table.iloc[6, :5] = 0
     table.to_csv(study.data_file, index=False)
-    assert re.search("é.csv.*Sample 7 .*all zero.*drop", message_of(study.run(fails=True)))
+    assert re.search("é.csv.*Sample 7 .*all zero.*drop", message_of(study.snakemake(fails=True)))
 
 
 def test_a_negative_value_stops_a_study_whose_only_map_is_sqrt(study):
     study.config |= {"maps": ["sqrt"], "kernels": ["heat"]}
-    assert re.search("signed.*row '1', column 'b'.*l2", message_of(study.run(fails=True)))
+    assert re.search("signed.*row '1', column 'b'.*l2", message_of(study.make(fails=True)))
 
 
 def test_a_class_smaller_than_the_folds_is_named_once(study):
     table = signed_table()
     table.loc[0, "class"] = "rare"
     table.to_csv(study.data_file, index=False)
-    assert re.search("'rare' has 1 row.*3 folds", message_of(study.run(fails=True)))
+    assert re.search("'rare' has 1 row.*3 folds", message_of(study.make(fails=True)))
 
 
-def test_the_linter_asks_only_for_conda_environments():
-    """All rules run in the one locked environment, which also holds Snakemake."""
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [
+        ("1 / 0", r"The job dataset failed with ZeroDivisionError.*/logs/signed/dataset\.log"),
+        ("__import__('signal').raise_signal(9)", "The job dataset was killed.*memory"),
+    ],
+)
+def test_a_job_that_breaks_or_is_killed_shows_its_cause(study, fault, cause):
+    with (study.folder / "src/spherekernels/steps/dataset.py").open("a") as source:
+        source.write(f"def _load(*arguments): {fault}\n")
+    assert re.search(f"data set signed: {cause}", message_of(study.make(fails=True)))
+
+
+def test_snakemake_s_linter_has_no_complaint():
     command = [sys.executable, "-m", "snakemake", "--lint"]
-    report = subprocess.run(command, cwd=ROOT, capture_output=True, text=True).stderr
-    complaints = set(re.findall(r"^ +\* (.*):$", report, flags=re.MULTILINE))
-    assert complaints == {"Specify a conda environment or container for each rule."}
+    assert (
+        "in good condition"
+        in subprocess.run(command, cwd=ROOT, capture_output=True, text=True).stderr
+    )

@@ -2,20 +2,19 @@ import json
 import os
 import re
 import signal
-import time
 from contextlib import contextmanager
 from copy import deepcopy
 
 import pytest
 
 from spherekernels.steps.tables import read_study
-from studies import AWKWARD_LABELS, Study, signed_table
+from studies import AWKWARD_LABELS, Study, signed_table, wait_until
 
 
 @pytest.fixture(scope="module")
 def study(tmp_path_factory):
     study = Study(tmp_path_factory.mktemp("study"))
-    study.run()
+    study.output = study.make()
     return study
 
 
@@ -102,8 +101,18 @@ def test_the_provenance_holds_this_config_and_not_the_default(study):
     assert list(record["config"]["datasets"]) == list(record["data_sha256"]) == ["digits", "signed"]
 
 
+def test_the_terminal_gets_progress_and_the_answer_and_the_log_gets_snakemake_s_words(study):
+    assert re.search(r"^\[0:\d\d\] \d+ of \d+ jobs done", study.output, flags=re.MULTILINE)
+    assert "\x1b" not in study.output
+    assert "jobid" not in study.output
+    assert "jobid" in (study.results / "logs/snakemake.txt").read_text()
+    summary = (study.results / "summary.txt").read_text()
+    assert "What should I use? Use " in summary
+    assert study.output.endswith(f"{summary}\nReport: results/small/report.html\n")
+
+
 def test_a_second_run_does_nothing(study):
-    assert "Nothing to be done" in study.run()
+    assert "Nothing to be done" in study.snakemake()
 
 
 def test_a_changed_setting_reruns_only_the_stage_that_uses_it(study, monkeypatch):
@@ -116,6 +125,20 @@ def test_a_changed_setting_reruns_only_the_stage_that_uses_it(study, monkeypatch
         "baseline",
         "headline",
     }
+
+
+def test_other_figure_settings_and_an_edited_style_file_only_redraw(study, monkeypatch):
+    (style := study.folder / "journal.mplstyle").write_text("font.family: serif\n")
+    figures = {"style": style.name, "formats": ["SVG"], "dpi": 100}
+    with monkeypatch.context() as patch:
+        patch.setitem(study.config, "figures", figures)
+        assert study.rerun() == ["report"]
+        assert {path.suffix for path in (study.results / "figures").iterdir()} == {".svg"}
+        assert "DejaVuSerif" in (study.results / "figures/accuracy.svg").read_text()
+        assert "data:image/png" in (study.results / "report.html").read_text()
+        style.write_text("font.size: 9\n")
+        assert study.planned() == {"report"}
+    assert study.rerun() == ["report"]
 
 
 def test_a_changed_data_file_reruns_only_its_data_set(study):
@@ -158,7 +181,7 @@ def test_a_deleted_figure_is_drawn_again_without_any_computation(study):
 
 
 def test_snakemake_s_own_report_has_the_captioned_figures(study):
-    study.run("--report", "bundle.html")
+    study.snakemake("--report", "bundle.html")
     bundle = (study.folder / "bundle.html").read_text()
     assert "confusion-signed.png" in bundle
     assert "Where held-out rows of each class went" in bundle
@@ -184,7 +207,7 @@ def test_a_new_chapter_is_one_module_and_one_line_and_reruns_only_the_report(stu
     (contents.parent / "chapters/sizes.py").write_text(NEW_CHAPTER)
     line = "from spherekernels.report.chapters import sizes; CHAPTERS.append(sizes.CHAPTER)\n"
     with edited(contents, contents.read_text() + line):
-        jobs = re.findall(r"log: results/small/logs/(\S+)\.log", study.run())
+        jobs = study.rerun()
     assert jobs == ["report"]
     page = (study.results / "report.html").read_text()
     assert '<h2 id="sizes">Sizes</h2>' in page
@@ -194,14 +217,13 @@ def test_a_new_chapter_is_one_module_and_one_line_and_reruns_only_the_report(stu
 
 def test_a_run_killed_and_resumed_on_one_core_gives_the_same_tables(study, tmp_path):
     other = Study(tmp_path)
-    process = other.start(cores=1)
-    while not list(other.results.glob("logs/*/svm-*.partial")):
-        assert process.poll() is None, process.stdout.read()
-        time.sleep(0.02)
+    process = other.start_make(cores=1)
+    wait_until(lambda: list(other.results.glob("logs/*/svm-*.partial")), process)
     os.killpg(process.pid, signal.SIGKILL)
     process.communicate()
     finished = {path: path.stat().st_mtime_ns for path in other.results.glob("work/*/data.npz")}
-    other.run(cores=1)
+    other.make(cores=1)
     assert other.tables() == study.tables()
     assert finished
+    assert not list(other.results.rglob("*.partial"))
     assert all(path.stat().st_mtime_ns == stamp for path, stamp in finished.items())

@@ -90,9 +90,8 @@ def _spaces(tables: Tables) -> Iterator[Finding]:
     )
     pairs = list(sphere.join(plane, rsuffix="_plane", how="inner").reset_index().itertuples())
     answer = " ".join(
-        f"On a sphere, t-SNE of {row.dataset} {_against_the_plane(row)}."
+        f"On a sphere, {spelled(row.method)} of {row.dataset} {_against_the_plane(row)}."
         for row in pairs
-        if row.method == "tsne"
     )
     evidence = [
         f"{row.dataset}, {spelled(row.method)}, sphere against plane: recall {row.recall_10:.2f} "

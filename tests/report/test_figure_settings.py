@@ -1,0 +1,63 @@
+import numpy as np
+import pytest
+from matplotlib import rcParams
+from PIL import Image
+
+from spherekernels.errors import InputError
+from spherekernels.report.chapter import plot
+from spherekernels.report.style import panels
+from spherekernels.steps.figures import Drawing
+from spherekernels.study.stages import FigureSettings
+from studies import resolved
+
+
+@plot("rows")
+def line(tables):
+    figure, (ax,) = panels(1, height=1.55, width=3)
+    ax.plot([0, 1])
+    return figure
+
+
+def drawn(folder, **settings):
+    Drawing({"rows": [1]}, folder, FigureSettings(**settings)).all([line])
+    return {path.suffix: path for path in (folder / "figures").iterdir()}
+
+
+def test_each_format_has_the_resolution_and_the_same_bytes_every_time(tmp_path):
+    formats = ["pdf", "png", "svg", "tiff"]
+    first, second = (drawn(tmp_path / name, formats=formats, dpi=300) for name in "ab")
+    assert all(first[f".{end}"].read_bytes() == second[f".{end}"].read_bytes() for end in formats)
+    png, tiff = Image.open(first[".png"]), Image.open(first[".tiff"])
+    assert png.size == tiff.size == (900, 600)
+    assert (tiff.mode, tiff.info["dpi"], tiff.info["compression"]) == (
+        "RGB",
+        (300, 300),
+        "tiff_lzw",
+    )
+    assert Image.open(tmp_path / "a/work/pictures/line.png").size == (600, 400)
+
+
+def test_a_style_file_wins_over_our_style_and_stays_inside_the_drawing(tmp_path):
+    (style := tmp_path / "a.mplstyle").write_text("axes.facecolor: red\n")
+    pixels = np.asarray(Image.open(drawn(tmp_path, style=style)[".png"]).convert("RGB"))
+    assert (pixels == [255, 0, 0]).all(axis=2).mean() > 0.5
+    assert rcParams["axes.facecolor"] != "red"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("font.size: 8\nfont.sise: 9\n", r"font\.sise.*a\.mplstyle, line 2"),
+        ("font.size: big\n", r"a\.mplstyle.*line 1"),
+        ("text.usetex: true\n", "usetex"),
+        ("font.family: No Such Font\n", "none of its fonts is installed"),
+        (None, "there is no file"),
+    ],
+)
+def test_a_style_that_would_not_apply_stops_the_study_before_any_job(tmp_path, text, message):
+    style = tmp_path / "a.mplstyle"
+    if text:
+        style.write_text(text)
+    config = {"study": "s", "datasets": {"d": {"loader": "digits"}}, "figures": {"style": style}}
+    with pytest.raises(InputError, match=f"my.yaml: At figures.style: .*{message}"):
+        resolved(config)
