@@ -11,7 +11,7 @@ ACTIVE := PATH="$(CURDIR)/$(BIN):$$PATH"
 STUDY := $(ACTIVE) python -m spherekernels.cli.in_clone --cores $(CORES)
 PUBLISHED := $(BIN)/python -m spherekernels.steps.published
 
-.PHONY: run theory paper verify figures publish test test-slurm lint schema lock
+.PHONY: run theory paper verify figures publish test test-slurm lint docs schema lock
 
 run: $(READY)
 	@$(STUDY) "$(CONFIG)"
@@ -46,6 +46,10 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(ACTIVE) snakefmt --check Snakefile workflow
+
+# The manual as a site in results/site, with the docstrings' page. A broken link fails it.
+docs: $(READY)
+	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env --conf-dir docs . results/site
 
 schema: $(READY)
 	$(BIN)/python -m spherekernels.study.config > workflow/schemas/config.schema.json

@@ -20,7 +20,9 @@ from sklearn.gaussian_process import kernels as flat
 from matern import forget_tables
 from spherekernels import Heat, Matern, VonMisesFisher
 from spherekernels.arrays import Array
+from spherekernels.io.loaders import rainfall_grid
 from spherekernels.maps.sphere import to_sphere
+from spherekernels.study.recipe import points_on_globe
 from timing import markdown_table, print_machine
 
 TIMES, CONCENTRATIONS, LENGTHS = (1e-4, 10), (0.05, 5e3), (1e-2, 1e1)
@@ -76,13 +78,9 @@ def recovery_row(field: str, rows: int, draws: int) -> dict[str, object]:
 
 def read_rainfall(path: Path) -> tuple[Array, Array]:
     """Return the centres of the one-degree cells as unit vectors, and log(1 + rainfall in mm)."""
-    content = path.read_bytes()
-    grid = json.loads(gzip.decompress(content) if path.suffix == ".gz" else content)
-    row, column = np.divmod(np.arange(grid["width"] * grid["height"]), grid["width"])
-    latitude, longitude = np.radians(86.5 - row), np.radians(column - 179.5)
-    ring = np.cos(latitude)
-    X = np.column_stack([ring * np.cos(longitude), ring * np.sin(longitude), np.sin(latitude)])
-    return X, np.log1p(grid["values"])
+    cells = rainfall_grid(path)
+    X = points_on_globe(cells.lat.to_numpy(), cells.lon.to_numpy())
+    return X, np.log1p(cells.rain.to_numpy())
 
 
 def rainfall_rows(path: Path, rows: int, draws: int) -> list[dict[str, object]]:

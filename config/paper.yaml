@@ -2,6 +2,7 @@
 study: paper
 seed: 0
 
+baselines: [none, standardized, forest, logistic]
 kernels: [linear, rbf, cosine, vmf, geodesic, parametrix, heat]
 other_map_kernels: [cosine, vmf]
 paper_protocol: [0.25, 0.5, 0.7, 0.85, 1, 1.15, 1.3, 1.6, 2]
@@ -36,7 +37,7 @@ datasets:
     drop_zero_rows: true
     drop_duplicates: true
     max_rows: 2000
-    maps: [sqrt, l2, log1p+idf+l2, presence+l2]
+    maps: [auto, sqrt, l2, log1p+idf+l2, presence+l2]
   webkb_full:
     <<: *webkb
     max_columns: null
@@ -57,19 +58,44 @@ datasets:
     drop_zero_rows: true
     drop_duplicates: true
     max_rows: 2000
-    maps: [sqrt, l2, log1p+idf+l2, presence+l2]
+    maps: [auto, sqrt, l2, log1p+idf+l2, presence+l2]
   r8_full:
     <<: *r8
     max_columns: null
     drop_duplicates: false
     same_rows_as: r8_400
 
+  # The same with all rows, scored once on the fixed splits that others publish.
+  webkb_split:
+    <<: *webkb
+    max_columns: null
+    max_rows: null
+    drop_duplicates: false
+    split: file
+    headline_only: true
+  r8_split:
+    <<: *r8
+    max_columns: null
+    max_rows: null
+    drop_duplicates: false
+    split: file
+    headline_only: true
+
   # Stocks.
   sp500:
     loader: sp500
-    maps: [correlation, l2]
+    maps: [auto, correlation, l2]
 
-  # Biology. These stand in for the paper's tumour mutations, which are not at hand.
+  # Tumours. The task is ours: is TP53 mutated, given the other genes' mutations?
+  tp53_brca: &tumours
+    loader: tp53_brca
+    maps: [auto, sqrt, l2, presence+idf+l2]
+    baselines: [none, standardized, forest, logistic, total]
+  tp53_lgg:
+    <<: *tumours
+    loader: tp53_lgg
+
+  # Microbiomes and gene counts.
   cirrhosis: &microbiome
     citation: Qin et al. 2014, from MLRepo (Vangay et al. 2019)
     terms: MIT
@@ -84,8 +110,8 @@ datasets:
     labels: qin2014-task-healthy-cirrhosis.txt
     label: Var
     min_rows: 1
-    maps: [sqrt, l2, log1p+l2]
-    baselines: [none, standardized, clr]
+    maps: [auto, sqrt, l2, log1p+l2, log_share, blend]
+    baselines: [none, standardized, clr, forest, logistic]
   nugent:
     <<: *microbiome
     citation: Ravel et al. 2011, from MLRepo (Vangay et al. 2019)
@@ -125,20 +151,52 @@ datasets:
     path: RNAmix_celseq2.count.csv.gz
     labels: RNAmix_celseq2.metadata.csv.gz
     label: mix
-    maps: [sqrt, l2, log1p+l2]
+    maps: [auto, sqrt, l2, log1p+l2, log_share]
+
+  # Numbers to predict.
+  nugent_score: &number
+    citation: Ravel et al. 2011, from MLRepo (Vangay et al. 2019)
+    terms: MIT
+    downloads:
+      ravel-gg-taxatable.txt: &ravel
+        url: https://raw.githubusercontent.com/knights-lab/MLRepo/4bbfee98c911d861c40664e93fa1dee28bb415da/datasets/ravel/gg/taxatable.txt
+        sha256: 7a64f68852ecd53001b1c5a82f3206178d45cd048fabbf0afe200d1a52421191
+      ravel-task-nugent-score.txt:
+        url: https://raw.githubusercontent.com/knights-lab/MLRepo/4bbfee98c911d861c40664e93fa1dee28bb415da/datasets/ravel/task-nugent-score.txt
+        sha256: b6f39cc4c57d9109ce1342b7b56f34f0a79ba652b886838df6efea991d235f91
+    path: ravel-gg-taxatable.txt
+    labels: ravel-task-nugent-score.txt
+    target: Var
+    min_rows: 1
+    maps: [auto, sqrt, log_share]
+    baselines: [none, standardized, forest, ridge, mean]
+  ph:
+    <<: *number
+    downloads:
+      ravel-gg-taxatable.txt: *ravel
+      ravel-task-ph.txt:
+        url: https://raw.githubusercontent.com/knights-lab/MLRepo/4bbfee98c911d861c40664e93fa1dee28bb415da/datasets/ravel/task-ph.txt
+        sha256: 361d9476fe4c14e88d4a043f7314dc451a945926bcfdffc81f91dd99cc4d3b81
+    labels: ravel-task-ph.txt
+  rainfall:
+    loader: rainfall
+    max_rows: 1000
+    maps: [auto, l2]
+    baselines: [none, forest, ridge, mean]
 
   # Low dimension, where alone heat and vMF can differ much.
   airports:
     loader: airports
     max_rows: 2000
-    maps: [l2]
+    maps: [auto, l2]
+    sphere: true
   r8_3d: &reduced
     <<: *r8
     max_columns: null
     drop_duplicates: false
     same_rows_as: r8_400
     reduce_to: 3
-    maps: [l2]
+    maps: [auto, l2]
     # Classes overlap here, and a larger C would only run into the cap on iterations.
     costs: [0.1, 1, 10, 100]
   r8_10d:

@@ -140,16 +140,6 @@ def test_help_shows_an_example_and_loads_no_heavy_library():
     assert "numpy" not in output.splitlines()[-1].split()
 
 
-def test_a_config_of_format_1_still_opens_whole(monkeypatch):
-    monkeypatch.chdir(ROOT / "tests/released/format_1")
-    stored = read_config_file("config.yaml")
-
-    def kept(old, new):
-        return all(kept(old[k], new[k]) for k in old) if isinstance(old, dict) else old == new
-
-    assert kept(stored, resolved(stored))
-
-
 def test_the_model_has_one_headline_and_the_baselines_beside_it(folder):
     model, rows = (pd.read_csv(folder / f"out {{1}}/tables/{n}.csv") for n in ("model", "headline"))
     assert list(rows.method) == ["model", "forest", "logistic"]

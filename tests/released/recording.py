@@ -24,6 +24,7 @@ from spherekernels.cli.arguments import build_parser
 
 ROOT = Path(sk.__file__).parents[2]
 SMALL = {"width_steps": [-1, 1], "costs": [1, 10]}
+METHODS = "predict decision_function transform predict_proba familiarity predict_interval"
 STORED = "embedding_ kl_divergence_ best_score_ X y ids notes min_eigenvalue weights"
 
 
@@ -103,6 +104,17 @@ def _files(rows, seed):
             {"maps": ["l2"], "latitude": "lat", "longitude": "lon"},
         ),
         "landmarks": ("landmarks.csv", dense, {"maps": ["l2"]}),
+        "auto": ("auto.csv", dense, {"maps": ["auto"]}),
+        "blend": ("blend.csv", dense, {"maps": ["blend"]}),
+        "zscore": ("zscore.csv", dense, {"maps": ["zscore"]}),
+        "matern": ("matern.csv", dense, {"maps": ["log_share"]}),
+        "ridge": ("ridge.csv", dense, {"maps": ["auto"], "target": "taxon 0"}),
+        "ridge_landmarks": ("ridge_landmarks.csv", dense, {"maps": ["l2"], "target": "taxon 0"}),
+        "ridge_degrees": (
+            "ridge_degrees.csv",
+            table(places | {"rain": X[:, 0]}),
+            {"maps": ["l2"], "latitude": "lat", "longitude": "lon", "target": "rain"},
+        ),
     }
 
 
@@ -115,31 +127,30 @@ def record_models(folder, scratch):
             "study": kind,
             "results_here": True,
             "model": True,
-            "kernels": ["heat" if kind != "documents" else "vmf"],
+            "kernels": [{"documents": "vmf", "matern": "matern"}.get(kind, "heat")],
             "datasets": {"data": {"path": name, **entry}},
-            "svm": SMALL | {"repeats": 1, "approximate": kind == "landmarks"},
+            "svm": SMALL | {"repeats": 1, "approximate": kind.endswith("landmarks")},
         }
         config["svm"] |= {"landmarks": 12, "model_landmarks": 20}
         (work / "config.yaml").write_text(yaml.safe_dump(config))
-        command = [sys.executable, "-m", "snakemake", "model.npz", "--cores", "2", "--quiet", "all"]
-        command += ["--snakefile", ROOT / "Snakefile", "--configfile", "config.yaml"]
-        subprocess.run(command, cwd=work, check=True)
+        assert main(["run", str(work / "config.yaml"), "--quick"]) == 0
         model, new = folder / f"{kind}.npz", folder / name
         shutil.copy(work / "model.npz", model)
         new.write_text(_files(12, 1)[kind][1], encoding="utf-8")
         assert main(["predict", str(model), str(new), "--out", f"{folder}/{kind}-answers.csv"]) == 0
 
 
-def answers(name, thing):
-    """What a pickled object says about fixed new rows, as arrays."""
+def answers(name, thing, keys=None):
+    """What a pickled object says about fixed new rows, as arrays; with `keys`, those alone."""
     new = counts(12, 1)[0]
     if name == "tsne_precomputed":
         new = cdist(new, counts(45, 0)[0])
     found = {
         key: getattr(thing, key)(new)
-        for key in ("predict", "decision_function", "transform")
-        if hasattr(thing, key)
+        for key in METHODS.split()
+        if hasattr(thing, key) and (keys is None or key in keys)
     }
+    found |= {"scores": thing.scores.score.to_numpy()} if name == "comparison" else {}
     found |= {"gram": thing(new)} if callable(thing) else {}
     return found | {key: getattr(thing, key) for key in STORED.split() if hasattr(thing, key)}
 
@@ -157,6 +168,14 @@ def record_pickles(folder, table):
         "tsne_heat": sk.TSNE(kernel=sk.Heat(0.1), **quick).fit(X),
         "tsne_precomputed": sk.TSNE(metric="precomputed", **quick).fit(cdist(X, X)),
         "sne": sk.SNE(**quick).fit(X),
+        "svc_auto": sk.SphereSVC(map="auto", **SMALL).fit(X, y),
+        "ridge": sk.SphereRidge(map="auto").fit(X, X[:, 0] - y),
+        "tsne_sphere": sk.TSNE(space="sphere", **quick).fit(X),
+        "sne_sphere": sk.SNE(space="sphere", **quick).fit(X),
+        "normalizer_blend": sk.SphereNormalizer("blend").fit(X),
+        "matern": sk.Matern(2.5, 0.3),
+        "heat_bounded": sk.Heat(0.1, t_bounds=(0.01, 1)),
+        "comparison": sk.compare(X, y, ["sqrt vmf", "logistic"], repeats=1),
         "normalizer": sk.SphereNormalizer("l2", counts="log1p", idf=True).fit(X),
         "heat": sk.Heat(0.1),
         "vmf": sk.VonMisesFisher(3.0),
@@ -182,6 +201,8 @@ def record_interface(path, scratch):
     assert main(["run", str(scratch / "dense.csv"), "--out", str(study)]) == 0
     config = json.loads((study / "provenance.json").read_text())["config"]
     config["datasets"]["data"]["path"] = "dense.csv"
+    written = (study / "config.yaml").read_text().replace(f"{scratch.resolve()}/", "models/")
+    path.with_name("config.yaml").write_text(written)
     tables = [*(ROOT / "results/published/tables").iterdir(), *(study / "tables").iterdir()]
     interface = {
         "signatures": signatures(),

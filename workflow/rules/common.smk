@@ -97,19 +97,19 @@ def all_views(wildcards):
     return [f"{folder}/{map}/rows.npz" for map in VIEWS[wildcards.dataset]]
 
 
-def per_dataset(files):
-    return expand(files, dataset=DATASETS)
+def per_dataset(files, datasets=DATASETS):
+    return expand(files, dataset=datasets)
 
 
-def per_method(files, baseline_files):
-    """A data set's SVMs come first in its tables, and then its other baselines."""
+def per_view(files, datasets):
+    return [path for name in datasets for path in expand(files, dataset=name, map=VIEWS[name])]
+
+
+def per_method(files, baseline_files, compared):
+    """A data set's SVMs, if its kernels are compared, come first, and then its other learners."""
     return [
         path
-        for dataset, maps in VIEWS.items()
-        for path in expand(files, dataset=dataset, map=maps)
-        + expand(baseline_files, dataset=dataset, baseline=STUDY.learners(dataset))
+        for name in DATASETS
+        for path in per_view(files, [name] if name in compared else [])
+        + expand(baseline_files, dataset=name, baseline=STUDY.learners(name))
     ]
-
-
-def per_view(files):
-    return per_method(files, [])

@@ -11,12 +11,13 @@ PARTS = (
     + ([rules.model.output.summary] if STUDY.model else [])
 )
 if not STUDY.quick:
+    COMPARED = [name for name, entry in DATASETS.items() if not entry.headline_only]
     PARTS += (
-        per_view(rules.normalize.output.summary)
-        + per_dataset(rules.definiteness.output)
-        + per_method(rules.svm.output, rules.baseline.output)
-        + per_dataset(rules.embedding.output)
-        + (per_dataset(rules.protocol.output) if STUDY.paper_protocol else [])
+        per_view(rules.normalize.output.summary, COMPARED)
+        + per_dataset(rules.definiteness.output, COMPARED)
+        + per_method(rules.svm.output, rules.baseline.output, COMPARED)
+        + per_dataset(rules.embedding.output, COMPARED)
+        + per_dataset(rules.protocol.output, COMPARED if STUDY.paper_protocol else [])
     )
 WITH_THEORY = STUDY.theory and not STUDY.quick
 

@@ -114,7 +114,7 @@ rule baseline:
 
 
 rule protocol:
-    """The paper's protocol, on the same folds."""
+    """Heat and the parametrix on one shared grid of t, on the same folds."""
     input:
         data=rules.dataset.output.data,
         views=all_views,

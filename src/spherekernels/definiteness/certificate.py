@@ -42,7 +42,33 @@ class Counterexample:
 
 
 def geodesic_counterexample(kappa: float, n: int = 3) -> Counterexample:
-    """Certify that exp(−κθ²) is indefinite on Sⁿ⁻¹, with the fewest such points. κ ≤ 5,000."""
+    """Return points on a great circle which prove that exp(−κθ²) is not positive definite.
+
+    They are the fewest evenly spaced ones that do, and the proof is in ball arithmetic.
+
+    Parameters
+    ----------
+    kappa : float
+        The geodesic Gaussian's κ, up to 5,000.
+    n : int
+        The number of coordinates, so that the sphere is Sⁿ⁻¹.
+
+    Returns
+    -------
+    Counterexample
+        With the `m` `points`, the `weights` w for which wᵀKw < 0, `log10_violation` (the
+        logarithm of the negative eigenvalue's size) and `certified`.
+
+    References
+    ----------
+    Feragen, Lauze and Hauberg (2015). Geodesic exponential kernels: when curvature and linearity
+    conflict. CVPR.
+
+    Examples
+    --------
+    >>> geodesic_counterexample(kappa=10).certified
+    True
+    """
     kappa, n = check_positive("kappa", kappa), check_dimension(n)
     if kappa > _LARGEST_KAPPA:
         raise InputError(

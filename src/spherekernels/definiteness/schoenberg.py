@@ -28,9 +28,33 @@ _MOST_PANELS = 50_000
 def schoenberg_coefficients(
     kernel: str | type[SphereKernel] | SphereKernel, n: int, count: int
 ) -> Array:
-    """Return b_0 … b_(count−1), to 1e-8. P_l is the Gegenbauer polynomial with P_l(1) = 1.
+    """Return the coefficients of K(θ) = Σ b_l · P_l(cos θ), to 1e-8.
 
-    A kernel's name or class means its default arguments: "vmf" is `VonMisesFisher()`.
+    P_l is the Gegenbauer polynomial with P_l(1) = 1. A kernel is positive definite exactly when no
+    coefficient is negative.
+
+    Parameters
+    ----------
+    kernel : SphereKernel, or its class or name
+        A class or a name means the default arguments: "vmf" is `VonMisesFisher()`.
+    n : int
+        The number of coordinates, so that the sphere is Sⁿ⁻¹.
+    count : int
+        How many coefficients to return.
+
+    Returns
+    -------
+    array of shape (count,)
+        b_0 to b_(count−1).
+
+    References
+    ----------
+    Schoenberg (1942). Positive definite functions on spheres. Duke Mathematical Journal 9, 96-108.
+
+    Examples
+    --------
+    >>> schoenberg_coefficients("cosine", n=3, count=3).tolist()
+    [0.0, 1.0, 0.0]
     """
     given: Any = kernel if isinstance(kernel, SphereKernel) else family_of(kernel).kernel()
     return _coefficients(given, check_dimension(n), check_count("count", count, 1))

@@ -36,12 +36,37 @@ class Definiteness:
 
 
 def check_definiteness(K: Any, entry_error: float | None = None) -> Definiteness:
-    """Look for an eigenvalue of the m × m matrix K below −m · (4ε·‖K‖ + δ).
+    """Test whether a kernel matrix has a negative eigenvalue that rounding cannot explain.
 
-    δ, `entry_error`, bounds the error of one entry. The default is 1e-12 of the largest entry (or
-    the rounding of a float32 matrix), which covers this package's definite kernels.
-    Give a larger one for a narrow kernel computed elsewhere from inner products: about 1e-15 times
-    κ. Kernels of the arc lose more between nearly opposite rows, where θ is known to 1e-7 only.
+    An m × m matrix is indefinite if an eigenvalue lies below −m · (4ε·‖K‖ + δ), where ε is
+    float64's precision.
+
+    Parameters
+    ----------
+    K : array of shape (m, m)
+        A symmetric Gram matrix.
+    entry_error : float or None
+        δ, the largest error of one entry. None means 1e-12 of the largest entry (or the rounding
+        of a float32 matrix), which covers this package's definite kernels. Give a larger one for
+        a narrow kernel computed elsewhere from inner products: about 1e-15 times κ. Kernels of
+        the arc lose more between nearly opposite rows, where θ is known to 1e-7 only.
+
+    Returns
+    -------
+    Definiteness
+        With `indefinite`, `min_eigenvalue`, `max_eigenvalue`, `tolerance`, `negative_mass` (the
+        share of the spectrum below zero) and `witness` (the lowest eigenvalue's vector). If
+        `indefinite` is False, no violation was found, which proves nothing of the kernel.
+
+    References
+    ----------
+    Golub and Van Loan (2013). Matrix Computations, 4th edition, section 8.1.
+
+    Examples
+    --------
+    >>> verdict = check_definiteness([[1.0, 2.0], [2.0, 1.0]])
+    >>> verdict.indefinite, round(verdict.min_eigenvalue, 6)
+    (True, -1.0)
     """
     K = dense(as_matrix(K))
     if K.shape[0] != K.shape[1]:

@@ -94,6 +94,19 @@ _SHARED_DOC = """
     sigma_ : float or None
         The one σ that was used, if any.
     n_iter_ : int
+
+    References
+    ----------
+    Hinton and Roweis (2002). Stochastic neighbor embedding. NeurIPS.
+
+    van der Maaten and Hinton (2008). Visualizing data using t-SNE. JMLR 9, 2579-2605.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X = load_iris().data
+    >>> METHOD().fit_transform(X).shape, METHOD(space="sphere").fit_transform(X).shape
+    ((150, 2), (150, 3))
     """
 
 
@@ -143,6 +156,7 @@ class NeighbourEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
         super().__setstate__(flat | state)
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        """Embed the rows, and keep their points as `embedding_`. Returns self."""
         space = self._space()
         steps = check_count("max_iter", self.max_iter, 1)
         runs = check_count("n_init", self.n_init, 1)
@@ -244,14 +258,14 @@ class NeighbourEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
 
 
 class SNE(NeighbourEmbedding):
-    __doc__ = "Symmetric stochastic neighbour embedding: q_ij ∝ exp(−‖yᵢ − yⱼ‖²)." + _SHARED_DOC
+    __doc__ = "Symmetric stochastic neighbour embedding: q_ij ∝ exp(−‖yᵢ − yⱼ‖²)."
+    __doc__ += _SHARED_DOC.replace("METHOD", "SNE")
     _tail = GAUSSIAN
 
 
 class TSNE(NeighbourEmbedding):
-    __doc__ = (
-        "t-distributed stochastic neighbour embedding: q_ij ∝ 1 / (1 + ‖yᵢ − yⱼ‖²)." + _SHARED_DOC
-    )
+    __doc__ = "t-distributed stochastic neighbour embedding: q_ij ∝ 1 / (1 + ‖yᵢ − yⱼ‖²)."
+    __doc__ += _SHARED_DOC.replace("METHOD", "TSNE")
     _tail = STUDENT
 
     def transform(self, X: Any) -> Array:

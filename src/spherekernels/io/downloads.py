@@ -18,7 +18,7 @@ _TIMEOUT = 30.0
 
 
 def fetch(name: str, url: str, sha256: str, cache: Path, folders: Sequence[Path] = ()) -> Path:
-    """Return the checked file. A local copy may be `name`.gz, which is checked unpacked.
+    """Return the checked file. A local copy may lie one folder deeper, and may be `name`.gz.
 
     A download goes to a folder named by its checksum, since two data sets may use one name.
     """
@@ -26,7 +26,7 @@ def fetch(name: str, url: str, sha256: str, cache: Path, folders: Sequence[Path]
     named = [*folders, *map(Path, filter(None, [os.environ.get(FOLDER_VARIABLE)]))]
     copies = [
         folder / file
-        for folder in [*(one / own.name for one in named), *named, own, cache]
+        for folder in [*named, *(below for one in named for below in sorted(one.glob("*/"))), own, cache]
         for file in (name, f"{name}.gz")
     ]
     others = []

@@ -45,6 +45,10 @@ class SphereKernel(Kernel):
     positive_definite : bool
         Whether theory proves that, at every width. It allows a faster solver, and landmarks.
 
+    References
+    ----------
+    Schoenberg (1942). Positive definite functions on spheres. Duke Mathematical Journal 9, 96-108.
+
     Examples
     --------
     >>> import numpy as np
@@ -140,6 +144,7 @@ class SphereKernel(Kernel):
         return [self.of_distance(n), *map(slope, _SMALL_CHANGE * np.eye(self.n_dims))]
 
     def diag(self, X: Any) -> Array:
+        """Return each row's kernel with itself, which is 1."""
         return np.ones(as_matrix(X).shape[0])
 
     def is_stationary(self) -> bool:

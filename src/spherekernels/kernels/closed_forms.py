@@ -13,7 +13,17 @@ from spherekernels.kernels.pairwise import Elementwise, half_squared_chords
 
 
 class Cosine(SphereKernel):
-    """K = cos θ: the linear kernel on unit rows. Positive definite."""
+    """K = cos θ: the linear kernel on unit rows. Positive definite.
+
+    References
+    ----------
+    Schoenberg (1942). Positive definite functions on spheres. Duke Mathematical Journal 9, 96-108.
+
+    Examples
+    --------
+    >>> Cosine()([[3, 4]], [[1, 0], [0, 5]]).round(2).tolist()
+    [[0.6, 0.8]]
+    """
 
     positive_definite = True
 
@@ -101,7 +111,23 @@ class VonMisesFisher(KernelWithWidth):
 
 
 class GeodesicGaussian(KernelWithWidth):
-    """K = exp(−κθ²): the Gaussian on the arc. Not positive definite, for any κ."""
+    """K = exp(−κθ²): the Gaussian on the arc. Not positive definite, for any κ.
+
+    Parameters
+    ----------
+    kappa : float
+        How fast K falls with the angle. The concentration is 2κ.
+
+    References
+    ----------
+    Feragen, Lauze and Hauberg (2015). Geodesic exponential kernels: when curvature and linearity
+    conflict. CVPR.
+
+    Examples
+    --------
+    >>> GeodesicGaussian(kappa=2.0).profile([0.0, 1.0], n=3).round(4).tolist()
+    [1.0, 0.1353]
+    """
 
     def __init__(self, kappa: float = 1.0) -> None:
         self.kappa = kappa

@@ -47,6 +47,16 @@ class Parametrix(KernelWithWidth):
         Order 0 is exp(−θ²/4t), the geodesic Gaussian with κ = 1/4t; it is the Euclidean heat
         kernel of the arc. Orders 1 and 2 are closer to the heat kernel while nt is small. For
         n > 2 they diverge at θ = π, and order 2 can turn negative before it.
+
+    References
+    ----------
+    Minakshisundaram and Pleijel (1949). Some properties of the eigenfunctions of the
+    Laplace-operator on Riemannian manifolds. Canadian Journal of Mathematics 1, 242-256.
+
+    Examples
+    --------
+    >>> Parametrix(t=0.25).profile([0.0, 1.0], n=3).round(4).tolist()
+    [1.0, 0.3679]
     """
 
     def __init__(self, t: float | None = None, order: int = 0) -> None:

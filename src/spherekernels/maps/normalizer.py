@@ -40,6 +40,15 @@ class SphereNormalizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         First replace each count by log(1 + x), or by 1 where it is not zero.
     idf : bool
         Then weigh each column by its inverse document frequency, which `fit` learns as `idf_`.
+
+    References
+    ----------
+    Lafferty and Lebanon (2005). Diffusion kernels on statistical manifolds. JMLR 6, 129-163.
+
+    Examples
+    --------
+    >>> SphereNormalizer("sqrt").fit_transform([[36, 64], [9, 16]]).round(2).tolist()
+    [[0.6, 0.8], [0.6, 0.8]]
     """
 
     def __init__(self, map: str = "l2", *, counts: str | None = None, idf: bool = False) -> None:
@@ -48,6 +57,7 @@ class SphereNormalizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         self.idf = idf
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn what the map needs from these rows, such as the columns' means. Returns self."""
         fitted = self._map().fit(checked_rows(self, X, reset=True), places_of(X))
         for field, attribute in _ATTRIBUTES.items():
             if (learnt := getattr(fitted, field)) is not None:
@@ -55,6 +65,7 @@ class SphereNormalizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: Any) -> Matrix:
+        """Return the rows on the sphere, each of unit length."""
         check_is_fitted(self)
         learnt: dict[str, Any] = {
             field: getattr(self, name, None) for field, name in _ATTRIBUTES.items()

@@ -30,6 +30,7 @@ _SPELLINGS = {
     "mae": "mean absolute error",
     "ridge": "ridge regression",
     "mean": "the mean",
+    "total": "the row's total alone",
 }
 
 

@@ -68,8 +68,10 @@ class SphereRidge(RegressorMixin, SphereLearner):
         The chosen setting's held-out R². It was selected, so it flatters a little.
     cv_results_ : dict of arrays
         `params`, `param_*` and `mean_test_score`, the held-out R² on at most 2,000 of the rows.
-    kernel_ : the selected kernel.
-    n_landmarks_ : the number of landmarks; None if exact.
+    kernel_ : SphereKernel
+        The selected kernel.
+    n_landmarks_ : int or None
+        The number of landmarks; None if exact.
 
     References
     ----------
@@ -155,6 +157,7 @@ class SphereRidge(RegressorMixin, SphereLearner):
         return self
 
     def predict(self, X: Any) -> Array:
+        """Return each row's predicted number."""
         rows = self._mapped(X)
         return predictions_of(self._svm, self._mean, rows, self.n_jobs)
 

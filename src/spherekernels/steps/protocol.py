@@ -1,4 +1,4 @@
-"""Run the paper's protocol on a data set's main map, on the study's own folds."""
+"""Run heat and the parametrix on one shared grid of t, on a data set's main map and its folds."""
 
 from pathlib import Path
 from typing import Any

@@ -11,8 +11,9 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.dummy import DummyRegressor
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import Pipeline
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.utils import _safe_indexing as take_rows  # public, in spite of its name
 from sklearn.utils import get_tags
 from sklearn.utils.metadata_routing import get_routing_for_object
@@ -137,6 +138,28 @@ class Mean(Estimator):
 
     def takes(self, target: Target) -> bool:
         return not isinstance(target, Classes)
+
+
+class RowTotal(Estimator):
+    """A linear model of the logarithm of each row's total alone, such as a tumour's mutations."""
+
+    def __init__(self) -> None:
+        super().__init__("total", self._pipeline)
+
+    @staticmethod
+    def _pipeline(task: Task) -> Pipeline:
+        last = LinearRegression()
+        if isinstance(task.target, Classes):
+            last = LogisticRegression(class_weight=_checked_weights(task))
+        return make_pipeline(FunctionTransformer(_log_totals), StandardScaler(), last)
+
+    def _labels(self, task: Task) -> Array:
+        return task.target.y
+
+
+def _log_totals(X: Matrix) -> Array:
+    """arcsinh is a logarithm that takes zero and negative totals too."""
+    return np.arcsinh(np.asarray(X.sum(axis=1), dtype=float)).reshape(-1, 1)
 
 
 class Logistic(Method):

@@ -78,7 +78,8 @@ def compare(
     methods : list, or dict from a name of your own to a method
         A method is a map and a kernel, such as "sqrt heat" or "none rbf"; a kernel alone, under
         sqrt for counts and else l2; "auto", for `SphereSVC(map="auto")`; a baseline ("forest", and
-        "logistic" or for numbers "ridge" and "mean"); or any scikit-learn estimator.
+        "logistic" or for numbers "ridge" and "mean"; "total" sees only each row's sum); or any
+        scikit-learn estimator.
         A kernel may also be a `SphereKernel`, alone or as
         `(map, kernel)`. None means auto, heat, vmf, cosine, the unmapped RBF and the baselines.
     groups : array of shape (rows,), optional

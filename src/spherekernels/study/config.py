@@ -64,6 +64,7 @@ class DatasetEntry(Source):
     costs: Costs = key([], "A list of values of C for this data set, in place of svm.costs.")
     class_weight: ClassWeight = key(None, "null, balanced, or a factor above 0 for named classes.")
     sphere: bool = key(False, "Whether to embed onto a sphere too, in place of embedding.sphere.")
+    headline_only: bool = key(False, "Score the model and the other learners, and do no more.")
 
     @property
     def compared_maps(self) -> list[str]:
@@ -98,7 +99,7 @@ class Config(Settings):
         ["none", "standardized"],
         "A list of flat views for the linear and RBF kernels, and of other learners.",
     )
-    paper_protocol: Times = key([], "A list of t*, on which to run the paper's protocol too.")
+    paper_protocol: Times = key([], "A list of t*: one shared grid for heat and the parametrix.")
     only: list[str] = key([], "A list of the data sets to run; empty for all.")
     data_folder: str | None = key(None, "A folder in which to look before downloading a file.")
     results_here: bool = key(False, "Write to the working folder, and not to results/<study>.")

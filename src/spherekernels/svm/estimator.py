@@ -50,7 +50,7 @@ class SphereSVC(ClassifierMixin, SphereLearner):
     ----------
     kernel : {"heat", "vmf", "matern", "geodesic", "parametrix", "cosine"}, or a `SphereKernel`
         The width of a name or a class is searched. An object keeps its width, unless that is None.
-    map, counts, idf
+    map, counts, idf : str, str or None, bool
         As in `SphereNormalizer`. map="auto" is the best choice that we know: it takes the map that
         suits the kind of data, and leaves that and its usual width and C only on clear evidence.
     width_steps : sequence of float
@@ -61,7 +61,8 @@ class SphereSVC(ClassifierMixin, SphereLearner):
         A number means stratified folds; None means 5, or as many as the smallest class allows.
     scoring : {"accuracy", "balanced_accuracy", "f1_macro", "roc_auc"}
         "macro_f1" is the same as "f1_macro".
-    class_weight : None, "balanced" or a dict from class to a factor on C
+    class_weight : None, "balanced" or dict
+        "balanced" lets small classes weigh as much as large ones. A dict gives factors on C.
     approximate : "auto", True or False
         Select on a sample of 3,000 rows, and fit all rows through Nyström's approximation. "auto"
         does so for a definite kernel above 20,000 rows, or where the exact search would not fit.
@@ -84,10 +85,26 @@ class SphereSVC(ClassifierMixin, SphereLearner):
         With landmarks it is the exact SVM's on the sample, as are `cv_results_`.
     cv_results_ : dict of arrays
         As in `GridSearchCV`, with `converged`. The mean is the score of all held-out rows together.
-    kernel_ : the selected kernel.
-    svc_ : the final `SVC`, fitted on the scaled Gram matrix; None if approximate.
-    n_landmarks_ : the number of landmarks; None if exact.
+    kernel_ : SphereKernel
+        The selected kernel.
+    svc_ : SVC or None
+        The final fit, on the scaled Gram matrix; None if approximate.
+    n_landmarks_ : int or None
+        The number of landmarks; None if exact.
     classes_ : array
+        The classes, in the order of the columns of `predict_proba`.
+
+    References
+    ----------
+    Zhao and Song (2018). Exact heat kernel on a hypersphere and its applications in kernel SVM.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> X, y = load_wine(return_X_y=True)
+    >>> model = SphereSVC(map="auto").fit(X[::2], y[::2])
+    >>> model.best_params_["map"], model.predict(X[[1, 61, 131]]).tolist()
+    ('zscore', [0, 1, 2])
     """
 
     _calibration: Calibration | None

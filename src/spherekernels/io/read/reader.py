@@ -54,14 +54,39 @@ def read_dataset(
     labels: str | Path | None = None,
     **options: Any,
 ) -> Dataset:
-    """Read one file, or stack several, with one sample in each row of `.X`.
+    """Read a table, documents or a matrix from one file, or stack several.
 
-    `label` names the column of classes, or is None for data without. `labels` names a second
-    file that holds that column, matched by id. `options` are those of the command line, such as
-    `drop_missing=True`. `.X` is float64, and CSR if mostly zero. `.y`, `.ids` and `.columns` are
-    text, but `.y` is float64 where `target` names a column of numbers in place of `label`.
-    `.notes` says what was decided, left out and dropped. For documents, `.texts` has the start of
-    each.
+    Parameters
+    ----------
+    path : path, or a list of paths
+        The data. Its format is told from its name and its content.
+    label : str or None
+        The column of classes, or None for data without.
+    labels : path or None
+        A second file that holds that column, matched by id.
+    **options
+        Those of the command line, such as `drop_missing=True` or `target="pH"`.
+
+    Returns
+    -------
+    Dataset
+        `X` has a sample in each row; it is float64, and CSR if mostly zero. `y`, `ids` and
+        `columns` are text, but `y` is float64 where `target` names a column of numbers. `notes`
+        says what was decided, left out and dropped. For documents, `texts` has the start of each.
+
+    References
+    ----------
+    The manual's page "Your data", docs/data.md, lists every format and option.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "counts.csv")
+    ...     _ = path.write_text("id,site,a,b\\ns1,gut,3,1\\ns2,skin,2,5\\n")
+    ...     data = read_dataset(path, label="site")
+    >>> data.X.tolist(), data.y.tolist()
+    ([[3.0, 1.0], [2.0, 5.0]], ['gut', 'skin'])
     """
     is_unasked = options.get("target") is not None and label == DEFAULT_LABEL
     chosen = ReadOptions.checked(

@@ -1,4 +1,4 @@
-"""The chapter on the paper's protocol: the best score on a grid, for heat and the parametrix."""
+"""The chapter on one shared grid of t: the best score on it, for heat and the parametrix."""
 
 from collections.abc import Iterator
 
@@ -25,10 +25,11 @@ def _optimism(tables: Tables) -> Iterator[Finding]:
     if heat.empty:
         return
     answer = (
-        f"Its best cross-validated score is {points(heat.flattery.min())} to "
-        f"{points(heat.flattery.max())} points above the nested one. On its grid of t*, heat leads "
-        f"the parametrix on {(heat.lead_low > 0).sum()} of {counted(len(heat), 'data set')}, by up "
-        f"to {points(heat.lead.max())} points."
+        f"The best cross-validated score is {points(heat.flattery.min())} to "
+        f"{points(heat.flattery.max())} points above the nested one. On this study's shared grid, "
+        f"heat leads the parametrix on {(heat.lead_low > 0).sum()} of "
+        f"{counted(len(heat), 'data set')}, by up to {points(heat.lead.max())} points; but at one "
+        "t the two can have very different widths."
     )
     evidence = [
         f"{row.dataset}: flatters heat by {points(row.flattery)} "
@@ -36,7 +37,7 @@ def _optimism(tables: Tables) -> Iterator[Finding]:
         f"({span(row.lead_low, row.lead_high)})."
         for row in heat.itertuples()
     ]
-    yield Finding("How much does the paper's protocol flatter?", answer, evidence)
+    yield Finding("How much do the best score and one shared grid of t flatter?", answer, evidence)
 
 
 def _cells(tables: Tables) -> pd.DataFrame:
@@ -48,7 +49,7 @@ def _cells(tables: Tables) -> pd.DataFrame:
             "best (%)": percent(row.best_cv),
             "nested (%)": percent(row.nested_same_grid),
             "flattery": span(row.flattery_low, row.flattery_high),
-            "our grid (%)": percent(row.nested_equal_widths),
+            "equal widths (%)": percent(row.nested_equal_widths),
         }
         for row in tables["protocols"].itertuples()
     )
@@ -56,8 +57,8 @@ def _cells(tables: Tables) -> pd.DataFrame:
 
 @plot("protocols")
 def protocols(tables: Tables) -> Figure | None:
-    """The paper's protocol against ours, with 95% intervals. On one grid of t* the two kernels have
-    very different widths; at equal concentration only their shapes differ.
+    """One shared grid of t against equal widths, with 95% intervals. At one t the two kernels can
+    have very different widths; at equal concentration only their shapes differ.
     """
     heat = tables["protocols"].query("kernel == 'heat'")
     if heat.empty:
@@ -82,7 +83,7 @@ def protocols(tables: Tables) -> Figure | None:
     )
     lead.set(title="heat against the parametrix", xlabel="heat − parametrix (points)")
     keys = [
-        key("one grid of t*, best score", **theirs),
+        key("one shared grid of t, best score", **theirs),
         key("equal concentrations, nested", **ours),
     ]
     legend_above(figure, keys)
@@ -91,11 +92,12 @@ def protocols(tables: Tables) -> Figure | None:
 
 CHAPTER = Chapter(
     "protocol",
-    "The paper's protocol",
+    "One shared grid of t",
     needs="protocols",
     template="""
-        <p>The paper reports each kernel's best cross-validated score on a grid of t* and C. The
-        nested score makes that choice without the rows that it is tested on.</p>
+        <p>Here the heat kernel and the parametrix get the same diffusion times t = t*·ln(n)/n, and
+        each is given its best cross-validated score. The nested score makes that choice without
+        the rows that it is tested on. The grid is this study's own, and so are the leads.</p>
         {{ figure("protocols") }}
         {% call(name, own) each_dataset("protocols", open_first=False) %}
         {{ table("protocols", own) }}
