@@ -6,8 +6,6 @@ cad85578e232704bb0453544742440038038c6a2 (2016, from NOAA's Climate Forecast Sys
 """
 
 import argparse
-import gzip
-import json
 import time
 from pathlib import Path
 

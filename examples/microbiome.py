@@ -1,4 +1,4 @@
-"""From a table of taxa to a figure for a paper: how well the classes can be told apart, and by what.
+"""From a table of taxa to a paper's figure: how well the classes can be told apart, and by what.
 
 Usage: python microbiome.py COUNTS LABELS COLUMN FIGURE.pdf
 """

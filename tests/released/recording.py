@@ -7,7 +7,6 @@ import inspect
 import json
 import pickle
 import shutil
-import subprocess
 import sys
 import tempfile
 from pathlib import Path

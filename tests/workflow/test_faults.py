@@ -41,7 +41,8 @@ from spherekernels.steps.runner import run_logged
 from spherekernels.steps.workers import Job
 
 settings = {"step": "step", "source_digest": "", "text": sys.argv[1]}
-sys.exit(run_logged(Job(settings, {}, {"result": "result.txt", "folder": "folder"}, Path("job.log"), 1)))
+outputs = {"result": "result.txt", "folder": "folder"}
+sys.exit(run_logged(Job(settings, {}, outputs, Path("job.log"), 1)))
 """
 LOOP = """
 import sys, time
@@ -151,7 +152,7 @@ def test_a_job_waits_for_its_twin_of_a_killed_run_and_has_the_last_word(tmp_path
         hold.unlink()
     assert finish(old) == finish(new) == ""
     assert (tmp_path / "result.txt").read_text() == "new"
-    assert os.listdir(tmp_path / "folder") == ["new"]
+    assert [path.name for path in (tmp_path / "folder").iterdir()] == ["new"]
 
 
 def test_a_job_on_a_full_disk_names_its_file_and_leaves_no_part_of_it(tmp_path):
@@ -170,7 +171,7 @@ def test_a_config_that_does_not_fit_on_the_disk_is_named_and_blocks_no_rerun(tmp
     arguments = ["run", str(tmp_path / "a.csv"), "--out", str(tmp_path / "out")]
     output = finish(python(tmp_path, "-c", COMMAND, *arguments, most_bytes=100), fails=True)
     assert f"error: Cannot write {tmp_path}/out/config.yaml" in output
-    assert not os.listdir(tmp_path / "out")
+    assert not any((tmp_path / "out").iterdir())
     (tmp_path / "out/config.yaml").touch()  # as release 1 left it
     assert main(arguments) == 0
 

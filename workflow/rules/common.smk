@@ -102,7 +102,11 @@ def per_dataset(files, datasets=DATASETS):
 
 
 def per_view(files, datasets):
-    return [path for name in datasets for path in expand(files, dataset=name, map=VIEWS[name])]
+    return [
+        path
+        for name in datasets
+        for path in expand(files, dataset=name, map=VIEWS[name])
+    ]
 
 
 def per_method(files, baseline_files, compared):

@@ -26,7 +26,12 @@ def fetch(name: str, url: str, sha256: str, cache: Path, folders: Sequence[Path]
     named = [*folders, *map(Path, filter(None, [os.environ.get(FOLDER_VARIABLE)]))]
     copies = [
         folder / file
-        for folder in [*named, *(below for one in named for below in sorted(one.glob("*/"))), own, cache]
+        for folder in [
+            *named,
+            *(below for one in named for below in sorted(one.glob("*/"))),
+            own,
+            cache,
+        ]
         for file in (name, f"{name}.gz")
     ]
     others = []
