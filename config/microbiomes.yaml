@@ -1,5 +1,5 @@
 # Eleven tasks of MLRepo (Vangay et al. 2019): the model beside a forest and a linear model.
-# `make run CONFIG=config/microbiomes.yaml` runs them; docs/findings.md has the scores.
+# `make run CONFIG=config/microbiomes.yaml` runs them, and its report has the scores.
 study: microbiomes
 title: The microbiome panel
 maps: [auto]

@@ -140,3 +140,11 @@ def test_auto_survives_a_negative_value_that_only_a_test_fold_has():
     rows = X[:60].copy()
     rows[7, 3] = -0.02
     assert compare(rows, Y[:60] % 2, ["auto vmf"], **QUICK).scores.accuracy[0] > 0.7
+
+
+@pytest.mark.parametrize(("depth", "least", "most"), [(1, 0.35, 0.65), (4, 0.95, 1)])
+def test_the_total_sees_how_large_a_row_is_and_not_what_is_in_it(depth, least, most):
+    y = np.arange(200) % 2
+    means = np.where(y[:, None], depth * np.array([30, 2]), [2, 30])
+    X = np.random.default_rng(0).poisson(means)
+    assert least <= compare(X, y, ["total"], repeats=1).scores.accuracy.item() <= most

@@ -227,3 +227,15 @@ def test_a_run_killed_and_resumed_on_one_core_gives_the_same_tables(study, tmp_p
     assert finished
     assert not list(other.results.rglob("*.partial"))
     assert all(path.stat().st_mtime_ns == stamp for path, stamp in finished.items())
+
+
+def test_a_data_set_can_have_its_headline_alone(tmp_path):
+    study = Study(tmp_path)
+    del study.config["datasets"]["digits"]
+    study.config["datasets"]["signed"] |= {"headline_only": True, "baselines": ["none", "total"]}
+    study.make()
+    tables = read_study((study.results / "tables").iterdir())
+    assert tables["headline"].method.tolist() == ["model", "total"]
+    assert tables["svm"].kernel.tolist() == ["total"]
+    assert tables["embedding"].empty
+    assert "What should I use?" in (study.results / "report.html").read_text()

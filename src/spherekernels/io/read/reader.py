@@ -207,7 +207,8 @@ def _no_label(table: Table, name: str) -> InputError:
     if table.kind == "documents" and not table.annotations:
         return MissingLabelError(
             f"It holds documents, but no labels named {name!r}. Put the class and a tab at the "
-            f"start of each line, name a table's column with {spell('label')}, or ask for none."
+            f"start of each line, or ask for none. If it is a table, name the column of classes "
+            f"with {spell('label')}, and leave out {spell('format')}."
         )
     text = list(table.annotations) or [table.names[j] for j in table.text_columns()]
     try:
