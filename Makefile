@@ -30,8 +30,10 @@ verify: $(READY)
 figures: $(READY)
 	@$(PUBLISHED) figures results/figures "$(CONFIG)"
 
+# The report of all data sets is large, so that of one stands as the example.
 publish: paper
-	$(PUBLISHED) publish results/paper
+	@$(STUDY) config/paper.yaml --only cirrhosis
+	$(PUBLISHED) publish results/paper results/partial/report.html
 
 test: $(READY)
 	$(ACTIVE) pytest -n 2 --dist loadfile

@@ -31,7 +31,7 @@ def test_the_published_run_is_of_today_s_config_and_is_small(config):
     # A key that is newer than the run must be at its default.
     assert Config.checked(stored).as_written()["datasets"] == config.as_written()["datasets"]
     assert config.as_written()["svm"].items() >= stored["svm"].items()
-    assert sum(path.stat().st_size for path in PUBLISHED.rglob("*")) < 3e6
+    assert sum(path.stat().st_size for path in PUBLISHED.rglob("*")) < 4e6
 
 
 def test_each_difference_is_named_and_rounding_is_none(published):

@@ -167,7 +167,9 @@ def test_publishing_keeps_the_sphere_and_the_targets_but_no_text(tmp_path, monke
     for name, rows in plane_and_sphere([""] * 40, samples=samples).items():
         ALL_TABLES[name].write(tmp_path / f"tables/{name}.csv", rows)
     monkeypatch.setattr(published, "PUBLISHED", tmp_path / "published")
-    published.publish(tmp_path)
+    (page := tmp_path / "report.html").write_text("<p>An example")
+    published.publish(tmp_path, page)
+    assert (tmp_path / "published/example-report.html").read_text() == "<p>An example"
     stored = read_study((tmp_path / "published/tables").iterdir())
     assert stored["samples"][["id", "target", "text"]].to_numpy().tolist() == [
         [id, 1.5, ""] for id in IDS

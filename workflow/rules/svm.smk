@@ -98,6 +98,8 @@ rule baseline:
         ],
     log:
         f"{LOGS}/{{dataset}}/baseline-{{baseline}}.log",
+    # On small data the forest is the longest job, and the others can run beside it.
+    priority: 2
     conda:
         "../envs/spherekernels.yaml"
     threads: svm_threads

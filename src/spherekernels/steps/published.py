@@ -1,6 +1,8 @@
 """Keep a study's tables in the repository, redraw its figures from them, and verify a fresh run.
 
-Usage: python -m spherekernels.steps.published publish|figures|verify FOLDER [CONFIG]
+Usage: python -m spherekernels.steps.published publish STUDY EXAMPLE_REPORT
+       python -m spherekernels.steps.published figures FOLDER [CONFIG]
+       python -m spherekernels.steps.published verify STUDY
 """
 
 import json
@@ -32,8 +34,8 @@ _MOST_POINTS = 2000
 _MOST_DRIVERS = 100
 
 
-def publish(study: Path) -> None:
-    """Store all tables but the predictions and the documents' text.
+def publish(study: Path, example: str | Path) -> None:
+    """Store all tables but the predictions and the documents' text, and an example of a report.
 
     Each method keeps one embedding of up to 2,000 rows in the plane, and one on the sphere.
     """
@@ -57,6 +59,7 @@ def publish(study: Path) -> None:
             PUBLISHED / f"tables/{name}.csv{'.gz' if large else ''}", rows, digits
         )
     shutil.copy(study / "provenance.json", PUBLISHED)
+    shutil.copy(example, PUBLISHED / "example-report.html")
     stored = _read(PUBLISHED)
     for name, dataset in _SHOWN_IN_THE_DOCS.items():
         source = only_dataset(stored, dataset) if dataset else stored
