@@ -4,4 +4,4 @@
 include: "workflow/Snakefile"
 
 
-workflow.default_target = workflow.default_target or rules.all.name
+workflow.default_target = workflow.default_target or rules.all.rule.name

@@ -76,7 +76,7 @@ def test_the_page_names_the_file_and_long_lists_are_whole_beside_it(folder):
 def test_a_quick_run_gives_the_same_model_and_headline_and_no_comparison(folder, tmp_path, capsys):
     assert main([*arguments(folder)[:-1], str(tmp_path), "--quick"]) == 0
     assert "No other learner was tried" in capsys.readouterr().out
-    jobs = {log.stem for log in tmp_path.rglob("*.log")}
+    jobs = {log.stem for log in (tmp_path / "logs").rglob("*.log")}
     assert jobs == {"dataset", "folds", "checks", "headline", "model", "tables", "report"}
     for name in ("model.csv", "model_predictions.csv", "influence.csv"):
         quick, whole = (out / "tables" / name for out in (tmp_path, folder / "out {1}"))

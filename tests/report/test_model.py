@@ -9,7 +9,7 @@ from spherekernels.report.chapters import model
 from spherekernels.report.chapters.model_figures import short_name
 from spherekernels.report.contents import findings
 from spherekernels.report.page import render_page
-from spherekernels.steps.figures import replace_figures
+from spherekernels.steps.figures import PICTURES, Drawing, replace_figures
 from spherekernels.steps.tables import read_study
 from spherekernels.study.assessment import curves, headline
 from spherekernels.study.config import Config
@@ -53,8 +53,8 @@ def test_the_drivers_are_named_with_their_class_and_are_stable(tables):
 
 
 def test_the_page_keeps_names_as_text_and_has_its_figures(tables, tmp_path):
-    replace_figures([model.CHAPTER], tables, tmp_path, tmp_path)
-    page = render_page(CONFIG, tables, tmp_path / "figures")
+    replace_figures([model.CHAPTER], Drawing(tables, tmp_path / "drafts"), tmp_path)
+    page = render_page(CONFIG, tables, tmp_path / PICTURES)
     assert "<b>ill" not in page
     assert "(toward &lt;b&gt;ill&lt;/b&gt;)" in page
     assert page.count("<img") == 3

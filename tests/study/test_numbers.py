@@ -128,7 +128,9 @@ def test_classes_and_a_number_share_one_report(tmp_path):
     paths = [tmp_path / f"{table.name}.csv" for table in DATA_TABLES]
     write_tables(DATA_TABLES, paths, parts)
     datasets = {name: {"loader": name} for name in ("digits", "elevations")}
-    written = [tmp_path / name for name in ("report.html", "files.csv", "provenance.json")]
-    report.run(paths, [], *written, Config.checked({"study": "s", "datasets": datasets}), tmp_path)
+    (drafts := tmp_path / "drafts").mkdir()
+    written = [drafts / name for name in ("report.html", "files.csv", "origin.json", "summary.txt")]
+    config = Config.checked({"study": "s", "datasets": datasets})
+    report.run(paths, [], *written, config, tmp_path, None)
     assert "Use the sphere model on digits and elevations." in written[0].read_text()
     assert "R$^2$" in (tmp_path / "latex/headline.tex").read_text()

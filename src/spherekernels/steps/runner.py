@@ -12,7 +12,7 @@ from contextlib import redirect_stderr, redirect_stdout, suppress
 from importlib import import_module
 from pathlib import Path
 
-from numba.core import event, registry
+from numba.core import config, event, registry
 from pydantic import validate_call
 from threadpoolctl import threadpool_limits
 
@@ -95,9 +95,10 @@ def _keep_to(threads: int) -> int:
     # Snakemake counts threads afresh on the node, where it may see more cores than Slurm gave.
     if (given := os.environ.get("SLURM_CPUS_PER_TASK", "")).isdigit():
         threads = max(1, min(threads, int(given)))
-    # The variables reach the libraries that the step will load; the call, those loaded already.
+    # The variables reach the libraries that the step will load; the calls, those loaded already.
     os.environ.update(dict.fromkeys(_THREAD_VARIABLES, str(threads)))
     threadpool_limits(threads)
+    config.reload_config()
     return threads
 
 
