@@ -2,7 +2,7 @@
 
 import hashlib
 
-from spherekernels.io.digests import given_files, source_checksum, source_digest
+from spherekernels.io.digests import file_digest, given_files, source_checksum, source_digest
 
 DATASETS = STUDY.datasets
 VIEWS = {name: STUDY.kernels_by_map(name) for name in DATASETS}
@@ -90,6 +90,11 @@ def model_settings(dataset):
         **svm_settings(dataset),
         "seed": STUDY.seed,
     }
+
+
+def drawing_settings():
+    style = STUDY.figures.style
+    return {"folder": OUT or ".", "style_checksum": style and file_digest(style)}
 
 
 def all_views(wildcards):

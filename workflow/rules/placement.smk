@@ -10,12 +10,3 @@ for short in (getattr(rules, name).rule for name in SHORT):
     workflow.localrules(short.name)
     # No scheduler kills these, so a failure is a mistake that a retry would only repeat.
     short.restart_times = 0
-
-
-def check_folder_for_cluster(folder):
-    """Snakemake gives a shell the path's Python repr, and Slurm reads % in it as a pattern."""
-    if set(repr(folder)) & set("%\\") or ("'" in folder and set(folder) & set("$`")):
-        raise InputError(
-            f"Slurm jobs cannot run in {folder}. Choose a folder whose path has no "
-            "% or backslash, and no apostrophe together with $, ` or a double quote."
-        )

@@ -1,6 +1,5 @@
 # The tables, and what the chapters make of them.
 
-from spherekernels.io.digests import file_digest
 from spherekernels.steps.tables import DATA_TABLES
 
 TABLES = [f"{OUT}tables/{table.name}.csv" for table in DATA_TABLES]
@@ -20,11 +19,6 @@ if not STUDY.quick:
         + per_dataset(rules.protocol.output, COMPARED if STUDY.paper_protocol else [])
     )
 WITH_THEORY = STUDY.theory and not STUDY.quick
-
-
-def drawing_settings():
-    style = STUDY.figures.style
-    return {"folder": OUT or ".", "style_checksum": style and file_digest(style)}
 
 
 rule tables:

@@ -38,6 +38,15 @@ def checked_study():
     return resolve_config(given, "The module's config", needs_files=False)
 
 
+def check_folder_for_cluster(folder):
+    """Snakemake gives a shell the path's Python repr, and Slurm reads % in it as a pattern."""
+    if set(repr(folder)) & set("%\\") or ("'" in folder and set(folder) & set("$`")):
+        raise InputError(
+            f"Slurm jobs cannot run in {folder}. Choose a folder whose path has no "
+            "% or backslash, and no apostrophe together with $, ` or a double quote."
+        )
+
+
 def print_mistakes(since):
     for mistake in mistakes_since(Path(LOGS), since):
         print(f"\n{mistake}\n", file=sys.stderr)
@@ -52,7 +61,7 @@ OUT = "" if STUDY.results_here else f"{STUDY.folder.as_posix()}/"
 WORK, LOGS = f"{OUT}work", f"{OUT}logs"
 STARTED, LOCKS = time.time(), []
 
-os.environ["SPHEREKERNELS_PACKAGE"] = find_spec("spherekernels").origin
+os.environ.update(SPHEREKERNELS_PACKAGE=find_spec("spherekernels").origin)
 # The command's workers have neither a cluster job's resources nor a conda environment.
 if workflow.remote_exec or workflow.deployment_settings.deployment_method:
     os.environ.pop(SOCKET_VARIABLE, None)

@@ -2,7 +2,6 @@
 
 import gc
 import glob
-import os
 import shutil
 import sys
 import tempfile
@@ -12,7 +11,7 @@ from contextlib import redirect_stderr, redirect_stdout, suppress
 from importlib import import_module
 from pathlib import Path
 
-from numba.core import config, event, registry
+from numba.core import event, registry
 from pydantic import validate_call
 from threadpoolctl import threadpool_limits
 
@@ -20,14 +19,6 @@ from spherekernels.errors import NO_ROOM, InputError, cannot_write
 from spherekernels.locks import in_turn
 from spherekernels.steps.logs import COMPILED, COMPILING, DRAFTS
 from spherekernels.steps.workers import Job
-
-_THREAD_VARIABLES = (
-    "OMP_NUM_THREADS",
-    "OPENBLAS_NUM_THREADS",
-    "MKL_NUM_THREADS",
-    "BLIS_NUM_THREADS",
-    "NUMBA_NUM_THREADS",
-)
 
 
 def prepare() -> None:
@@ -90,20 +81,9 @@ def _say_waiting() -> None:
     print("Waiting for this job of an earlier run to end")
 
 
-def _keep_to(threads: int) -> int:
-    """Limit BLAS, OpenMP and numba to the job's threads, and return their number."""
-    # Snakemake counts threads afresh on the node, where it may see more cores than Slurm gave.
-    if (given := os.environ.get("SLURM_CPUS_PER_TASK", "")).isdigit():
-        threads = max(1, min(threads, int(given)))
-    # The variables reach the libraries that the step will load; the calls, those loaded already.
-    os.environ.update(dict.fromkeys(_THREAD_VARIABLES, str(threads)))
-    threadpool_limits(threads)
-    config.reload_config()
-    return threads
-
-
 def _run_step(job: Job) -> None:
-    started, threads = time.perf_counter(), _keep_to(job.threads)
+    started = time.perf_counter()
+    threadpool_limits(job.threads)  # for the libraries that are loaded already
     settings = dict(job.settings)
     step = import_module(settings.pop("step"))
     del settings["source_digest"]
@@ -125,7 +105,7 @@ def _run_step(job: Job) -> None:
     for abandoned in job.log.parent.glob(f"{glob.escape(job.log.stem)}.*{DRAFTS}"):
         shutil.rmtree(abandoned, ignore_errors=True)
     with suppress(OSError):
-        print(f"Done in {time.perf_counter() - started:.1f} s on {threads} thread(s).")
+        print(f"Done in {time.perf_counter() - started:.1f} s on {job.threads} thread(s).")
 
 
 def _being_written(drafts: Path, outputs: list[Path]) -> Path:

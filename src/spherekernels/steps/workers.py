@@ -12,7 +12,7 @@ import socket
 import sys
 import threading
 import traceback
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
 from typing import Any, NoReturn, Self
@@ -20,6 +20,7 @@ from typing import Any, NoReturn, Self
 from spherekernels.errors import MISTAKE
 
 SOCKET_VARIABLE = "SPHEREKERNELS_WORKERS"
+_THREAD_VARIABLES = [f"{name}_NUM_THREADS" for name in ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMBA")]
 
 
 @dataclass(frozen=True)
@@ -116,6 +117,10 @@ def _work(connection: socket.socket, lifeline: int) -> None:
 
 
 def _run(job: Job) -> int:
+    # Snakemake counts threads afresh on the node, where it may see more cores than Slurm gave.
+    if (given := os.environ.get("SLURM_CPUS_PER_TASK", "")).isdigit():
+        job = replace(job, threads=max(1, min(job.threads, int(given))))
+    os.environ.update(dict.fromkeys(_THREAD_VARIABLES, str(job.threads)))
     # Apple's Accelerate reads this once, on loading, and `serial_blas` cannot limit it later.
     os.environ["VECLIB_MAXIMUM_THREADS"] = "1"
     return import_module("spherekernels.steps.runner").run_logged(job)
