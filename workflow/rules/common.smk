@@ -2,7 +2,12 @@
 
 import hashlib
 
-from spherekernels.io.digests import file_digest, given_files, source_checksum, source_digest
+from spherekernels.io.digests import (
+    file_digest,
+    given_files,
+    source_checksum,
+    source_digest,
+)
 
 DATASETS = STUDY.datasets
 VIEWS = {name: STUDY.kernels_by_map(name) for name in DATASETS}
