@@ -1,7 +1,6 @@
 # The libraries of every rule under `--sdm conda`. `make lock` writes the list.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.11
   - pip
