@@ -20,6 +20,7 @@ from own_kernel import OwnFisher
 from spherekernels import compare
 from spherekernels.errors import InputError
 from spherekernels.sampling import seed_for
+from spherekernels.study.baselines import _in_fewer_columns
 
 X, Y = (part[:150] for part in load_digits(return_X_y=True))
 QUICK = {"folds": 3, "repeats": 1}
@@ -56,6 +57,20 @@ def test_the_logistic_baseline_is_a_nested_grid_search():
         peer = GridSearchCV(LogisticRegression(), grid, cv=PredefinedSplit(found.fold[train]))
         expected = peer.fit(scale(rows)[train], y[train]).predict(scale(rows)[~train])
         assert list(found.predicted[~train]) == list(expected)
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_on_wide_rows_the_logistic_baseline_has_scikit_learn_s_margins(form):
+    y = np.arange(30) % 2
+    rows = np.random.default_rng(0).poisson(0.3 + 0.3 * y[:, None], (30, 200)).astype(float)
+    rows[:, ::7] = 0
+    narrow = _in_fewer_columns(form(rows))
+    assert narrow.shape[1] < 180
+    found, expected = (
+        LogisticRegression(tol=1e-10).fit(X[:20], y[:20]).decision_function(X[20:])
+        for X in (narrow, rows)
+    )
+    assert found == pytest.approx(expected, abs=1e-5)
 
 
 def test_a_user_s_kernel_gets_its_contrasts():

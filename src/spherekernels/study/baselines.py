@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from sklearn.base import BaseEstimator, clone
 from sklearn.dummy import DummyRegressor
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
@@ -25,7 +26,7 @@ from spherekernels.maps.views import make_view
 from spherekernels.study.methods import HeldOut, Method, Outcome, Task, grid_edge
 from spherekernels.study.targets import Classes, Target
 from spherekernels.svm.search import best_cell, pooled_scores, weights_by_class
-from spherekernels.threads import map_blocks
+from spherekernels.threads import map_blocks, serial_blas
 from spherekernels.validation.folds import Fit, OuterFold, nested_plan
 
 _MANY_TREES_UP_TO = 1000  # rows; with more, 100 trees are as good as 500
@@ -173,7 +174,8 @@ class Logistic(Method):
     def cross_validate(self, task: Task) -> Outcome:
         sample, y, metric = task.search_rows, task.target.y, task.settings.metric
         plan, weights = nested_plan(task.assignment[:, sample]), _checked_weights(task)
-        path = partial(_logistic_path, make_view(task.view.rows, self.map).rows, y, weights)
+        rows = _in_fewer_columns(make_view(task.view.rows, self.map).rows)
+        path = partial(_logistic_path, rows, y, weights)
 
         def tallies(fit: Fit) -> Array:
             """Return a tally for each test set and C."""
@@ -201,6 +203,16 @@ class Logistic(Method):
             folds = map_blocks(refit, zip(task.plan.outer, costs, strict=True))
         grid = {"C": _LOGISTIC_COSTS, "inner_score": np.mean(inner, axis=0)}
         return Outcome(folds, pd.DataFrame(grid).assign(metric=metric, converged=True))
+
+
+def _in_fewer_columns(X: Matrix) -> Matrix:
+    """Return rows with the same inner products, on which alone a penalised linear model depends."""
+    if sparse.issparse(X):
+        return X[:, np.unique(X.indices)] if X.nnz else X
+    if X.shape[1] <= 2 * len(X):
+        return X
+    with serial_blas():
+        return np.ascontiguousarray(np.linalg.qr(X.T, mode="r").T)
 
 
 def _logistic_path(
