@@ -11,7 +11,7 @@ from spherekernels.io.tables import Table, stack
 from spherekernels.kernels.pairwise import pairwise
 from spherekernels.kernels.registry import family_of
 from spherekernels.kernels.widths import typical_distance
-from spherekernels.study.paper_protocol import KERNELS, protocol_folds
+from spherekernels.study.shared_grid import KERNELS, protocol_folds
 from spherekernels.svm.grid import time_grid
 from spherekernels.svm.memory import require_memory
 from spherekernels.svm.search import Search, weights_by_class

@@ -29,10 +29,10 @@ from spherekernels.steps import (
 )
 from spherekernels.study import assessment
 from spherekernels.study.contrasts import contrast_table, planned
-from spherekernels.study.paper_protocol import compare_protocols
 from spherekernels.study.procedure import MODEL, Procedure
 from spherekernels.study.registry import BASELINES, method_named
 from spherekernels.study.scores import Scored, confusion, summary
+from spherekernels.study.shared_grid import compare_protocols
 
 TABLES = (
     Table(

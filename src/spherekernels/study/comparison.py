@@ -79,9 +79,8 @@ def compare(
         A method is a map and a kernel, such as "sqrt heat" or "none rbf"; a kernel alone, under
         sqrt for counts and else l2; "auto", for `SphereSVC(map="auto")`; a baseline ("forest", and
         "logistic" or for numbers "ridge" and "mean"; "total" sees only each row's sum); or any
-        scikit-learn estimator.
-        A kernel may also be a `SphereKernel`, alone or as
-        `(map, kernel)`. None means auto, heat, vmf, cosine, the unmapped RBF and the baselines.
+        scikit-learn estimator. A kernel may also be a `SphereKernel`, alone or as `(map, kernel)`.
+        None means auto, heat, vmf, cosine, the unmapped RBF and the baselines.
     groups : array of shape (rows,), optional
         Rows of one group, such as a patient, stay in one fold.
     random_state : int, RandomState or None

@@ -97,9 +97,8 @@ class Procedure(Method):
 
     def _predict(self, task: Task, fold: OuterFold) -> HeldOut:
         X, (chosen, model) = task.view.rows, self.estimator(task, fold)
-        if isinstance(
-            model, SphereSVC
-        ):  # it chooses on the other outer folds, as every method does
+        if isinstance(model, SphereSVC):
+            # It chooses on the other outer folds, as every method does.
             fits = [(task.plan.fits[i], part) for i, part in fold.inner]
             splits = [(fit.train, fit.tests[part]) for fit, part in fits]
             model.set_params(

@@ -2,10 +2,10 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, model_validator
 
 from spherekernels.errors import InputError
-from spherekernels.study.settings import Number, Settings, Text, Whole
+from spherekernels.study.settings import Number, Settings, Text, Whole, key
 
 DEFAULT_LABEL = "class"
 Format = Literal[
@@ -25,43 +25,37 @@ Format = Literal[
 Names = Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v or [])]
 
 
-def _option(default: Any, description: str, **limits: Any) -> Any:
-    return Field(default, description=description, **limits)
-
-
 class ReadOptions(Settings):
     """How to read a file, and what to drop from it. None leaves a choice to the reader."""
 
-    label: str | None = _option(DEFAULT_LABEL, "The column that holds each sample's class.")
-    target: str | None = _option(None, "In place of the label, a column of numbers to predict.")
-    labels: Text | None = _option(None, "A second file that holds the labels, matched by id.")
-    id: str | None = _option(None, "The column that names the samples.")
-    group: str | None = _option(None, "A column whose equal values keep samples in one fold.")
-    split: str | None = _option(None, "A column of 'train' and 'test' that fixes the split.")
-    ignore: Names = _option([], "Columns to leave out.")
-    keep: Names = _option([], "Features that the reader would leave out, as ids or bookkeeping.")
-    feature_type: Names = _option([], "Types or ranks of features, in place of genes or species.")
-    header: bool | None = _option(None, "Whether a table's first line names its columns.")
-    samples_in: Literal["rows", "columns"] | None = _option(None, "Where the samples are.")
-    latitude: str | None = _option(None, "The column of latitudes in degrees, for points on S².")
-    longitude: str | None = _option(None, "The column of longitudes in degrees.")
-    returns: bool = _option(False, "Turn each sample's prices into log returns.")
-    clip: Number | None = _option(None, "Cut log returns off at plus and minus this size.", gt=0)
-    features_of: Text | None = _option(None, "Keep only the features that this file has too.")
-    min_rows: Whole | None = _option(None, "Drop columns that are non-zero in fewer samples.", ge=1)
-    max_columns: Whole | None = _option(None, "Keep this many columns, by their totals.", ge=1)
-    drop_constant: bool = _option(False, "Drop columns that are the same in all samples.")
-    drop_missing: bool = _option(False, "Drop samples with a missing cell.")
-    drop_zero_rows: bool = _option(False, "Drop samples that are all zero, as empty documents are.")
-    drop_duplicates: bool = _option(False, "Drop samples whose numbers repeat an earlier sample's.")
-    min_class_size: Whole | None = _option(None, "Drop classes with fewer samples.", ge=1)
-    format: Format | None = _option(None, "The file's format, if its name does not tell.")
-    sheet: str | None = _option(None, "The sheet of an xlsx file.")
-    layer: str | None = _option(
-        None, "Which of a file's matrices: raw, a layer, an obsm or a column."
-    )
-    decimal: Literal[".", ","] | None = _option(None, "The decimal mark in a text table.")
-    encoding: str | None = _option(None, "A text file's encoding, such as cp1250.")
+    label: str | None = key(DEFAULT_LABEL, "The column that holds each sample's class.")
+    target: str | None = key(None, "In place of the label, a column of numbers to predict.")
+    labels: Text | None = key(None, "A second file that holds the labels, matched by id.")
+    id: str | None = key(None, "The column that names the samples.")
+    group: str | None = key(None, "A column whose equal values keep samples in one fold.")
+    split: str | None = key(None, "A column of 'train' and 'test' that fixes the split.")
+    ignore: Names = key([], "Columns to leave out.")
+    keep: Names = key([], "Features that the reader would leave out, as ids or bookkeeping.")
+    feature_type: Names = key([], "Types or ranks of features, in place of genes or species.")
+    header: bool | None = key(None, "Whether a table's first line names its columns.")
+    samples_in: Literal["rows", "columns"] | None = key(None, "Where the samples are.")
+    latitude: str | None = key(None, "The column of latitudes in degrees, for points on S².")
+    longitude: str | None = key(None, "The column of longitudes in degrees.")
+    returns: bool = key(False, "Turn each sample's prices into log returns.")
+    clip: Number | None = key(None, "Cut log returns off at plus and minus this size.", gt=0)
+    features_of: Text | None = key(None, "Keep only the features that this file has too.")
+    min_rows: Whole | None = key(None, "Drop columns that are non-zero in fewer samples.", ge=1)
+    max_columns: Whole | None = key(None, "Keep this many columns, by their totals.", ge=1)
+    drop_constant: bool = key(False, "Drop columns that are the same in all samples.")
+    drop_missing: bool = key(False, "Drop samples with a missing cell.")
+    drop_zero_rows: bool = key(False, "Drop samples that are all zero, as empty documents are.")
+    drop_duplicates: bool = key(False, "Drop samples whose numbers repeat an earlier sample's.")
+    min_class_size: Whole | None = key(None, "Drop classes with fewer samples.", ge=1)
+    format: Format | None = key(None, "The file's format, if its name does not tell.")
+    sheet: str | None = key(None, "The sheet of an xlsx file.")
+    layer: str | None = key(None, "Which of a file's matrices: raw, a layer, an obsm or a column.")
+    decimal: Literal[".", ","] | None = key(None, "The decimal mark in a text table.")
+    encoding: str | None = key(None, "A text file's encoding, such as cp1250.")
 
     @model_validator(mode="before")
     @classmethod

@@ -136,13 +136,9 @@ def refit_on_all_rows(
     results = []
     for result, fold in zip(chosen, folds, strict=True):
         present, y = np.unique(search.y[fold.train], return_inverse=True)
-        kernel, costs = (
-            search.kernels[result.width],
-            result.C * search.weights(fold.train)[present][y],
-        )
-        fit = fit_approximately(rows[fold.train], y, kernel, costs, landmarks, seed, search.n_jobs)[
-            0
-        ]
+        kernel, train = search.kernels[result.width], rows[fold.train]
+        costs = result.C * search.weights(fold.train)[present][y]
+        fit, _ = fit_approximately(train, y, kernel, costs, landmarks, seed, search.n_jobs)
         winners, scores = fit.decide(rows[fold.test], search.n_jobs)
         margins = scores if search.y.max() == 1 else np.full(len(winners), np.nan)
         results.append(

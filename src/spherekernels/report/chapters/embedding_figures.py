@@ -42,9 +42,9 @@ def embeddings(tables: Tables) -> Figure:
 
 @plot("coordinates", per_dataset=True)
 def whole(tables: Tables) -> Figure | None:
-    """One large picture by t-SNE. Where the comparison of methods takes a sample, because exact
-    forces are slow, every row can be embedded once more from a PCA start. Where colours run out, a
-    class's name stands at its densest place.
+    """One large picture by t-SNE. Where the comparison of methods takes a sample, every row can
+    be embedded once more, from a PCA start. Where colours run out, a class's name stands at its
+    densest place.
     """
     points = tables["coordinates"].query("method == 'tsne'")
     scatter, is_all = Scatter(tables, points), points.form == ALL_ROWS

@@ -34,7 +34,7 @@ def _claims(tables: Tables) -> Iterator[Finding]:
 
 @evidence_plot
 def claim_crowding(get: Evidence) -> Figure:
-    """Separation is the median distance in the map of the middle third of pairs, over that of the
+    """Separation is the median embedded distance of the middle third of pairs, over that of the
     nearest 2%. Each dot is a random start. The order of distances is shown beside it, and need not
     favour t-SNE.
     """
@@ -42,7 +42,7 @@ def claim_crowding(get: Evidence) -> Figure:
     distance = np.linspace(0, 5, 200)
     for name, tail in {"sne": np.exp(-(distance**2)), "tsne": 1 / (1 + distance**2)}.items():
         tails.plot(distance, tail, color=look(name)["color"])
-    tails.set(xlabel="distance in the map", ylabel="similarity", title="the two tails")
+    tails.set(xlabel="distance in the embedding", ylabel="similarity", title="the two tails")
     _strips(ratio, {"500 digits": get("separation")})
     ratio.set(ylabel="moderate over near distance", title="separation")
     ratio.set_ylim(0, 1.1 * ratio.get_ylim()[1])
@@ -55,7 +55,7 @@ def claim_crowding(get: Evidence) -> Figure:
 
 @evidence_plot
 def claim_local_optima(get: Evidence) -> Figure:
-    """Four maps of 500 digits from random starts, and four by stochastic descent from one start. A
+    """Four embeddings of 500 digits from random starts, and four by stochastic descent from one. A
     layout difference of 0 means equal but for turning and scaling. At the higher perplexity, early
     exaggeration can erase the start altogether and paths can meet, so the claim is about the lower.
     """

@@ -1,4 +1,4 @@
-"""Zhao and Song's protocol, reconstructed: one grid of t*, and its best cross-validated score.
+"""Heat and the parametrix on one shared grid of t*, and the best cross-validated score on it.
 
 That score is selected on the folds that it is measured on. Nesting the same search shows how much
 this alone flatters; the rest of the difference from our protocol is the grid's.
@@ -45,11 +45,13 @@ def protocol_folds(search: Search, assignment: Array, groups: Array | None = Non
     )
 
 
-def compare_protocols(paper: pd.DataFrame, ours: pd.DataFrame, metric: str) -> pd.DataFrame:
+def compare_protocols(shared: pd.DataFrame, ours: pd.DataFrame, metric: str) -> pd.DataFrame:
     """One row per kernel of one data set, with its lead over the parametrix under each protocol."""
-    ours = ours[ours["map"] == paper["map"].iloc[0]].replace({"kernel": {"geodesic": "parametrix"}})
+    ours = ours[ours["map"] == shared["map"].iloc[0]].replace(
+        {"kernel": {"geodesic": "parametrix"}}
+    )
     ours = ours.drop_duplicates(["kernel", "repeat", "fold"])
-    by_kernel = dict(list(paper.groupby("kernel", sort=False)))
+    by_kernel = dict(list(shared.groupby("kernel", sort=False)))
     rows = []
     for kernel, folds in by_kernel.items():
         best = _fold_values(folds, "best_cv")
