@@ -87,10 +87,12 @@ def test_a_quick_run_gives_the_same_model_and_headline_and_no_comparison(folder,
     assert not read_config_file(tmp_path / "config.yaml")["quick"]
 
 
-def test_the_same_command_redoes_nothing(folder):
-    before = (folder / "out {1}/model.npz").stat().st_mtime_ns
-    assert main(arguments(folder)) == 0
-    assert (folder / "out {1}/model.npz").stat().st_mtime_ns == before
+@pytest.mark.parametrize("flags", [[], ["--quick"]])
+def test_the_same_command_redoes_nothing_and_a_quick_one_takes_nothing_away(folder, flags):
+    files = [folder / "out {1}" / name for name in ("model.npz", "report.html")]
+    before = [path.stat().st_mtime_ns for path in files]
+    assert main([*arguments(folder), *flags]) == 0
+    assert [path.stat().st_mtime_ns for path in files] == before
 
 
 def test_another_study_or_somebody_s_files_are_not_overwritten(folder, capsys):

@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
-from matplotlib import rcParams
+from matplotlib import rc_context, rcParams
 from PIL import Image
 
 from spherekernels.errors import InputError
 from spherekernels.report.chapter import plot
-from spherekernels.report.style import panels
+from spherekernels.report.style import panels, use_style
 from spherekernels.steps.figures import Drawing
+from spherekernels.steps.published import redraw
 from spherekernels.study.stages import FigureSettings
 from studies import resolved
 
@@ -61,3 +62,31 @@ def test_a_style_that_would_not_apply_stops_the_study_before_any_job(tmp_path, t
     config = {"study": "s", "datasets": {"d": {"loader": "digits"}}, "figures": {"style": style}}
     with pytest.raises(InputError, match=f"my.yaml: At figures.style: .*{message}"):
         resolved(config)
+
+
+def test_a_style_s_base_size_scales_all_text_that_it_does_not_size_itself():
+    with rc_context():
+        use_style({"font.size": 16.0, "legend.fontsize": 5.0})
+        names = ("axes.labelsize", "xtick.labelsize", "legend.fontsize")
+        assert [rcParams[name] for name in names] == [16, 14, 5]
+
+
+@pytest.mark.parametrize(("dpi", "pixels"), [(None, (450, 300)), (300, (900, 600))])
+def test_a_style_sets_the_resolution_unless_the_config_does_and_never_the_width(
+    tmp_path, dpi, pixels
+):
+    (style := tmp_path / "a.mplstyle").write_text("savefig.bbox: tight\nsavefig.dpi: 150\n")
+    assert Image.open(drawn(tmp_path, style=style, dpi=dpi)[".png"]).size == pixels
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("figure: {dpi: 600}", "Unknown key 'figure'.*Did you mean 'figures'"),
+        ("figures: {format: [pdf]}", "Unknown key 'format' at figures"),
+    ],
+)
+def test_redrawing_refuses_a_misspelt_key(tmp_path, text, message):
+    (config := tmp_path / "my.yaml").write_text(text)
+    with pytest.raises(InputError, match=f"my.yaml: {message}"):
+        redraw(tmp_path, str(config))

@@ -15,7 +15,6 @@ SMALL = {
     "maps": ["l2"],
     "baselines": [],
     "kernels": ["vmf", "heat"],
-    "theory": False,
     "svm": {"folds": 3, "repeats": 1, "width_steps": [0], "costs": [1], "learning_curve": []},
     "embedding": {"iterations": 50, "seeds": 1, "perplexities": [10], "textbook": False},
 }
@@ -27,7 +26,7 @@ def write_example(folder, *replacements):
     text = re.search(r"```snakemake\n(.*?)```", page, flags=re.DOTALL)[1]
     for old, new in [
         ("/path/to/clone", str(ROOT)),
-        ('"study": "gut",', f'"study": "gut", **{SMALL},'),
+        ('"theory": False,', f'"theory": False, **{SMALL},'),
         *replacements,
     ]:
         assert old in text
@@ -52,7 +51,10 @@ def test_as_a_module_it_studies_the_file_that_an_upstream_rule_makes(tmp_path):
     assert "What should I use?" in (results / "report.html").read_text()
     checksums = json.loads((results / "provenance.json").read_text())["data_sha256"]
     assert checksums == {"stool": file_digest(tmp_path / "data/counts.csv")}
+    assert (results / "model.npz").exists()
     assert "Nothing to be done" in snakemake(tmp_path, "--dry-run")
+    (results / "figures/headline.pdf").unlink()
+    assert "rule sk_report:" in snakemake(tmp_path, "--dry-run")
     (tmp_path / "batches/2.csv").write_text("a,b,c,d,e,diagnosis\n0,0,0,0,0,x\n")
     last_line = snakemake(tmp_path, fails=True).strip().splitlines()[-1]
     assert re.match("spherekernels: error: data set stool: .*counts.csv.*all zero", last_line)

@@ -5,6 +5,7 @@ import os
 import re
 import resource
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -12,7 +13,7 @@ import time
 import psutil
 import pytest
 
-from spherekernels.cli import main
+from spherekernels.cli import exit_status, main
 from spherekernels.errors import InputError
 from spherekernels.io.digests import source_checksum
 from spherekernels.locks import hold_lock, in_turn
@@ -97,6 +98,22 @@ def test_data_that_is_edited_after_the_planning_stops_the_run(tmp_path, monkeypa
     with pytest.raises(InputError, match=r"a\.csv has changed since this run began"):
         dataset.run(*(tmp_path / name for name in "xyz"), "d", source, planned, 0)
     assert list(tmp_path.iterdir()) == [path]
+
+
+@pytest.mark.usefixtures("no_workflow")
+def test_the_first_command_resumes_a_study_that_was_restyled_since(tmp_path):
+    signed_table().to_csv(tmp_path / "a.csv", index=False)
+    arguments = ["run", str(tmp_path / "a.csv"), "--out", str(tmp_path / "out")]
+    assert main(arguments) == 0
+    config = tmp_path / "out/config.yaml"
+    config.write_text(config.read_text().replace("dpi: null", "dpi: 600"))
+    assert main([*arguments, "--name", "Renamed"]) == 0
+    assert "dpi: 600" in config.read_text()
+
+
+def test_ctrl_c_ends_the_command_with_one_line(capsys):
+    assert exit_status(lambda: signal.default_int_handler(signal.SIGINT, None)) == 130
+    assert capsys.readouterr().err.endswith("stopped. The same command resumes a run.\n")
 
 
 @pytest.mark.parametrize("study", ["study", "."])

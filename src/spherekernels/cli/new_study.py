@@ -70,7 +70,7 @@ def write_config(arguments: argparse.Namespace) -> Path:
         except InputError as error:
             raise InputError(f"{arguments.data[0]}: {error}") from None
     # The study's own keys for these stay in force, so that editing them has an effect.
-    written = config.as_written()
+    written = config.as_written() | ({"figures": stored.figures.model_dump()} if stored else {})
     for inherited in ("maps", "baselines", "class_weight", "costs"):
         del written["datasets"][OWN_DATA][inherited]
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -132,7 +132,8 @@ def _stored_study(path: Path) -> Config | None:
 def _require_same_study(path: Path, stored: Config, config: Config) -> None:
     folder = path.parent
     record, entry = folder / "provenance.json", config.datasets[OWN_DATA]
-    if stored.as_written() | {"title": None} != config.as_written():
+    looks = {"title": None, "figures": None}  # which change no result
+    if stored.as_written() | looks != config.as_written() | looks:
         difference = "with other settings"
     elif record.is_file() and json.loads(record.read_bytes())["data_sha256"] != {
         OWN_DATA: source_checksum(entry)

@@ -2,6 +2,8 @@
 
 import argparse
 import filecmp
+import json
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -32,10 +34,21 @@ def execute(arguments: argparse.Namespace) -> None:
         for entry in config.datasets.values() if is_config else ():
             for name in data_files(entry):
                 _refuse_edited_copy(path, Path(name))
-        options += ["--configfile", f"./{path.name}", *["--config", "quick=True"] * arguments.quick]
         results = path.parent / config.folder
+        options += ["--configfile", f"./{path.name}"]
+        if arguments.quick and _holds_whole_study(
+            results
+        ):  # whose report a quick one would replace
+            print(f"note: {results} holds the whole study, so --quick is ignored.", file=sys.stderr)
+        elif arguments.quick:
+            options += ["--config", "quick=True"]
         run_workflow(launcher, path.parent, results, options)
     print_summary(results, config.model)
+
+
+def _holds_whole_study(results: Path) -> bool:
+    record = results / "provenance.json"
+    return record.is_file() and not json.loads(record.read_bytes())["config"].get("quick")
 
 
 def _refuse_other_settings(arguments: argparse.Namespace) -> None:

@@ -22,6 +22,11 @@ ONE_COLUMN, TWO_COLUMNS = 3.4, 7.0  # inches
 SCREEN_DPI, _PRINT_DPI = 200, 400
 INK, GREY = "#222222", "#8c8c8c"
 
+_FONT_SIZES = {
+    7: ("xtick.labelsize", "ytick.labelsize", "legend.fontsize", "legend.title_fontsize"),
+    8: ("font.size", "axes.labelsize", "axes.titlesize", "figure.labelsize"),
+    9: ("figure.titlesize",),
+}
 _FONT_KEYS = ("font.family", "font.sans-serif")
 
 # Okabe and Ito's palette. Markers repeat the distinction for print in grey.
@@ -48,8 +53,9 @@ _SPARE_COLOURS, _SPARE_MARKERS = ["#44AA99", "#999933", "#AA4499", "#661100", "#
 
 def use_style(own: Mapping[Any, Any] | None = None) -> None:
     """Set our style, and lay the user's `own` settings over it."""
-    sizes = dict.fromkeys(["xtick.labelsize", "ytick.labelsize", "legend.fontsize"], 7.0)
-    sizes |= dict.fromkeys(["font.size", "axes.labelsize", "axes.titlesize"], 8.0)
+    own = own or {}
+    point = own.get("font.size", 8.0) / 8  # all sizes follow the user's base size
+    sizes = {name: size * point for size, names in _FONT_SIZES.items() for name in names}
     rc: dict[str, Any] = {
         "axes.spines.top": False,
         "axes.spines.right": False,
@@ -61,16 +67,14 @@ def use_style(own: Mapping[Any, Any] | None = None) -> None:
         "lines.linewidth": 1.1,
         "lines.markersize": 3.8,
         "legend.frameon": False,
-        "legend.title_fontsize": 7.0,
-        "figure.titlesize": 9.0,
-        "figure.labelsize": 8.0,
         "pdf.fonttype": 42,
         "svg.hashsalt": "spherekernels",  # or an SVG's ids would be random
     }
     sns.set_theme("paper", "ticks", font=FONT, rc=sizes | rc)
-    rcParams.update(own or {})
+    rcParams.update(own)
+    rcParams["savefig.bbox"] = "standard"  # "tight" would change a figure's width
     # Our fonts follow the user's, for the letters that theirs lack.
-    names_font = any(name.startswith(_FONT_KEYS) for name in own or {})
+    names_font = any(name.startswith(_FONT_KEYS) for name in own)
     rcParams["font.family"] = [*rcParams["font.family"] * names_font, *fonts()]
 
 

@@ -72,7 +72,10 @@ class Drawing:
         names = {name: literal(shown) for name, shown in self.names.items() if can_draw(shown)}
         files = [f"{PICTURES}/{stem}.png", *(f"figures/{stem}.{f}" for f in self.settings.formats)]
         with rc_context():
-            use_style(read_style(self.settings.style) if self.settings.style else None)
+            use_style(style := read_style(self.settings.style) if self.settings.style else {})
+            dpi = self.settings.dpi
+            if dpi is None and style.get("savefig.dpi", "figure") != "figure":
+                dpi = round(style["savefig.dpi"])
             if (figure := plot.draw(renamed(source, names))) is None:
                 return []
             picture, *others = (self.folder / file for file in files)
@@ -80,10 +83,10 @@ class Drawing:
                 path.parent.mkdir(parents=True, exist_ok=True)
             save(figure, picture)
             for path in others:
-                if path.suffix == ".png" and self.settings.dpi in (None, SCREEN_DPI):
+                if path.suffix == ".png" and dpi in (None, SCREEN_DPI):
                     shutil.copy(picture, path)
                 else:
-                    save(figure, path, self.settings.dpi)
+                    save(figure, path, dpi)
         return files
 
 

@@ -15,15 +15,15 @@ from pathlib import Path
 import pandas as pd
 
 from spherekernels.errors import MISTAKE, InputError
+from spherekernels.io.config import resolve_config
 from spherekernels.io.config_file import read_config_file
-from spherekernels.io.digests import require_file
-from spherekernels.io.style_file import read_style
 from spherekernels.io.tables import SETTING, SPHERE, Tables, only_dataset
 from spherekernels.report.chapter import Plot
 from spherekernels.report.contents import CHAPTERS
 from spherekernels.report.differences import RULES, differences
 from spherekernels.steps.figures import Drawing, put_in_place
 from spherekernels.steps.tables import ALL_TABLES, read_study
+from spherekernels.study.config import Config
 from spherekernels.study.stages import FigureSettings
 
 PUBLISHED = Path("results/published")
@@ -32,6 +32,7 @@ _SHOWN_IN_THE_DOCS = {"effects": None, "protocols": None, "embeddings": "webkb_f
 _PLAIN_UP_TO = 100_000  # bytes; larger tables are gzipped
 _MOST_POINTS = 2000
 _MOST_DRIVERS = 100
+_OTHER_KEYS = set(Config.model_fields) - {"figures"}
 
 
 def publish(study: Path, example: str | Path) -> None:
@@ -68,13 +69,11 @@ def publish(study: Path, example: str | Path) -> None:
 
 def redraw(folder: Path, config: str | None = None) -> None:
     """Draw every figure that applies to the published tables, as the config's `figures` asks."""
-    given = read_config_file(config).get("figures", {}) if config else {}
-    try:
-        settings = FigureSettings.checked(given)
-        if settings.style:
-            read_style(require_file(settings.style))
-    except InputError as error:
-        raise InputError(f"{config}, under figures: {error}") from None
+    # A study's other keys may be left out, but a misspelt one must not pass.
+    given = read_config_file(config) if config else {}
+    stand_in = {"study": "figures", "datasets": {"digits": {"loader": "digits"}}}
+    given = {key: value for key, value in given.items() if key not in _OTHER_KEYS}
+    settings = resolve_config(stand_in | given, str(config)).figures
     print(f"Drew {_draw(_PLOTS.values(), _read(PUBLISHED), settings, folder)} files into {folder}.")
 
 

@@ -45,5 +45,6 @@ def run(
             written.append(Written(f"latex/{draft.name}", chapter.title))
             put_in_place(draft, folder / written[-1].file)
     page.write_text(render_page(config, found, folder / PICTURES), encoding="utf-8")
-    summary.write_text(summary_of(renamed(found, shown_names(config))), encoding="utf-8")
+    opening = "This is a quick study. A run without --quick adds the rest.\n\n" * config.quick
+    summary.write_text(opening + summary_of(renamed(found, shown_names(config))), encoding="utf-8")
     write_list(files, written)
