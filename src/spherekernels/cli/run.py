@@ -47,6 +47,7 @@ def execute(arguments: argparse.Namespace) -> None:
 
 
 def _holds_whole_study(results: Path) -> bool:
+    """Whether a quick run would replace the report of a whole one."""
     record = results / "provenance.json"
     return record.is_file() and not json.loads(record.read_bytes())["config"].get("quick")
 
