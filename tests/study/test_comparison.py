@@ -97,6 +97,15 @@ def test_frames_sparse_rows_and_names_give_the_same_scores():
         assert list(other.scores.accuracy) == list(plain.scores.accuracy)
 
 
+def test_sparse_rows_with_64_bit_indices_reach_a_forest_and_libsvm():
+    wide = sparse.csr_array((X[X.nonzero()], X.nonzero()), shape=X.shape)
+    assert wide.indices.dtype == np.int64
+    methods = {"forest": RandomForestClassifier(10), "libsvm": SVC(gamma=0.001)}
+    found, expected = (compare(rows, Y, methods, **QUICK) for rows in (wide, sparse.csr_array(X)))
+    assert found.predictions.equals(expected.predictions)
+    assert wide.indices.dtype == np.int64
+
+
 def test_estimators_get_the_rows_as_they_were_given():
     texts, y = ["red rose", "red wine", "blue sky", "blue sea"] * 6, [0, 0, 1, 1] * 6
     methods = {"words": make_pipeline(CountVectorizer(), MultinomialNB()), "no": DummyClassifier()}

@@ -67,8 +67,8 @@ class Estimator(Method):
         X, labels, names = task.view.rows, self._labels(task), np.unique(self._labels(task))
         wanted = [] if task.groups is None else _group_arguments(model)
         extra = {name: np.asarray(task.groups)[fold.train] for name in wanted}
-        fitted = clone(model).fit(take_rows(X, fold.train), labels[fold.train], **extra)
-        rows = take_rows(X, fold.test)
+        fitted = clone(model).fit(_rows_of(X, fold.train), labels[fold.train], **extra)
+        rows = _rows_of(X, fold.test)
         predicted = np.ravel(fitted.predict(rows))
         if isinstance(task.target, Classes):
             predicted = pd.Index(names).get_indexer(predicted)
@@ -92,6 +92,15 @@ class Estimator(Method):
                 f"roc_auc ranks scores, but {self.name} has neither decision_function nor "
                 "predict_proba. Use another metric."
             )
+
+
+def _rows_of(X: Any, chosen: Array) -> Any:
+    """Return the chosen rows; if sparse, with the 32-bit indices that trees and libsvm demand."""
+    rows = take_rows(X, chosen)
+    if sparse.issparse(rows):
+        rows = rows.tocsr()
+        rows.indices, rows.indptr = sparse.safely_cast_index_arrays(rows, np.int32)
+    return rows
 
 
 def _group_arguments(model: Any) -> list[str]:
