@@ -24,9 +24,10 @@ def _optimism(tables: Tables) -> Iterator[Finding]:
     heat = tables["protocols"].query("kernel == 'heat'")
     if heat.empty:
         return
+    ends = dict.fromkeys(map(points, (heat.flattery.min(), heat.flattery.max())))
     answer = (
-        f"The best cross-validated score is {points(heat.flattery.min())} to "
-        f"{points(heat.flattery.max())} points above the nested one. On this study's shared grid, "
+        f"The best cross-validated score is {' to '.join(ends)} points above the nested one. "
+        "On this study's shared grid, "
         f"heat leads the parametrix on {(heat.lead_low > 0).sum()} of "
         f"{counted(len(heat), 'data set')}, by up to {points(heat.lead.max())} points; but at one "
         "t the two can have very different widths."
