@@ -128,6 +128,15 @@ def test_the_seam_is_turned_into_the_gap_between_the_points():
     assert_allclose(turned[:50] @ turned.T, vectors[:50] @ vectors.T, atol=1e-12)
 
 
+def test_the_sphere_has_no_lead_that_the_luck_of_the_start_explains():
+    tables = plane_and_sphere(["a", "b"] * 20)
+    runs = pd.concat([tables["embedding"].assign(seed=seed) for seed in range(3)])
+    runs.loc[runs.form == SPHERE, "spearman_all"] = [0.9, 0.6, 0.8]
+    (found,) = (f for f in findings(tables | {"embedding": runs}) if "on a sphere" in f.question)
+    assert "10 more of every 100" in found.answer
+    assert found.answer.endswith("orders all distances about as well.")
+
+
 def test_the_sphere_is_compared_with_the_plane_in_words_in_the_table_and_in_a_figure():
     tables = plane_and_sphere(["a", "b"] * 20)
     assert [found.answer for found in findings(tables) if "on a sphere" in found.question] == [

@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 from spherekernels.io.tables import SETTING, SPHERE, Tables
 from spherekernels.report.chapter import Chapter, Finding, ShownTable
 from spherekernels.report.chapters.embedding_figures import FIGURES
 from spherekernels.report.explorer import packed
 from spherekernels.report.wording import number, setting_name, spelled
-from spherekernels.study.intervals import BETTER, NO_DIFFERENCE, WORSE
+from spherekernels.study.intervals import ALPHA, BETTER, NO_DIFFERENCE, WORSE
 
 # A lead counts if its whole interval is beyond this: all starts can end in one embedding.
 LEAST_LEAD = 0.01
@@ -84,34 +85,38 @@ def _spaces(tables: Tables) -> Iterator[Finding]:
     runs, keys = tables["embedding"], ["dataset", "method", "affinity", "perplexity"]
     if SPHERE not in set(runs.form):
         return
-    sphere, plane = (
-        runs[runs.form == form].groupby(keys, sort=False)[["recall_10", "spearman_all"]].mean()
-        for form in (SPHERE, "standard")
-    )
-    pairs = list(sphere.join(plane, rsuffix="_plane", how="inner").reset_index().itertuples())
-    answer = " ".join(
-        f"On a sphere, {spelled(row.method)} of {row.dataset} {_against_the_plane(row)}."
-        for row in pairs
-    )
-    evidence = [
-        f"{row.dataset}, {spelled(row.method)}, sphere against plane: recall {row.recall_10:.2f} "
-        f"against {row.recall_10_plane:.2f}; rank correlation of all distances "
-        f"{number(row.spearman_all, '.2f')} against {number(row.spearman_all_plane, '.2f')}."
-        for row in pairs
-    ]
-    yield Finding("Is the picture more faithful on a sphere than in the plane?", answer, evidence)
+    sphere, plane = (runs[runs.form == form] for form in (SPHERE, "standard"))
+    paired = sphere.merge(plane, on=[*keys, "seed"], suffixes=("", "_plane"))
+    answers, evidence = [], []
+    for (dataset, method, *_), starts in paired.groupby(keys, sort=False):
+        mean = starts.mean(numeric_only=True)
+        answers.append(f"On a sphere, {spelled(method)} of {dataset} {_against_the_plane(starts)}.")
+        evidence.append(
+            f"{dataset}, {spelled(method)}, sphere against plane: recall {mean.recall_10:.2f} "
+            f"against {mean.recall_10_plane:.2f}; rank correlation of all distances "
+            f"{number(mean.spearman_all, '.2f')} against {number(mean.spearman_all_plane, '.2f')}."
+        )
+    question = "Is the picture more faithful on a sphere than in the plane?"
+    yield Finding(question, " ".join(answers), evidence)
 
 
-def _against_the_plane(row: Any) -> str:
-    gap, order = row.recall_10 - row.recall_10_plane, row.spearman_all - row.spearman_all_plane
+def _against_the_plane(starts: pd.DataFrame) -> str:
+    gap, order = (
+        _clear_lead(starts[measure] - starts[f"{measure}_plane"])
+        for measure in ("recall_10", "spearman_all")
+    )
     kept = "about as many nearest neighbours as"
-    if abs(gap) > LEAST_LEAD:
+    if gap:
         side = "more" if gap > 0 else "fewer"
         kept = f"{100 * abs(gap):.0f} {side} of every 100 nearest neighbours than"
-    ordered = "about as well"
-    if abs(order) > LEAST_LEAD:
-        ordered = "better" if order > 0 else "less well"
+    ordered = "better" if order > 0 else "less well" if order < 0 else "about as well"
     return f"keeps {kept} in the plane, and it orders all distances {ordered}"
+
+
+def _clear_lead(gaps: pd.Series) -> float:
+    """Return the starts' mean gap, or 0 if the luck of the start could explain it."""
+    luck = stats.t.ppf(1 - ALPHA / 2, len(gaps) - 1) * gaps.sem() if len(gaps) > 1 else 0
+    return gaps.mean() if abs(gaps.mean()) - luck > LEAST_LEAD else 0.0
 
 
 def _remarks(tables: Tables) -> Iterator[str]:
