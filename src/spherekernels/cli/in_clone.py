@@ -17,7 +17,8 @@ def execute(arguments: argparse.Namespace) -> None:
         options = ["theory"] * arguments.theory + options_for(arguments.cores)
         options += ["--configfile", str(arguments.config)]
         if arguments.only:
-            given |= {"study": "partial", "only": arguments.only.split(",")}
+            only = arguments.only.split(",")
+            given |= {"study": "partial", "only": only, "title": ", ".join(only)[:200]}
             options += ["--config", "study=partial", f"only={given['only']}"]
         config = resolve_config(given, str(arguments.config))
         run_workflow(launcher, Path(), config.folder, options)

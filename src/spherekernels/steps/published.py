@@ -30,6 +30,7 @@ PUBLISHED = Path("results/published")
 _PLOTS = {plot.name: plot for chapter in CHAPTERS for plot in chapter.figures}
 _SHOWN_IN_THE_DOCS = {"effects": None, "protocols": None, "embeddings": "webkb_full"}
 _PLAIN_UP_TO = 100_000  # bytes; larger tables are gzipped
+_ONLY_DRAWN = ("coordinates", "kernel_pca", "model_curves", "model_field")
 _MOST_POINTS = 2000
 _MOST_DRIVERS = 100
 _OTHER_KEYS = set(Config.model_fields) - {"figures"}
@@ -55,7 +56,7 @@ def publish(study: Path, example: str | Path) -> None:
         (PUBLISHED / folder).mkdir(parents=True)
     for name, rows in tables.items():
         large = (study / f"tables/{name}.csv").stat().st_size > _PLAIN_UP_TO
-        digits = 4 if name in ("coordinates", "kernel_pca") else 12
+        digits = 4 if name in _ONLY_DRAWN else 12
         ALL_TABLES[name].write(
             PUBLISHED / f"tables/{name}.csv{'.gz' if large else ''}", rows, digits
         )
