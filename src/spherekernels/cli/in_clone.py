@@ -18,8 +18,9 @@ def execute(arguments: argparse.Namespace) -> None:
         options += ["--configfile", str(arguments.config)]
         if arguments.only:
             only = arguments.only.split(",")
-            given |= {"study": "partial", "only": only, "title": ", ".join(only)[:200]}
-            options += ["--config", "study=partial", f"only={given['only']}"]
+            part = {"study": "partial", "only": only, "title": ", ".join(only)[:200]}
+            given |= part
+            options += ["--config", *(f"{key}={value!r}" for key, value in part.items())]
         config = resolve_config(given, str(arguments.config))
         run_workflow(launcher, Path(), config.folder, options)
     if arguments.theory:
