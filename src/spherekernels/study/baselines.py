@@ -221,7 +221,7 @@ def _in_fewer_columns(X: Matrix) -> Matrix:
     if X.shape[1] <= 2 * len(X):
         return X
     with serial_blas():
-        return np.ascontiguousarray(np.linalg.qr(X.T, mode="r").T)
+        return np.ascontiguousarray(np.transpose(np.linalg.qr(X.T, mode="r")))
 
 
 def _logistic_path(
