@@ -2,7 +2,8 @@
 
 Usage: python globe.py TABLE COLUMN FIGURE.png
 
-TABLE has the columns lat and lon, in degrees, and the measured number in COLUMN.
+TABLE has the columns lat and lon, in degrees, and the measured number in COLUMN. Give a skewed
+amount, such as rainfall, as its logarithm.
 """
 
 import sys
@@ -36,5 +37,7 @@ axes = figure.subplots(1, 2, subplot_kw={"projection": "hammer"})
 for ax, values, title in zip(axes, (mean, spread), (column, "standard deviation"), strict=True):
     picture = ax.pcolormesh(lon, lat, values.reshape(lon.shape), rasterized=True)
     figure.colorbar(picture, location="bottom", shrink=0.6).set_label(title, parse_math=False)
-    ax.set(xticks=[], yticks=[])
+    ax.set(xticklabels=[], yticklabels=[])
+    ax.grid(color="white", linewidth=0.3, alpha=0.5)  # every 30° east and 15° north
+axes[1].plot(np.arctan2(X[:, 1], X[:, 0]), np.arcsin(X[:, 2]), "w.", markersize=1)  # the places
 figure.savefig(out, dpi=300)

@@ -19,7 +19,7 @@ print(*data.notes, sep="\n")
 # All methods meet the same held-out folds, so their differences can be tested.
 methods = {"sphere model": "auto", "random forest": "forest", "logistic": "logistic"}
 result = compare(data.X, data.y, methods, repeats=1)
-print(result.contrasts[["method", "rival", "difference", "low", "high", "verdict"]].round(3))
+print(result.contrasts[["rival", "difference", "low", "high", "verdict"]].round(3).to_string())
 
 # Influence is measured on rows that the model has not seen.
 X, X_new, y, _ = train_test_split(data.X, data.y, stratify=data.y, random_state=0)
@@ -32,7 +32,8 @@ left, right = figure.subplots(1, 2)
 scores = result.scores.set_index("method")[["accuracy", "accuracy_low", "accuracy_high"]] * 100
 left.hlines(scores.index, scores.accuracy_low, scores.accuracy_high, color="black")
 left.plot(scores.accuracy, scores.index, "ko")
-left.set(xlabel="held-out accuracy (%)", ylim=(len(scores) - 0.5, -0.5))
+left.axvline(100 * result.scores.chance.iloc[0], color="grey", linestyle="--", label="a guess")
+left.set(xlabel="held-out accuracy (%), with 95% interval", ylim=(len(scores) - 0.5, -0.5))
 for name, rows in top.groupby("toward"):
     right.barh(rows.index, 100 * rows.influence, label=f"toward {name}")
 right.set_yticks(top.index, top.taxon, fontsize=6, parse_math=False)

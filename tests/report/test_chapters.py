@@ -118,6 +118,15 @@ def test_a_figure_that_fails_leaves_the_earlier_files_as_they_were(tables, tmp_p
     assert earlier.read_text() == "from before"
 
 
+def test_a_kernel_that_is_indefinite_only_at_a_selected_width_is_not_called_sound(tables):
+    def answer(tables):
+        return next(found.answer for found in findings(tables) if "sound" in found.question)
+
+    passed = tables | {"definiteness": tables["definiteness"].query("verdict != 'indefinite'")}
+    assert answer(passed).startswith("Not all: geodesic and parametrix can")
+    assert answer(passed | {"svm": tables["svm"].assign(indefinite_folds=0)}).startswith("Yes")
+
+
 def test_a_chapter_without_rows_is_not_on_the_page(tables, tmp_path):
     heading = f">{classification.CHAPTER.title}</h2>"
     assert heading in render_page(CONFIG, tables, tmp_path)

@@ -32,14 +32,21 @@ def _violations(tables: Tables) -> Iterator[Finding]:
         f"width; the lowest eigenvalue is {number(part.min_eigenvalue.min())}."
         for kernel, part in refuted.groupby("kernel", sort=False)
     ]
-    if passed := [name for name in checks.kernel if name not in set(refuted.kernel)]:
+    selected = tables["svm"][tables["svm"].indefinite_folds > 0]
+    evidence += [
+        f"{spelled(kernel)}: indefinite at a width that an SVM selected, on {listed(part.dataset)}."
+        for kernel, part in selected.groupby("kernel", sort=False)
+    ]
+    unsound = list(dict.fromkeys([*refuted.kernel, *selected.kernel]))
+    if passed := [name for name in checks.kernel if name not in unsound]:
         evidence.append(f"{named(passed, 9)}: no eigenvalue below rounding error.")
     answer = "Yes, as far as the checks go: none gave similarities that contradict each other."
-    if len(refuted):
+    if unsound:
+        where = f"{len(refuted)} of the {len(checks)} tables checked"
         answer = (
-            f"Not all: {named(refuted.kernel)} can give similarities that contradict each other "
-            f"({len(refuted)} of the {len(checks)} tables checked), so a saved model never uses "
-            f"{'them' if refuted.kernel.nunique() > 1 else 'it'}."
+            f"Not all: {named(unsound)} can give similarities that contradict each other "
+            f"({where if len(refuted) else 'at widths that an SVM selected'}), so a saved model "
+            f"never uses {'them' if len(unsound) > 1 else 'it'}."
         )
     question = "Are the measures of similarity sound (positive definite)?"
     yield Finding(question, answer, evidence)
