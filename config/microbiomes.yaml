@@ -128,6 +128,7 @@ datasets:
         sha256: 66ff8bd7e1cf85408b738477b311fe0f23af38102706ea406d3c159ab0d317fa
     labels: gevers-task-pcdai-ileum.txt
     target: Var
+    drop_missing: true
   gevers_pcdai_rectum:
     <<: *gevers
     downloads:
