@@ -9,6 +9,7 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+import psutil
 import yaml
 from one_node import one_node_cluster, output, wait_for
 
@@ -103,6 +104,15 @@ def cancel_halfway(folder, process):
         output("scancel", embedding_jobs()[0]["id"])
 
 
+def processes_of(job):
+    """All of them: `scancel --signal=STOP` leaves the step that does the work running."""
+    return [
+        process
+        for process in psutil.process_iter(["environ"])
+        if (process.info["environ"] or {}).get("SLURM_JOB_ID") == job["id"]
+    ]
+
+
 def kill_and_resume(folder):
     """Kill the command with all its processes while a job runs, and run it again at once.
 
@@ -115,11 +125,14 @@ def kill_and_resume(folder):
     orphan = embedding_jobs()[earlier]
     (drafts,) = log.parent.glob("embedding.*.partial")
     # Held still, so that it is sure to be alive when its successor starts.
-    output("scancel", "--full", "--signal=STOP", orphan["id"])
+    held = processes_of(orphan)
+    for process in held:
+        process.suspend()
     with running(folder, "--slurm"):
         wait_for(lambda: log.exists() and "Waiting" in log.read_text(), "the second job", 900)
         overlapped = drafts.exists()
-        output("scancel", "--full", "--signal=CONT", orphan["id"])
+        for process in held:
+            process.resume()
     return [orphan["state"], overlapped, *(job["state"] for job in embedding_jobs()[earlier:])]
 
 
