@@ -99,9 +99,8 @@ def test_a_figure_that_does_not_apply_is_no_file_and_a_stale_one_goes(tables, tm
     written = replace_figures(
         [protocol.CHAPTER, embedding.CHAPTER], Drawing(kept, tmp_path / "drafts"), tmp_path
     )
-    drawn = {
-        f"{name}-airports.{end}" for name in ("embeddings", "spread") for end in ("png", "pdf")
-    }
+    names = ("embeddings", "sphere", "spread")
+    drawn = {f"{name}-airports.{end}" for name in names for end in ("png", "pdf")}
     assert {path.name for path in figures.iterdir()} == drawn | {"my_own.png"}
     files = {path.relative_to(tmp_path).as_posix() for path in tmp_path.rglob("*.p*")}
     assert {row.file for row in written} == files - {"figures/my_own.png"}

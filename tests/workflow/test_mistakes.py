@@ -62,6 +62,6 @@ def test_a_job_that_breaks_or_is_killed_shows_its_cause(study, fault, cause):
 def test_snakemake_s_linter_has_no_complaint():
     command = [sys.executable, "-m", "snakemake", "--lint"]
     assert (
-        "in good condition"
+        "in a good condition"
         in subprocess.run(command, cwd=ROOT, capture_output=True, text=True).stderr
     )

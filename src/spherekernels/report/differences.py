@@ -34,10 +34,11 @@ class Rule:
 
 
 def _changed_verdict(old: Row, new: Row, estimate: str, low: str, high: str) -> Iterator[str]:
-    """Yield a change in whether an interval excludes zero, unless it all but ended there."""
+    """Yield a change in whether an interval excludes zero, unless both all but end there."""
     was, now = (Interval(row[estimate], row[low], row[high]) for row in (old, new))
     margin = min(_SCORE[0], (was.high - was.low) / 8)
-    if was.verdict != now.verdict and not min(abs(was.low), abs(was.high)) < margin:
+    is_borderline = all(min(abs(one.low), abs(one.high)) < margin for one in (was, now))
+    if was.verdict != now.verdict and not is_borderline:
         yield f"the interval of {estimate} says {now.verdict}, and was published as {was.verdict}"
 
 
