@@ -8,7 +8,6 @@ tables, but neither numba's compilation nor the start of the peer's workers.
 
 import argparse
 import gzip
-import json
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -30,16 +29,16 @@ from spherekernels.kernels.registry import KERNELS
 from spherekernels.kernels.widths import typical_distance
 from spherekernels.maps.sphere import to_sphere
 from spherekernels.sampling import sample_rows
+from spherekernels.study.stages import SvmSettings
 from spherekernels.svm.grid import width_grid
 from spherekernels.svm.search import Search
 from spherekernels.threads import thread_count
 from spherekernels.validation.folds import assign_folds, nested_plan
 from timing import markdown_table, print_machine
 
-SCHEMA = Path(__file__).parents[1] / "workflow" / "schemas" / "config.schema.json"
-KEYS = json.loads(SCHEMA.read_text())["properties"]["svm"]["properties"]
-STEPS, FOLDS = sorted(KEYS["width_steps"]["default"]), KEYS["folds"]["default"]
-COSTS = np.unique(KEYS["costs"]["default"]).astype(float)
+DEFAULTS = SvmSettings()
+STEPS, FOLDS = sorted(DEFAULTS.width_steps), DEFAULTS.folds
+COSTS = np.unique(DEFAULTS.costs).astype(float)
 LEAST_SPEED_UP = {"precomputed": 5, "rbf": 10}
 MOST_POINTS_APART, MOST_HEAT_OVER_VMF = 0.2, 1.1
 
