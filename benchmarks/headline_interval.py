@@ -1,7 +1,7 @@
 """How often the headline's 95% interval holds the saved model's true accuracy.
 
-Run `python benchmarks/headline_interval.py`. Each trial draws a study, scores the procedure as `run` does,
-fits the model on all its rows, and takes that model's accuracy on 4,000 fresh rows for the truth.
+Run `python benchmarks/headline_interval.py`. Each trial draws a study, scores the procedure as
+`run` does, and fits the model on all its rows. The truth is its accuracy on 4,000 fresh rows.
 The kernel is vMF, which in 100 dimensions predicts as the heat kernel does and needs no tables.
 """
 

@@ -33,7 +33,7 @@ from spherekernels.validation.metrics import (
 )
 
 # Held-out rows are not independent, since each also trains the other folds' models. This factor on
-# the variance allows for that; benchmarks/coverage.py measures the coverage that it gives.
+# the variance allows for that; benchmarks/headline_interval.py measures the coverage.
 _OVERLAP = 1.25
 _MOST_UNITS = 2000  # beyond that, independent rows are left out in bundles, to save memory
 _OPTIONAL = "n width_step concentration t C width_edge cost_edge heat_vmf_gap landmarks"
