@@ -9,7 +9,7 @@ READY := $(VENV)/.installed
 ACTIVE := PATH="$(CURDIR)/$(BIN):$$PATH"
 
 STUDY := $(ACTIVE) python -m spherekernels.cli.in_clone --cores $(CORES)
-PUBLISHED := $(BIN)/python -m spherekernels.steps.published
+PUBLISHED := $(BIN)/python -m spherekernels.cli.published
 
 .PHONY: run theory paper verify figures publish test test-slurm lint docs schema lock
 

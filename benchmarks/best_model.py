@@ -20,9 +20,9 @@ from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_pre
 
 import real_data
 from spherekernels import SphereSVC, compare
-from spherekernels.arrays import Array, Matrix
+from spherekernels.base.arrays import Array, Matrix
+from spherekernels.base.threads import thread_count
 from spherekernels.maps.named import SPHERE_MAPS
-from spherekernels.threads import thread_count
 from timing import best_time, markdown_table, print_machine
 
 Rows = Iterator[dict[str, Any]]

@@ -25,13 +25,13 @@ from sklearn.neighbors import NearestNeighbors, kneighbors_graph
 from threadpoolctl import threadpool_limits
 
 from spherekernels import SNE, TSNE
-from spherekernels.arrays import Array, Matrix
+from spherekernels.base.arrays import Array, Matrix
+from spherekernels.base.threads import thread_count
 from spherekernels.embedding import DEFAULT_PERPLEXITY, DEFAULT_STEPS
 from spherekernels.embedding.affinities import perplexity_affinities
 from spherekernels.embedding.forces.tails import STUDENT
 from spherekernels.embedding.objective import kl_divergence
 from spherekernels.embedding.precomputed import given_distances
-from spherekernels.threads import thread_count
 from timing import best_time, markdown_table, print_machine
 
 STEPS, EXAGGERATED = DEFAULT_STEPS, DEFAULT_STEPS // 3

@@ -12,10 +12,10 @@ import numpy as np
 import pandas as pd
 from playwright.sync_api import Page, sync_playwright
 
-from spherekernels.io.tables import ALL_ROWS, SPHERE, Tables, only_dataset
 from spherekernels.report.page import render_page
 from spherekernels.steps.tables import read_study
 from spherekernels.study.config import Config
+from spherekernels.study.tables import ALL_ROWS, SPHERE, Tables, only_dataset
 from timing import markdown_table, print_machine
 
 ROWS, CLASSES = 100_000, 77

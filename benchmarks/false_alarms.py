@@ -21,12 +21,12 @@ import pandas as pd
 from scipy import stats
 from scipy.spatial.distance import cdist
 
-from spherekernels.arrays import Array
+from spherekernels.base.arrays import Array
+from spherekernels.base.threads import thread_count
 from spherekernels.study.contrasts import paired_interval
-from spherekernels.study.intervals import ALPHA, BETTER, NO_DIFFERENCE, WORSE, mcnemar_interval
 from spherekernels.svm.solver import Problem, solve_by_smo
-from spherekernels.threads import thread_count
 from spherekernels.validation.folds import Fit, assign_folds, fold_novelty, most_freedom, plain_fits
+from spherekernels.validation.intervals import ALPHA, BETTER, NO_DIFFERENCE, WORSE, mcnemar_interval
 from timing import markdown_table, print_machine
 
 ROWS, COLUMNS, FOLDS, REPEATS = 200, 5, 5, 3

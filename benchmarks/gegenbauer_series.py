@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import eval_chebyt, eval_gegenbauer, gammaln, softmax
 
-from spherekernels.arrays import Array
+from spherekernels.base.arrays import Array
 
 TOLERANCE = 1e-12  # of K
 

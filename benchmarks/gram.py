@@ -13,7 +13,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 
 from gegenbauer_series import series_gram, series_weights
 from spherekernels import Heat
-from spherekernels.arrays import Array
+from spherekernels.base.arrays import Array
 from spherekernels.kernels import heat_tables
 from spherekernels.kernels.pairwise import pairwise
 from spherekernels.kernels.widths import concentration_at, typical_distance

@@ -13,8 +13,8 @@ from functools import partial
 import numpy as np
 
 from spherekernels import SphereSVC, compare
-from spherekernels.arrays import Array
-from spherekernels.threads import thread_count
+from spherekernels.base.arrays import Array
+from spherekernels.base.threads import thread_count
 from timing import markdown_table, print_machine
 
 TAXA, DRIVERS, FRESH_ROWS = 100, 10, 4000

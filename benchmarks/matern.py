@@ -17,7 +17,7 @@ from sklearn.gaussian_process import kernels as flat
 
 from heat_accuracy import HERE, peer_python
 from spherekernels import Matern
-from spherekernels.arrays import Array
+from spherekernels.base.arrays import Array
 from spherekernels.kernels import matern_mixture
 from spherekernels.maps.sphere import to_sphere
 from timing import best_time, markdown_table, print_machine

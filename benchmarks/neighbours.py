@@ -26,10 +26,10 @@ from sklearn.neighbors import NearestNeighbors
 from threadpoolctl import threadpool_limits
 
 from real_data import documents
-from spherekernels.arrays import Array, Matrix
-from spherekernels.embedding.neighbours import euclidean_distances
+from spherekernels.base.arrays import Array, Matrix
+from spherekernels.base.threads import thread_count
 from spherekernels.maps.sphere import to_sphere
-from spherekernels.threads import thread_count
+from spherekernels.neighbours.distances import euclidean_distances
 from timing import markdown_table, print_machine
 
 NEIGHBOURS, SCORED_ROWS, RECALL_SLACK = 90, 1000, 0.01

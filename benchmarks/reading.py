@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from spherekernels.io.read.reader import read_dataset
+from spherekernels.read.reader import read_dataset
 from timing import best_time, markdown_table, peak_bytes, print_machine
 
 SAMPLES, FEATURES, WORDS = 1000, 1000, 100

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from spherekernels import read_dataset
-from spherekernels.arrays import Array, Matrix
+from spherekernels.base.arrays import Array, Matrix
 
 MICROBIOMES = {
     "gevers ileum": ("gevers-gg-taxatable", "gevers-task-ileum"),

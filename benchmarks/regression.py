@@ -15,9 +15,9 @@ from sklearn.model_selection import GridSearchCV, KFold
 import real_data
 from best_model import Rows, in_parallel, run_parts
 from spherekernels import SphereRidge, VonMisesFisher
-from spherekernels.arrays import Array
+from spherekernels.base.arrays import Array
+from spherekernels.base.threads import thread_count
 from spherekernels.ridge.search import PENALTIES, RIDGE_STEPS
-from spherekernels.threads import thread_count
 
 # Published by KernelBiome's authors, on the same folds: their method, and their forest.
 PUBLISHED = [(2.851, 2.782), (0.249, 0.239), (263, 243), (259, 294)]

@@ -23,16 +23,16 @@ from sklearn.model_selection import GridSearchCV, PredefinedSplit, cross_val_sco
 from sklearn.svm import SVC
 
 from gram import forget_tables
-from spherekernels.arrays import Array, Matrix, as_matrix
+from spherekernels.base.arrays import Array, Matrix, as_matrix
+from spherekernels.base.sampling import sample_rows
+from spherekernels.base.threads import thread_count
 from spherekernels.kernels.pairwise import pairwise
 from spherekernels.kernels.registry import KERNELS
 from spherekernels.kernels.widths import typical_distance
+from spherekernels.learner.grid import width_grid
 from spherekernels.maps.sphere import to_sphere
-from spherekernels.sampling import sample_rows
 from spherekernels.study.stages import SvmSettings
-from spherekernels.svm.grid import width_grid
 from spherekernels.svm.search import Search
-from spherekernels.threads import thread_count
 from spherekernels.validation.folds import assign_folds, nested_plan
 from timing import markdown_table, print_machine
 

@@ -14,14 +14,14 @@ from multiprocessing import get_context
 
 import numpy as np
 
+from spherekernels.base.threads import thread_count
 from spherekernels.kernels.pairwise import pairwise
 from spherekernels.kernels.registry import KERNELS
 from spherekernels.kernels.widths import typical_distance
+from spherekernels.learner.grid import width_grid
+from spherekernels.learner.memory import search_bytes
 from spherekernels.maps.sphere import to_sphere
-from spherekernels.svm.grid import width_grid
-from spherekernels.svm.memory import search_bytes
 from spherekernels.svm.search import Search
-from spherekernels.threads import thread_count
 from spherekernels.validation.folds import assign_folds, nested_plan
 from timing import markdown_table, print_machine
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
 
-from spherekernels.threads import thread_count
+from spherekernels.base.threads import thread_count
 
 _PACKAGES = ("spherekernels", "numpy", "scipy", "numba", "scikit-learn")
 

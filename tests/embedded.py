@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from spherekernels.io.tables import SPHERE, stack
 from spherekernels.steps.tables import read_study
+from spherekernels.study.tables import SPHERE, stack
 
 RUN = {"seed": 0, "affinity": "heat", "perplexity": 30}
 

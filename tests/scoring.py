@@ -8,8 +8,8 @@ from spherekernels.study.kernel_svm import KernelSvm
 from spherekernels.study.methods import Task, tabulate
 from spherekernels.study.scores import Scored
 from spherekernels.study.stages import SvmSettings
-from spherekernels.study.targets import Classes
 from spherekernels.validation.folds import assign_folds
+from spherekernels.validation.targets import Classes
 
 
 def tables_of(X, y, map, kernel, assignment=None, class_weight=None, groups=None, **settings):

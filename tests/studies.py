@@ -13,11 +13,12 @@ import numpy as np
 import pandas as pd
 import yaml
 
-from spherekernels.io.config import resolve_config
-from spherekernels.io.dataset import Dataset
-from spherekernels.io.store import save_dataset
+from spherekernels.pipeline.config import resolve_config
+from spherekernels.pipeline.store import save_dataset
+from spherekernels.read.dataset import Dataset
 from spherekernels.steps import checks, dataset, folds, headline, normalize, svm, tables
 from spherekernels.study.stages import SvmSettings
+from spherekernels.validation.facts import Facts
 
 ROOT = Path(__file__).parents[1]
 FORMAT_1 = ROOT / "tests/released/format_1"
@@ -129,7 +130,9 @@ def run_steps(folder, X, y, groups=None, auto_kernel=None, columns=None, **setti
     )
     data, view, drawn = (folder / f"{name}.npz" for name in ("data", "view", "folds"))
     names = [np.char.add(k, np.arange(n).astype(str)) for k, n in zip("rc", X.shape, strict=True)]
-    save_dataset(data, Dataset(X, y, names[0], np.array(columns or names[1]), groups))
+    save_dataset(
+        data, Dataset(X, y, Facts.of(names[0], group=groups), np.array(columns or names[1]))
+    )
     sizes = {
         "dataset": "d",
         "rows": len(y),

@@ -12,13 +12,13 @@ if TYPE_CHECKING:  # for editors and mypy
     from spherekernels.definiteness.schoenberg import schoenberg_coefficients
     from spherekernels.definiteness.spectrum import check_definiteness
     from spherekernels.embedding.estimators import SNE, TSNE
-    from spherekernels.io.read.reader import read_dataset
     from spherekernels.kernels.base import SphereKernel
     from spherekernels.kernels.closed_forms import Cosine, GeodesicGaussian, VonMisesFisher
     from spherekernels.kernels.heat import Heat
     from spherekernels.kernels.matern import Matern
     from spherekernels.kernels.parametrix import Parametrix
     from spherekernels.maps.normalizer import SphereNormalizer
+    from spherekernels.read.reader import read_dataset
     from spherekernels.ridge.estimator import SphereRidge
     from spherekernels.study.comparison import compare
     from spherekernels.svm.estimator import SphereSVC
@@ -42,7 +42,7 @@ _HOMES = {
     "compare": "study.comparison",
     "SNE": "embedding.estimators",
     "TSNE": "embedding.estimators",
-    "read_dataset": "io.read.reader",
+    "read_dataset": "read.reader",
 }
 __all__ = [
     "SNE",

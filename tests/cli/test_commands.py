@@ -12,7 +12,7 @@ import pytest
 
 from spherekernels import SphereSVC, compare, read_dataset
 from spherekernels.cli import main
-from spherekernels.io.config_file import read_config_file
+from spherekernels.study.config_file import read_config_file
 from studies import AWKWARD_LABELS, FORMAT_1, INTERFACE_1, signed_table
 
 

@@ -12,9 +12,9 @@ from spherekernels import (
     VonMisesFisher,
     schoenberg_coefficients,
 )
+from spherekernels.base.errors import InputError
 from spherekernels.definiteness.schoenberg import integrated_coefficients
 from spherekernels.definiteness.spectrum import kernel_pca
-from spherekernels.errors import InputError
 from spherekernels.kernels.base import SphereKernel
 from spherekernels.theory.mercer import search_for_violations
 

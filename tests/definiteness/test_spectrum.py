@@ -10,7 +10,7 @@ from scipy import sparse
 from scipy.stats import ortho_group
 
 from spherekernels import Cosine, GeodesicGaussian, Heat, VonMisesFisher, check_definiteness
-from spherekernels.errors import InputError
+from spherekernels.base.errors import InputError
 
 
 @pytest.fixture(scope="module")

@@ -9,19 +9,19 @@ from sklearn.manifold._t_sne import _joint_probabilities, _joint_probabilities_n
 from sklearn.neighbors import kneighbors_graph
 
 from spherekernels import Heat
-from spherekernels.arrays import dense
+from spherekernels.base.arrays import dense
 from spherekernels.embedding import affinities
 from spherekernels.embedding.affinities import (
     conditional_affinities,
     one_variance_affinities,
     perplexity_affinities,
 )
-from spherekernels.embedding.neighbours import (
+from spherekernels.embedding.symmetrising import symmetrised
+from spherekernels.neighbours.distances import (
     euclidean_distances,
     kernel_distances,
     neighbour_graph,
 )
-from spherekernels.embedding.symmetrising import symmetrised
 
 
 def normal_rows(N, seed=0):

@@ -21,13 +21,13 @@ from spherekernels import (
     SphereNormalizer,
     VonMisesFisher,
 )
+from spherekernels.base.errors import InputError
 from spherekernels.embedding.affinities import perplexity_affinities
 from spherekernels.embedding.forces.tails import GAUSSIAN, STUDENT
-from spherekernels.embedding.neighbours import euclidean_distances
 from spherekernels.embedding.objective import Objective, kl_divergence
 from spherekernels.embedding.space import FlatSpace
-from spherekernels.errors import InputError
 from spherekernels.kernels.base import SphereKernel
+from spherekernels.neighbours.distances import euclidean_distances
 
 BLOBS, LABELS = make_blobs(300, 10, centers=3, random_state=0)
 both_tails = pytest.mark.parametrize("method", [SNE, TSNE])

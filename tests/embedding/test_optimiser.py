@@ -10,9 +10,9 @@ from sklearn.datasets import load_digits
 from spherekernels import SNE, TSNE
 from spherekernels.embedding.affinities import one_variance_affinities, perplexity_affinities
 from spherekernels.embedding.forces.tails import GAUSSIAN, STUDENT
-from spherekernels.embedding.neighbours import euclidean_distances
 from spherekernels.embedding.objective import Objective
 from spherekernels.embedding.space import FlatSpace
+from spherekernels.neighbours.distances import euclidean_distances
 
 DIGITS = load_digits().data
 

@@ -7,8 +7,8 @@ from sklearn.datasets import load_digits
 from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
 
 from spherekernels import TSNE, Heat
+from spherekernels.base.errors import InputError
 from spherekernels.embedding.affinities import neighbour_shares
-from spherekernels.errors import InputError
 
 X, LABELS = load_digits(return_X_y=True)
 X = X + np.random.default_rng(0).uniform(size=X.shape) * (X > 0)  # so that sums are rounded

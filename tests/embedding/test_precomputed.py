@@ -7,12 +7,12 @@ from sklearn.neighbors import kneighbors_graph
 from sklearn.utils import get_tags
 
 from spherekernels import SNE, TSNE, Heat
-from spherekernels.arrays import dense
+from spherekernels.base.arrays import dense
+from spherekernels.base.errors import InputError
 from spherekernels.embedding.affinities import one_variance_affinities, perplexity_affinities
-from spherekernels.embedding.neighbours import euclidean_distances
 from spherekernels.embedding.precomputed import given_distances
 from spherekernels.embedding.space import START_SIZE, FlatSpace
-from spherekernels.errors import InputError
+from spherekernels.neighbours.distances import euclidean_distances
 
 X, LABELS = make_blobs(520, 10, centers=3, random_state=0)
 D = cdist(X[:60], X[:60])

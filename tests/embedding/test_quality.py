@@ -7,8 +7,8 @@ from scipy.stats import spearmanr
 from sklearn import manifold
 from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
 
+from spherekernels.base.errors import InputError
 from spherekernels.embedding.quality import QualityScorer, layout_difference
-from spherekernels.errors import InputError
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])

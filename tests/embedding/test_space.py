@@ -5,10 +5,10 @@ from sklearn.decomposition import PCA
 
 from spherekernels.embedding.affinities import perplexity_affinities
 from spherekernels.embedding.forces.tails import STUDENT
-from spherekernels.embedding.neighbours import euclidean_distances
 from spherekernels.embedding.objective import Objective
 from spherekernels.embedding.optimiser import descend
 from spherekernels.embedding.space import FlatSpace, principal_scores
+from spherekernels.neighbours.distances import euclidean_distances
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])

@@ -10,12 +10,12 @@ from sklearn.datasets import load_digits
 from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
 
 from spherekernels import SNE, TSNE
+from spherekernels.base.errors import InputError
 from spherekernels.embedding.affinities import perplexity_affinities
 from spherekernels.embedding.forces.tails import GAUSSIAN, TAILS
-from spherekernels.embedding.neighbours import euclidean_distances
 from spherekernels.embedding.objective import Objective
 from spherekernels.embedding.space import SphereSpace
-from spherekernels.errors import InputError
+from spherekernels.neighbours.distances import euclidean_distances
 
 DIGITS, LABELS = load_digits(return_X_y=True)
 

@@ -30,7 +30,7 @@ from spherekernels import (
     SphereNormalizer,
     VonMisesFisher,
 )
-from spherekernels.errors import InputError
+from spherekernels.base.errors import InputError
 
 WIDE = [
     Cosine(),

@@ -11,7 +11,7 @@ from sklearn.gaussian_process.kernels import WhiteKernel
 
 from ball_arithmetic import heat_reference
 from spherekernels import Heat, Matern, SphereSVC, VonMisesFisher
-from spherekernels.errors import InputError
+from spherekernels.base.errors import InputError
 from spherekernels.kernels import heat_tables
 from spherekernels.kernels.registry import family_of
 from studies import FORMAT_1

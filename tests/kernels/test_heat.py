@@ -17,7 +17,7 @@ from ball_arithmetic import (
     log_tolerance,
 )
 from spherekernels import Heat, Parametrix, VonMisesFisher
-from spherekernels.errors import InputError
+from spherekernels.base.errors import InputError
 from spherekernels.kernels import heat_series
 from spherekernels.kernels.heat_tables import LARGEST_DIMENSION, LONGEST_TIME, SHORTEST_TIME
 

@@ -19,10 +19,10 @@ from spherekernels import (
     compare,
     schoenberg_coefficients,
 )
+from spherekernels.base.errors import InputError
 from spherekernels.definiteness.schoenberg import integrated_coefficients
-from spherekernels.errors import InputError
 from spherekernels.kernels.registry import KERNELS, family_of
-from spherekernels.svm.grid import ScaledKernel, width_grid
+from spherekernels.learner.grid import ScaledKernel, width_grid
 
 TERMS = 16_000
 ANGLES = np.array([0.01, 0.03, 0.1, 0.3, 1.0, 2.0, 3.0, math.pi])

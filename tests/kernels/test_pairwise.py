@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
-from spherekernels.errors import InputError
+from spherekernels.base.errors import InputError
 from spherekernels.kernels.pairwise import CLOSE, NEARLY_EQUAL, map_matrix, pairwise
 from spherekernels.kernels.registry import KERNELS
 from spherekernels.kernels.widths import concentration_at, typical_distance

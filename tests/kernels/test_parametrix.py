@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 
 from ball_arithmetic import heat_by_series, tight
 from spherekernels import GeodesicGaussian, Parametrix
-from spherekernels.errors import InputError
+from spherekernels.base.errors import InputError
 
 
 def expansion(n, t, angle, order):

@@ -8,8 +8,8 @@ from sklearn.datasets import load_digits, load_wine
 from sklearn.preprocessing import normalize, scale
 
 from spherekernels import SphereNormalizer
-from spherekernels.arrays import dense
-from spherekernels.errors import InputError
+from spherekernels.base.arrays import dense
+from spherekernels.base.errors import InputError
 from spherekernels.maps.compositions import COMPOSITION_MAPS
 from spherekernels.maps.kinds import kind_of
 

@@ -4,7 +4,7 @@ from scipy import sparse
 from sklearn.feature_extraction.text import TfidfTransformer
 
 from spherekernels import SphereNormalizer
-from spherekernels.errors import InputError
+from spherekernels.base.errors import InputError
 from spherekernels.maps.views import SPHERE_MAPS, make_view
 
 COUNTS = np.random.default_rng(0).poisson(0.8, (30, 12)) * (np.arange(12) > 0)

@@ -10,8 +10,8 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
 from spherekernels import SphereNormalizer
-from spherekernels.arrays import Places, dense
-from spherekernels.errors import InputError
+from spherekernels.base.arrays import Places, dense
+from spherekernels.base.errors import InputError
 from spherekernels.maps.named import SphereMap
 from spherekernels.maps.sphere import (
     MAPS,

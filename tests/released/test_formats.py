@@ -16,7 +16,7 @@ from sklearn.base import clone
 from released.recording import answers, counts, flags, signatures
 from spherekernels import SphereRidge, SphereSVC
 from spherekernels.cli import main
-from spherekernels.io.config_file import read_config_file
+from spherekernels.study.config_file import read_config_file
 from studies import resolved
 
 FORMATS = [1, 2]

@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 from matplotlib.text import Text
 
-from spherekernels.io.tables import only_dataset
 from spherekernels.kernels.registry import KERNELS
 from spherekernels.report.chapters import classification, definiteness, embedding, protocol
 from spherekernels.report.contents import CHAPTERS, findings
@@ -15,6 +14,7 @@ from spherekernels.report.page import render_page
 from spherekernels.steps.figures import Drawing, replace_figures
 from spherekernels.steps.tables import read_study
 from spherekernels.study.config import Config
+from spherekernels.study.tables import only_dataset
 from studies import ROOT
 
 PLOTS = {plot.name: plot for chapter in CHAPTERS for plot in chapter.figures}
@@ -141,5 +141,5 @@ def test_parsing_the_workflow_imports_no_matplotlib(tmp_path):
     command = [sys.executable, "-X", "importtime", "-m", "snakemake", "--list-rules"]
     command += ["-s", ROOT / "Snakefile", "--configfile", ROOT / "config/config.yaml"]
     imports = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
-    assert "spherekernels.steps.logs" in imports.stderr
+    assert "spherekernels.pipeline.logs" in imports.stderr
     assert "matplotlib" not in imports.stderr

@@ -8,9 +8,9 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from embedded import embedded, many_classes
-from spherekernels.io.tables import ALL_ROWS, SPHERE
 from spherekernels.report.page import render_page
 from spherekernels.study.config import Config
+from spherekernels.study.tables import ALL_ROWS, SPHERE
 
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 CHROMIUM = next(filter(None, map(shutil.which, BROWSERS)), None)

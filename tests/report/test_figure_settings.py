@@ -3,11 +3,11 @@ import pytest
 from matplotlib import rc_context, rcParams
 from PIL import Image
 
-from spherekernels.errors import InputError
+from spherekernels.base.errors import InputError
+from spherekernels.cli.published import redraw
 from spherekernels.report.chapter import plot
 from spherekernels.report.style import panels, use_style
 from spherekernels.steps.figures import Drawing
-from spherekernels.steps.published import redraw
 from spherekernels.study.stages import FigureSettings
 from studies import resolved
 

@@ -3,14 +3,14 @@ import json
 import pandas as pd
 import pytest
 
-from spherekernels.io.config import resolve_config
-from spherekernels.io.config_file import read_config_file
+from spherekernels.pipeline.config import resolve_config
 from spherekernels.report.chapters import contrasts
 from spherekernels.report.differences import differences
 from spherekernels.report.latex import latex_table
 from spherekernels.steps import dataset, definiteness, gram, normalize
 from spherekernels.steps.tables import read_study
 from spherekernels.study.config import Config
+from spherekernels.study.config_file import read_config_file
 from studies import ROOT
 
 PUBLISHED = ROOT / "results/published"

@@ -10,7 +10,7 @@ import pytest
 from spherekernels.report.chapters.embedding import LEAST_LEAD
 from spherekernels.report.differences import RULES, table_differences
 from spherekernels.steps.tables import read_study
-from spherekernels.study.intervals import BETTER, IDENTICAL, NO_DIFFERENCE, WORSE
+from spherekernels.validation.intervals import BETTER, IDENTICAL, NO_DIFFERENCE, WORSE
 from studies import ROOT
 
 INTERVALS = [

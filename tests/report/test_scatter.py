@@ -8,15 +8,15 @@ from matplotlib.colors import to_hex
 from numpy.testing import assert_allclose
 
 from embedded import embedded, many_classes
-from spherekernels.io.tables import SPHERE
+from spherekernels.cli import published
 from spherekernels.report import explorer, lettering
 from spherekernels.report.chapters import classification_figures, embedding, embedding_figures
 from spherekernels.report.contents import findings
 from spherekernels.report.geometry import anchors, flattened, turned_from_seam
 from spherekernels.report.held_out import held_out
 from spherekernels.report.style import save, use_style
-from spherekernels.steps import published
 from spherekernels.steps.tables import ALL_TABLES, read_study
+from spherekernels.study.tables import SPHERE
 
 NAMES = [f"card_payment_{k}" for k in range(77)]
 IDS = [f"r{row}" for row in range(40)]

@@ -12,14 +12,14 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from own_kernel import OwnFisher
 from spherekernels import Heat, SphereRidge, SphereSVC
-from spherekernels.errors import InputError
+from spherekernels.base.errors import InputError
 from spherekernels.kernels.pairwise import pairwise
 from spherekernels.kernels.registry import KERNELS
+from spherekernels.learner.grid import width_grid
 from spherekernels.maps.named import ALL_MAPS
 from spherekernels.maps.sphere import to_sphere
 from spherekernels.ridge.search import RidgeSearch
 from spherekernels.ridge.solver import solve_exactly, solve_on_landmarks
-from spherekernels.svm.grid import width_grid
 
 PENALTIES = np.array([1e-3, 0.1, 10.0])
 QUICK = {"kernel": "vmf", "width_steps": [-1, 2]}

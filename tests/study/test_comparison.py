@@ -18,8 +18,8 @@ from sklearn.svm import SVC
 
 from own_kernel import OwnFisher
 from spherekernels import compare
-from spherekernels.errors import InputError
-from spherekernels.sampling import seed_for
+from spherekernels.base.errors import InputError
+from spherekernels.base.sampling import seed_for
 from spherekernels.study.baselines import _in_fewer_columns
 
 X, Y = (part[:150] for part in load_digits(return_X_y=True))

@@ -4,10 +4,10 @@ import re
 import pytest
 import yaml
 
-from spherekernels.errors import InputError
-from spherekernels.io.config_file import read_config_file
+from spherekernels.base.errors import InputError
+from spherekernels.read.options import ReadOptions
 from spherekernels.study.config import Config
-from spherekernels.study.read_options import ReadOptions
+from spherekernels.study.config_file import read_config_file
 from studies import ROOT, resolved
 
 SCHEMA = ROOT / "workflow/schemas/config.schema.json"

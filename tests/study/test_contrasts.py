@@ -8,11 +8,11 @@ from scoring import scored
 from spherekernels.kernels.pairwise import pairwise
 from spherekernels.kernels.registry import KERNELS
 from spherekernels.kernels.widths import typical_distance
+from spherekernels.learner.grid import width_grid
 from spherekernels.maps.views import make_view
 from spherekernels.study.contrasts import contrast_table, planned
 from spherekernels.study.registry import method_named
 from spherekernels.study.scores import Scored, confusion, summary
-from spherekernels.svm.grid import width_grid
 from spherekernels.svm.search import Search
 from spherekernels.validation.folds import assign_folds, nested_plan
 

@@ -10,9 +10,8 @@ from sklearn.metrics import mean_absolute_error, r2_score
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 from spherekernels import SphereRidge, compare
+from spherekernels.base.errors import InputError
 from spherekernels.cli import main
-from spherekernels.errors import InputError
-from spherekernels.io.tables import write_tables
 from spherekernels.report.chapters import classification, model
 from spherekernels.report.contents import cautions, findings, renamed
 from spherekernels.report.page import render_page
@@ -21,6 +20,7 @@ from spherekernels.steps.figures import Drawing, replace_figures
 from spherekernels.steps.tables import DATA_TABLES
 from spherekernels.study.config import Config
 from spherekernels.study.scores import score_interval
+from spherekernels.study.tables import write_tables
 from studies import run_steps
 
 RNG = np.random.default_rng(0)

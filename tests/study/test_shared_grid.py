@@ -8,10 +8,10 @@ from spherekernels import Heat
 from spherekernels.kernels.pairwise import pairwise
 from spherekernels.kernels.registry import KERNELS
 from spherekernels.kernels.widths import typical_distance
+from spherekernels.learner.grid import time_grid
 from spherekernels.maps.sphere import to_sphere
 from spherekernels.maps.views import make_view
 from spherekernels.study.shared_grid import protocol_folds
-from spherekernels.svm.grid import time_grid
 from spherekernels.svm.search import Search
 from spherekernels.validation.folds import assign_folds, nested_plan
 

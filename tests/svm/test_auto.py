@@ -17,13 +17,13 @@ from sklearn.model_selection import PredefinedSplit
 from sklearn.svm import SVC
 
 from spherekernels import SphereSVC
-from spherekernels.errors import InputError
+from spherekernels.base.errors import InputError
 from spherekernels.kernels.pairwise import pairwise
 from spherekernels.kernels.registry import KERNELS
+from spherekernels.learner.grid import width_grid
 from spherekernels.maps.named import ALL_MAPS
 from spherekernels.maps.sphere import to_sphere
 from spherekernels.svm.calibration import with_winners_ahead
-from spherekernels.svm.grid import width_grid
 from spherekernels.svm.search import Search
 from spherekernels.validation.folds import Fit
 from studies import FORMAT_1

@@ -17,7 +17,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from own_kernel import OwnFisher
 from spherekernels import Heat, SphereNormalizer, SphereSVC
-from spherekernels.errors import InputError
+from spherekernels.base.errors import InputError
 from spherekernels.maps.sphere import to_sphere
 
 X, Y = (part[:240] for part in load_digits(return_X_y=True))

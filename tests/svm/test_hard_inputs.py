@@ -9,18 +9,18 @@ from sklearn.svm import SVC
 
 from scoring import tables_of
 from spherekernels import SphereSVC
-from spherekernels.errors import InputError
+from spherekernels.base.errors import InputError
+from spherekernels.base.threads import run_interruptibly
 from spherekernels.kernels.pairwise import pairwise
 from spherekernels.kernels.registry import KERNELS
 from spherekernels.kernels.widths import typical_distance
+from spherekernels.learner import memory
+from spherekernels.learner.grid import width_grid
 from spherekernels.maps.sphere import to_sphere
 from spherekernels.maps.views import make_view
-from spherekernels.svm import memory
 from spherekernels.svm import search as search_module
-from spherekernels.svm.grid import width_grid
 from spherekernels.svm.search import Search
 from spherekernels.svm.solver import Problem, solve_by_smo
-from spherekernels.threads import run_interruptibly
 from spherekernels.validation.folds import assign_folds, nested_plan
 
 # The fit of the given kind announces itself, and then has hours of work to do.

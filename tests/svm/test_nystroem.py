@@ -5,11 +5,11 @@ from sklearn.kernel_approximation import Nystroem
 from sklearn.svm import LinearSVC
 
 from spherekernels import SphereSVC
-from spherekernels.errors import InputError
+from spherekernels.base.errors import InputError
+from spherekernels.learner import memory
 from spherekernels.steps import dataset, folds, normalize, svm
 from spherekernels.steps.tables import read_study
 from spherekernels.study.config import Config
-from spherekernels.svm import memory
 from spherekernels.svm.linear import fit_linear
 
 X, y = load_digits(return_X_y=True)

@@ -8,12 +8,12 @@ from sklearn.model_selection import GridSearchCV, PredefinedSplit
 from sklearn.svm import SVC
 
 from scoring import tables_of
-from spherekernels.errors import InputError
+from spherekernels.base.errors import InputError
 from spherekernels.kernels.pairwise import pairwise
 from spherekernels.kernels.registry import KERNELS
 from spherekernels.kernels.widths import typical_distance
+from spherekernels.learner.grid import width_grid
 from spherekernels.maps.sphere import to_sphere
-from spherekernels.svm.grid import width_grid
 from spherekernels.svm.search import Search
 from spherekernels.validation.folds import assign_folds, nested_plan
 from spherekernels.validation.metrics import score, score_of

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 
-from spherekernels.errors import InputError
+from spherekernels.base.errors import InputError
 from spherekernels.kernels.closed_forms import GeodesicGaussian, VonMisesFisher
 from spherekernels.kernels.harmonics import log_area
 from spherekernels.kernels.heat import Heat

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from spherekernels.errors import InputError
+from spherekernels.base.errors import InputError
 from spherekernels.validation.folds import (
     add_learning_curve,
     assign_folds,

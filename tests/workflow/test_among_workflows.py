@@ -8,7 +8,7 @@ import sys
 import pytest
 import yaml
 
-from spherekernels.io.digests import file_digest
+from spherekernels.pipeline.digests import file_digest
 from studies import ROOT, finish, signed_table
 
 SMALL = {

@@ -141,7 +141,7 @@ import sys
 from types import SimpleNamespace as Named
 
 import numpy  # one BLAS is loaded before the job starts, and SciPy's by the step
-from spherekernels.steps.workers import run_job
+from spherekernels.pipeline.workers import run_job
 
 files = {"log": ["job.log"], "input": {}, "output": {}, "wildcards": {}}
 params = Named(settings={"step": "step", "source_digest": ""})

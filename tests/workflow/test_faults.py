@@ -13,13 +13,13 @@ import time
 import psutil
 import pytest
 
+from spherekernels.base.errors import InputError
+from spherekernels.base.locks import hold_lock, in_turn
 from spherekernels.cli import exit_status, main
-from spherekernels.errors import InputError
-from spherekernels.io.digests import source_checksum
-from spherekernels.locks import hold_lock, in_turn
+from spherekernels.learner import memory
+from spherekernels.pipeline.digests import source_checksum
 from spherekernels.steps import dataset
 from spherekernels.study.sources import Source
-from spherekernels.svm import memory
 from studies import Study, finish, signed_table, wait_until
 
 COMMAND = "import sys; from spherekernels.cli import main; sys.exit(main())"
@@ -38,8 +38,8 @@ def run(result: Path, folder: Path, text: str):
 JOB = """
 import sys
 from pathlib import Path
-from spherekernels.steps.runner import run_logged
-from spherekernels.steps.workers import Job
+from spherekernels.pipeline.runner import run_logged
+from spherekernels.pipeline.workers import Job
 
 settings = {"step": "step", "source_digest": "", "text": sys.argv[1]}
 outputs = {"result": "result.txt", "folder": "folder"}
@@ -48,7 +48,7 @@ sys.exit(run_logged(Job(settings, {}, outputs, Path("job.log"), 1)))
 LOOP = """
 import sys, time
 from pathlib import Path
-from spherekernels.jit import compiled
+from spherekernels.base.jit import compiled
 
 @compiled
 def total(n):

@@ -2,7 +2,7 @@
 
 import hashlib
 
-from spherekernels.io.digests import (
+from spherekernels.pipeline.digests import (
     file_digest,
     given_files,
     source_checksum,

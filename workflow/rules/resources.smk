@@ -1,11 +1,11 @@
 # Threads, megabytes and minutes, from the size of each job's data. None of them is a rule's
 # parameter, so a change here reruns nothing.
 
-from spherekernels.io.digests import data_files
-from spherekernels.io.store import count_rows, holds_numbers
+from spherekernels.pipeline.digests import data_files
+from spherekernels.pipeline.store import count_rows, holds_numbers
 from spherekernels.ridge.search import EXACT_ROWS
 from spherekernels.kernels.registry import KERNELS
-from spherekernels.svm.memory import (
+from spherekernels.learner.memory import (
     feature_bytes,
     is_approximate,
     search_bytes,

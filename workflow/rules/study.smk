@@ -15,12 +15,12 @@ if find_spec("spherekernels") is None:
 
 from pydantic_core import to_jsonable_python
 
-from spherekernels.errors import MISTAKE, InputError
-from spherekernels.io.config import resolve_config
-from spherekernels.io.config_file import read_config_file
-from spherekernels.locks import hold_lock
-from spherekernels.steps.logs import mistakes_since
-from spherekernels.steps.workers import SOCKET_VARIABLE
+from spherekernels.base.errors import MISTAKE, InputError
+from spherekernels.pipeline.config import resolve_config
+from spherekernels.study.config_file import read_config_file
+from spherekernels.base.locks import hold_lock
+from spherekernels.pipeline.logs import mistakes_since
+from spherekernels.pipeline.workers import SOCKET_VARIABLE
 
 
 def checked_study():

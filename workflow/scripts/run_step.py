@@ -8,4 +8,4 @@ source = importlib.util.spec_from_file_location(
 )
 sys.modules[source.name] = importlib.util.module_from_spec(source)
 source.loader.exec_module(sys.modules[source.name])
-sys.exit(importlib.import_module("spherekernels.steps.workers").run_job(snakemake))
+sys.exit(importlib.import_module("spherekernels.pipeline.workers").run_job(snakemake))

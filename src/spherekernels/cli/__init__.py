@@ -5,8 +5,8 @@ import sys
 from collections.abc import Callable, Sequence
 from importlib import import_module
 
+from spherekernels.base.errors import MISTAKE, NO_ROOM, InputError, cannot_write
 from spherekernels.cli.arguments import build_parser
-from spherekernels.errors import MISTAKE, NO_ROOM, InputError, cannot_write
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from spherekernels import __version__
-from spherekernels.errors import MISTAKE
-from spherekernels.study.read_options import ReadOptions
+from spherekernels.base.errors import MISTAKE
+from spherekernels.read.options import ReadOptions
 
 _EXAMPLES = {
     "inspect": "spherekernels inspect counts.csv --label diagnosis",

@@ -3,13 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from spherekernels.errors import InputError
-from spherekernels.io.read.cells import any_number
-from spherekernels.io.read.names import quote_some
+from spherekernels.base.errors import InputError
+from spherekernels.read.tables.cells import any_number
+from spherekernels.read.tables.names import quote_some
 from spherekernels.report.wording import counted, number, percent, spelled, with_ends
 from spherekernels.study.assessment import beats_chance, class_rates, main_score
-from spherekernels.study.intervals import ALPHA, share_interval
 from spherekernels.study.scores import score_interval
+from spherekernels.validation.intervals import ALPHA, share_interval
 
 _CLASSES_SHOWN = 30
 

@@ -6,13 +6,15 @@ from pathlib import Path
 
 from spherekernels.cli import exit_status
 from spherekernels.cli.workflow import launched, options_for, print_summary, run_workflow
-from spherekernels.io.config_file import read_config_file
+from spherekernels.study.config_file import read_config_file
 
 
 def execute(arguments: argparse.Namespace) -> None:
     given = read_config_file(arguments.config)
     with launched() as launcher:
-        from spherekernels.io.config import resolve_config  # slow, so after the launcher's start
+        from spherekernels.pipeline.config import (
+            resolve_config,  # slow, so after the launcher's start
+        )
 
         options = ["theory"] * arguments.theory + options_for(arguments.cores)
         options += ["--configfile", str(arguments.config)]

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from spherekernels.base.errors import MissingLabelError
 from spherekernels.cli.arguments import reading_options
-from spherekernels.errors import MissingLabelError
-from spherekernels.io.dataset import Dataset
-from spherekernels.io.read.companions import data_file
-from spherekernels.io.read.reader import read_dataset
-from spherekernels.study.read_options import ReadOptions
+from spherekernels.read.dataset import Dataset
+from spherekernels.read.formats.companions import data_file
+from spherekernels.read.options import ReadOptions
+from spherekernels.read.reader import read_dataset
 
 _SHOWN = 5
 _CLASSES_SHOWN = 30

@@ -9,21 +9,21 @@ from typing import Any
 
 import yaml
 
+from spherekernels.base.errors import InputError
+from spherekernels.base.files import written_whole
 from spherekernels.cli.arguments import SVM_FLAGS
 from spherekernels.cli.inspect import describe, read_given
-from spherekernels.errors import InputError
-from spherekernels.files import written_whole
-from spherekernels.io.config import resolve_config
-from spherekernels.io.config_file import read_config_file
-from spherekernels.io.dataset import Dataset
-from spherekernels.io.digests import source_checksum
 from spherekernels.maps.kinds import AUTO
 from spherekernels.maps.views import FLAT_MAPS, usual_map
+from spherekernels.pipeline.config import resolve_config
+from spherekernels.pipeline.digests import source_checksum
+from spherekernels.read.dataset import Dataset
 from spherekernels.study.config import Config
+from spherekernels.study.config_file import read_config_file
 from spherekernels.study.methods import OWN_DATA, draw_folds
 from spherekernels.study.registry import baselines_for
 from spherekernels.study.stages import usual_repeats
-from spherekernels.study.targets import target_of
+from spherekernels.validation.targets import target_of
 
 _HEADER = "# Made by `spherekernels run`. After an edit, run: spherekernels run THIS_FILE\n"
 _OUTPUTS = (

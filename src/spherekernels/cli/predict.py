@@ -7,19 +7,19 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from spherekernels.arrays import Matrix
+from spherekernels.base.arrays import Matrix
+from spherekernels.base.errors import InputError
+from spherekernels.base.files import written_whole
+from spherekernels.base.threads import slices
 from spherekernels.cli.arguments import reading_options
 from spherekernels.cli.cohort import as_classes, cohort_report, number_report
-from spherekernels.errors import InputError
-from spherekernels.files import written_whole
-from spherekernels.io.read.matching import check_match
-from spherekernels.io.read.new_rows import read_new_rows
-from spherekernels.io.read.source import errors_about
-from spherekernels.io.read.target import parse_target
-from spherekernels.io.tables import guard
+from spherekernels.read.formats.source import errors_about
+from spherekernels.read.new_rows import read_new_rows
+from spherekernels.read.target import parse_target
+from spherekernels.study.matching import check_match
 from spherekernels.study.procedure import USUAL_LEVEL
 from spherekernels.study.saved_model import SavedModel
-from spherekernels.threads import slices
+from spherekernels.study.tables import guard
 
 UNSURE = "unsure"
 _ROWS_PER_REPORT = 20_000

@@ -11,7 +11,7 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from spherekernels.steps.logs import COMPILED, COMPILING, running_jobs
+from spherekernels.pipeline.logs import COMPILED, COMPILING, running_jobs
 from spherekernels.study.methods import OWN_DATA
 
 _SECONDS_BETWEEN_LINES = 10.0

@@ -7,10 +7,10 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from spherekernels.base.errors import InputError
 from spherekernels.cli.arguments import SVM_FLAGS, reading_options
 from spherekernels.cli.workflow import launched, options_for, print_summary, run_workflow
-from spherekernels.errors import InputError
-from spherekernels.io.config_file import read_config_file
+from spherekernels.study.config_file import read_config_file
 
 
 def execute(arguments: argparse.Namespace) -> None:
@@ -21,7 +21,7 @@ def execute(arguments: argparse.Namespace) -> None:
     with launched() as launcher:
         # These load the libraries, which the launcher does meanwhile.
         from spherekernels.cli.new_study import write_config
-        from spherekernels.io.digests import data_files
+        from spherekernels.pipeline.digests import data_files
         from spherekernels.study.config import Config
 
         options = options_for(arguments.cores, arguments.slurm)

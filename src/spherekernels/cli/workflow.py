@@ -13,7 +13,7 @@ from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
 
-from spherekernels.errors import MISTAKE, WARNING, InputError
+from spherekernels.base.errors import MISTAKE, WARNING, InputError
 
 _PACKAGE = Path(__file__).parents[1]
 PIPELINE = _PACKAGE / "_pipeline" if (_PACKAGE / "_pipeline").is_dir() else _PACKAGE.parents[1]
@@ -24,7 +24,7 @@ _SECONDS_BETWEEN_FRAMES = 0.25
 def launched() -> Iterator[subprocess.Popen]:
     """Start the process that will run Snakemake. Leaving the block stops it, with all its jobs."""
     with subprocess.Popen(
-        [sys.executable, "-P", "-m", "spherekernels.cli.launcher"],
+        [sys.executable, "-P", "-m", "spherekernels.pipeline.launcher"],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
@@ -40,7 +40,9 @@ def launched() -> Iterator[subprocess.Popen]:
 
 def options_for(cores: int | None, slurm: bool = False) -> list[str]:
     """Return Snakemake's arguments for where the jobs run."""
-    from spherekernels.threads import thread_count  # slow to import, so after the launcher's start
+    from spherekernels.base.threads import (
+        thread_count,  # slow to import, so after the launcher's start
+    )
 
     if cores is not None and cores < 1:
         raise InputError(f"--cores must be at least 1, but is {cores}.")

@@ -12,8 +12,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from flint import arb, ctx
 
-from spherekernels.arrays import Array
-from spherekernels.errors import InputError, check_positive
+from spherekernels.base.arrays import Array
+from spherekernels.base.errors import InputError, check_positive
 from spherekernels.kernels.base import check_dimension
 
 _LARGEST_KAPPA = 5000

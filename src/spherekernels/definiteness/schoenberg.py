@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.polynomial.legendre import leggauss
 
-from spherekernels.arrays import Array
-from spherekernels.errors import InputError, check_count
+from spherekernels.base.arrays import Array
+from spherekernels.base.errors import InputError, check_count
 from spherekernels.kernels import harmonics
 from spherekernels.kernels.base import SphereKernel, check_dimension, diffusion_time
 from spherekernels.kernels.closed_forms import Cosine, VonMisesFisher

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from scipy.linalg import eigh
 
-from spherekernels.arrays import Array, as_matrix, dense
-from spherekernels.errors import InputError, check_positive
-from spherekernels.threads import serial_blas
+from spherekernels.base.arrays import Array, as_matrix, dense
+from spherekernels.base.errors import InputError, check_positive
+from spherekernels.base.threads import serial_blas
 
 _EPSILON = float(np.finfo(np.float64).eps)
 _ENTRY_ERROR = 1e-12  # covers this package's definite kernels, at any width

@@ -12,13 +12,13 @@ import numpy as np
 from scipy.spatial.distance import squareform
 from scipy.special import entr
 
-from spherekernels.arrays import Array, Matrix
-from spherekernels.embedding.neighbours import Distances, neighbour_graph
-from spherekernels.embedding.ranking import take_in_rows
+from spherekernels.base.arrays import Array, Matrix
+from spherekernels.base.errors import InputError
+from spherekernels.base.jit import compiled
+from spherekernels.base.threads import map_blocks, slices
 from spherekernels.embedding.symmetrising import symmetrised
-from spherekernels.errors import InputError
-from spherekernels.jit import compiled
-from spherekernels.threads import map_blocks, slices
+from spherekernels.neighbours.distances import Distances, neighbour_graph
+from spherekernels.neighbours.ranking import take_in_rows
 
 DENSE_ROWS = 500
 # One variance gives a row in a dense region far more neighbours than the average.

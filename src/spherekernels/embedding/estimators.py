@@ -10,7 +10,8 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from spherekernels.arrays import Array, Matrix
+from spherekernels.base.arrays import Array, Matrix
+from spherekernels.base.errors import InputError, check_choice, check_count, check_positive
 from spherekernels.embedding import DEFAULT_PERPLEXITY, DEFAULT_STEPS
 from spherekernels.embedding.affinities import (
     conditional_affinities,
@@ -19,19 +20,18 @@ from spherekernels.embedding.affinities import (
     perplexity_affinities,
 )
 from spherekernels.embedding.forces.tails import GAUSSIAN, STUDENT, Tail
-from spherekernels.embedding.neighbours import (
-    Distances,
-    euclidean_distances,
-    kernel_distances,
-    require_spread,
-)
 from spherekernels.embedding.objective import Objective
 from spherekernels.embedding.optimiser import Descent, descend
 from spherekernels.embedding.placement import Placer
 from spherekernels.embedding.precomputed import given_distances
 from spherekernels.embedding.space import FlatSpace, Space, SphereSpace
-from spherekernels.errors import InputError, check_choice, check_count, check_positive
 from spherekernels.maps.normalizer import checked_rows
+from spherekernels.neighbours.distances import (
+    Distances,
+    euclidean_distances,
+    kernel_distances,
+    require_spread,
+)
 
 TREE_ROWS = {2: 1500, 3: 2000}  # by axes: from here on, the tree is faster than all pairs
 

@@ -12,7 +12,8 @@ from typing import Self, TypeAlias
 import numpy as np
 from scipy import sparse
 
-from spherekernels.arrays import Array, Matrix
+from spherekernels.base.arrays import Array, Matrix
+from spherekernels.base.threads import map_blocks, slices
 from spherekernels.embedding.forces.pairs import DenseAttraction
 from spherekernels.embedding.forces.repulsion import ExactRepulsion, StudentRepulsion
 from spherekernels.embedding.forces.rows import (
@@ -24,7 +25,6 @@ from spherekernels.embedding.forces.sparse_attraction import SparseAttraction
 from spherekernels.embedding.forces.tails import Tail
 from spherekernels.embedding.forces.thread_pool import ThreadPool
 from spherekernels.embedding.space import FlatSpace, Space
-from spherekernels.threads import map_blocks, slices
 
 BATCHES_PER_PASS = 4
 _FORGETTING = 0.05  # the weight of the latest batch in a running mean

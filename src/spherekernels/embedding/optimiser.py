@@ -6,10 +6,10 @@ from functools import partial
 
 import numpy as np
 
-from spherekernels.arrays import Array
+from spherekernels.base.arrays import Array
+from spherekernels.base.jit import compiled
 from spherekernels.embedding.objective import BatchGradient, Objective
 from spherekernels.embedding.space import root_mean_square
-from spherekernels.jit import compiled
 
 EXAGGERATION = 12.0
 KL_EVERY = 25

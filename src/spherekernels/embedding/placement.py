@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from spherekernels.arrays import Array, Matrix
+from spherekernels.base.arrays import Array, Matrix
+from spherekernels.base.threads import map_blocks, slices
 from spherekernels.embedding.affinities import neighbour_shares
 from spherekernels.embedding.forces.tree import Tree
-from spherekernels.embedding.neighbours import Distances
 from spherekernels.embedding.precomputed import nearest_given
 from spherekernels.maps.sphere import to_sphere
-from spherekernels.threads import map_blocks, slices
+from spherekernels.neighbours.distances import Distances
 
 # A new row need not hold the embedding together, and fewer neighbours place it more sharply.
 _MOST_PERPLEXITY = 5.0

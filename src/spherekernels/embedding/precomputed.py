@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from spherekernels.arrays import Array, Matrix, first_cell, inverse_power_of_two
-from spherekernels.embedding.neighbours import Distances, neighbour_graph
+from spherekernels.base.arrays import Array, Matrix, first_cell, inverse_power_of_two
+from spherekernels.base.errors import InputError
+from spherekernels.base.threads import serial_blas
 from spherekernels.embedding.space import principal_scores
-from spherekernels.errors import InputError
-from spherekernels.threads import serial_blas
+from spherekernels.neighbours.distances import Distances, neighbour_graph
 
 _ROUNDING = 1e-3  # as a share of the largest distance; float32's x² + y² − 2xy is no better
 _AXES_SEARCHED = 10

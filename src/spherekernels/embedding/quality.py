@@ -11,12 +11,12 @@ import pandas as pd
 from scipy import stats
 from scipy.spatial.distance import pdist
 
-from spherekernels.arrays import Array, Matrix, as_matrix
-from spherekernels.embedding.neighbours import euclidean_distances
-from spherekernels.errors import InputError
+from spherekernels.base.arrays import Array, Matrix, as_matrix
+from spherekernels.base.errors import InputError
+from spherekernels.base.sampling import sample_rows
+from spherekernels.base.threads import map_blocks, slices
 from spherekernels.kernels.pairwise import pairwise
-from spherekernels.sampling import sample_rows
-from spherekernels.threads import map_blocks, slices
+from spherekernels.neighbours.distances import euclidean_distances
 
 RECALL_AT = (5, 10, 30)
 _K = 10

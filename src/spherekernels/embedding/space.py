@@ -7,11 +7,11 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from spherekernels.arrays import Array, Matrix, as_matrix, dense
-from spherekernels.embedding.neighbours import Distances
-from spherekernels.errors import InputError, check_choice
-from spherekernels.jit import compiled
-from spherekernels.threads import serial_blas
+from spherekernels.base.arrays import Array, Matrix, as_matrix, dense
+from spherekernels.base.errors import InputError, check_choice
+from spherekernels.base.jit import compiled
+from spherekernels.base.threads import serial_blas
+from spherekernels.neighbours.distances import Distances
 
 START_SIZE = 1e-4
 _LARGEST_GIVEN = 1e3  # steps have a greatest length, so points cannot come back from much further

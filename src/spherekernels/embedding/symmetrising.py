@@ -8,9 +8,9 @@ import math
 import numpy as np
 from scipy import sparse
 
-from spherekernels.arrays import Array, Matrix
-from spherekernels.jit import compiled
-from spherekernels.threads import map_blocks, slices, thread_count
+from spherekernels.base.arrays import Array, Matrix
+from spherekernels.base.jit import compiled
+from spherekernels.base.threads import map_blocks, slices, thread_count
 
 _LEAST_STRIPS = 8
 

@@ -13,8 +13,8 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.gaussian_process.kernels import Kernel
 
-from spherekernels.arrays import Array, Matrix, as_matrix, places_of
-from spherekernels.errors import InputError, check_count, check_positive
+from spherekernels.base.arrays import Array, Matrix, as_matrix, places_of
+from spherekernels.base.errors import InputError, check_count, check_positive
 from spherekernels.kernels.pairwise import (
     CLOSE,
     Elementwise,

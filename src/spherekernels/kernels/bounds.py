@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 from sklearn.gaussian_process.kernels import Hyperparameter
 
-from spherekernels.errors import InputError, check_positive
+from spherekernels.base.errors import InputError, check_positive
 
 Bounds: TypeAlias = tuple[float, float] | Literal["fixed"]
 

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.gaussian_process.kernels import Hyperparameter
 
-from spherekernels.arrays import Array
-from spherekernels.errors import InputError, check_positive
+from spherekernels.base.arrays import Array
+from spherekernels.base.errors import InputError, check_positive
 from spherekernels.kernels.base import KernelWithWidth, SphereKernel, check_dimension, checked
 from spherekernels.kernels.bounds import Bounds, width_hyperparameter
 from spherekernels.kernels.harmonics import log_vmf_mass

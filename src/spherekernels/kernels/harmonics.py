@@ -10,7 +10,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.polynomial.polynomial import polyval
 
-from spherekernels.arrays import Array
+from spherekernels.base.arrays import Array
 
 # Debye's u_k(p) / p^k, as polynomials in p² (DLMF 10.41.10).
 _DEBYE = [

@@ -3,7 +3,7 @@
 from numpy.typing import ArrayLike
 from sklearn.gaussian_process.kernels import Hyperparameter
 
-from spherekernels.arrays import Array
+from spherekernels.base.arrays import Array
 from spherekernels.kernels import heat_tables
 from spherekernels.kernels.base import KernelWithWidth, check_dimension, checked, diffusion_time
 from spherekernels.kernels.bounds import Bounds, width_hyperparameter

@@ -17,8 +17,8 @@ import math
 
 import numpy as np
 
-from spherekernels.arrays import Array
-from spherekernels.jit import compiled
+from spherekernels.base.arrays import Array
+from spherekernels.base.jit import compiled
 from spherekernels.kernels.harmonics import log_area
 
 _PI_REMAINDER = 1.2246467991473532e-16  # π − math.pi

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from spherekernels.arrays import Array
+from spherekernels.base.arrays import Array
 
 _SHIFTS = 2 * np.pi * np.arange(1, 5)
 

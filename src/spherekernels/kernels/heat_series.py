@@ -6,7 +6,7 @@ need few terms in any dimension.
 
 import numpy as np
 
-from spherekernels.arrays import Array
+from spherekernels.base.arrays import Array
 from spherekernels.kernels import harmonics
 
 _TERMS = 40

@@ -13,8 +13,8 @@ from types import ModuleType
 import numpy as np
 from scipy.optimize import brentq
 
-from spherekernels.arrays import Array
-from spherekernels.errors import InputError
+from spherekernels.base.arrays import Array
+from spherekernels.base.errors import InputError
 from spherekernels.kernels import heat_contour, heat_images, heat_series
 from spherekernels.kernels.pairwise import Elementwise, angles, half_squared_chords
 from spherekernels.kernels.table import IntegralTable, UniformTable

@@ -9,8 +9,8 @@ import numpy as np
 from scipy.optimize import brentq
 from sklearn.gaussian_process.kernels import Hyperparameter
 
-from spherekernels.arrays import Array
-from spherekernels.errors import InputError, check_positive
+from spherekernels.base.arrays import Array
+from spherekernels.base.errors import InputError, check_positive
 from spherekernels.kernels import heat_tables
 from spherekernels.kernels.base import SphereKernel, check_dimension, checked
 from spherekernels.kernels.bounds import Bounds, width_hyperparameter

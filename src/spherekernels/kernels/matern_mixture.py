@@ -16,7 +16,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from spherekernels.arrays import Array
+from spherekernels.base.arrays import Array
 from spherekernels.kernels import heat_tables
 from spherekernels.kernels.octaves import GRID, OctaveTable
 from spherekernels.kernels.pairwise import angles

@@ -12,8 +12,8 @@ from typing import Self
 import numpy as np
 from numpy.polynomial import chebyshev
 
-from spherekernels.arrays import Array
-from spherekernels.jit import compiled
+from spherekernels.base.arrays import Array
+from spherekernels.base.jit import compiled
 
 _LOWEST = -128  # H = 2^−128 is the angle 8e-20
 _DEGREE = 20

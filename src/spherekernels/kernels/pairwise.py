@@ -11,9 +11,9 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
-from spherekernels.arrays import Array, Matrix, squared_norms
-from spherekernels.jit import compiled
-from spherekernels.threads import map_blocks, slices
+from spherekernels.base.arrays import Array, Matrix, squared_norms
+from spherekernels.base.jit import compiled
+from spherekernels.base.threads import map_blocks, slices
 
 Elementwise: TypeAlias = Callable[[Array], Array]  # may overwrite its argument
 

@@ -12,8 +12,8 @@ from numpy.typing import ArrayLike
 from scipy.optimize import brentq
 from scipy.special import zeta
 
-from spherekernels.arrays import Array
-from spherekernels.errors import InputError, check_choice
+from spherekernels.base.arrays import Array
+from spherekernels.base.errors import InputError, check_choice
 from spherekernels.kernels.base import (
     KernelWithWidth,
     check_angles,

@@ -10,7 +10,7 @@ from typing import Any
 
 from sklearn.base import clone
 
-from spherekernels.errors import InputError, check_choice
+from spherekernels.base.errors import InputError, check_choice
 from spherekernels.kernels.base import SphereKernel
 from spherekernels.kernels.closed_forms import Cosine, GeodesicGaussian, VonMisesFisher
 from spherekernels.kernels.heat import Heat

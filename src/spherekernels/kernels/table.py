@@ -8,8 +8,8 @@ from typing import Self
 import numpy as np
 from numpy.polynomial import chebyshev, legendre
 
-from spherekernels.arrays import Array
-from spherekernels.jit import compiled
+from spherekernels.base.arrays import Array
+from spherekernels.base.jit import compiled
 
 _INTEGRAL_DEGREE = 24
 _INTEGRAL_TOLERANCE = 4e-15

@@ -7,8 +7,8 @@ import math
 
 import numpy as np
 
-from spherekernels.arrays import Array
-from spherekernels.errors import InputError
+from spherekernels.base.arrays import Array
+from spherekernels.base.errors import InputError
 from spherekernels.kernels.base import SphereKernel
 from spherekernels.kernels.closed_forms import VonMisesFisher
 from spherekernels.kernels.heat import Heat

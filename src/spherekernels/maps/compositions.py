@@ -9,7 +9,14 @@ from collections.abc import Callable
 import numpy as np
 from scipy import sparse
 
-from spherekernels.arrays import Array, Matrix, Places, dense, inverse_power_of_two, squared_norms
+from spherekernels.base.arrays import (
+    Array,
+    Matrix,
+    Places,
+    dense,
+    inverse_power_of_two,
+    squared_norms,
+)
 from spherekernels.maps.sphere import UnfitMapError, require_directions, scale_rows
 
 _FORMULAS: dict[str, Callable[[Array, float], Array]] = {

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import sparse
 
-from spherekernels.arrays import BY_POSITION, Array, Matrix, Places, dense
-from spherekernels.errors import check_choice
+from spherekernels.base.arrays import BY_POSITION, Array, Matrix, Places, dense
+from spherekernels.base.errors import check_choice
 from spherekernels.maps.sphere import require_counts
 
 COUNT_TRANSFORMS = {"log1p": np.log1p, "presence": np.sign}

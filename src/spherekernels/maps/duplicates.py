@@ -5,7 +5,7 @@ import hashlib
 import numpy as np
 from scipy import sparse
 
-from spherekernels.arrays import Array, Matrix, inverse_power_of_two
+from spherekernels.base.arrays import Array, Matrix, inverse_power_of_two
 
 
 def first_copies(rows: Matrix, exact: bool = False) -> Array:

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from spherekernels.arrays import Matrix, squared_norms
+from spherekernels.base.arrays import Matrix, squared_norms
 from spherekernels.maps.named import SPHERE_MAPS, SphereMap
 
 AUTO = "auto"

@@ -5,8 +5,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from spherekernels.arrays import BY_POSITION, Array, Matrix, Places, dense, row_ranges
-from spherekernels.errors import check_choice
+from spherekernels.base.arrays import BY_POSITION, Array, Matrix, Places, dense, row_ranges
+from spherekernels.base.errors import check_choice
 from spherekernels.maps.compositions import (
     BLENDED,
     COMPOSITION_MAPS,

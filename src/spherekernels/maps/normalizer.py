@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from spherekernels.arrays import Array, Matrix, as_matrix, densify_filled_frame, places_of
+from spherekernels.base.arrays import Array, Matrix, as_matrix, densify_filled_frame, places_of
 from spherekernels.maps.compositions import BLENDED
 from spherekernels.maps.named import LEARNT, SphereMap
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from spherekernels.arrays import (
+from spherekernels.base.arrays import (
     BY_POSITION,
     Array,
     Matrix,
@@ -17,7 +17,7 @@ from spherekernels.arrays import (
     row_ranges,
     squared_norms,
 )
-from spherekernels.errors import InputError, check_choice
+from spherekernels.base.errors import InputError, check_choice
 
 MAPS = ("l2", "sqrt", "correlation")
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from spherekernels.arrays import (
+from spherekernels.base.arrays import (
     BY_POSITION,
     Array,
     Matrix,
@@ -14,7 +14,7 @@ from spherekernels.arrays import (
     inverse_power_of_two,
     row_ranges,
 )
-from spherekernels.errors import check_choice
+from spherekernels.base.errors import check_choice
 from spherekernels.maps.counts import centred_log_ratio
 from spherekernels.maps.named import SPHERE_MAPS
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import pandas as pd
 
-from spherekernels.io.tables import Tables, only_dataset
 from spherekernels.report.wording import counted, listed, percent, share, spelled, with_ends
 from spherekernels.study.assessment import beats_chance
 from spherekernels.study.shortcuts import ONE_COLUMN, ROW_TOTAL
+from spherekernels.study.tables import Tables, only_dataset
 from spherekernels.validation.folds import looks_continuous
 
 _GIVES_AWAY = 0.97  # balanced accuracy from one column

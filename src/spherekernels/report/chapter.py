@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import pandas as pd
 from matplotlib.figure import Figure
 
-from spherekernels.io.tables import Tables
+from spherekernels.study.tables import Tables
 
 Draw: TypeAlias = Callable[[Tables], Figure | None]
 

@@ -6,7 +6,7 @@ from itertools import cycle, product
 import numpy as np
 from matplotlib.colors import to_hex, to_rgb
 
-from spherekernels.arrays import Array
+from spherekernels.base.arrays import Array
 
 # Okabe and Ito's colours, and Tol's: they differ for colour-blind readers too.
 _SAFE = ["#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#332288"]

@@ -4,7 +4,6 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from spherekernels.io.tables import Tables
 from spherekernels.report.chapter import Chapter, Finding
 from spherekernels.report.chapters import (
     classification,
@@ -17,6 +16,7 @@ from spherekernels.report.chapters import (
 )
 from spherekernels.study.config import Config
 from spherekernels.study.methods import OWN_DATA
+from spherekernels.study.tables import Tables
 
 CHAPTERS = [
     model.CHAPTER,

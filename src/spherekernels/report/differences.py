@@ -8,9 +8,9 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from spherekernels.io.tables import SETTING, Tables
 from spherekernels.report.chapters.embedding import LEAST_LEAD
-from spherekernels.study.intervals import IDENTICAL, NO_DIFFERENCE, Interval
+from spherekernels.study.tables import SETTING, Tables
+from spherekernels.validation.intervals import IDENTICAL, NO_DIFFERENCE, Interval
 
 Row: TypeAlias = dict[str, Any]
 

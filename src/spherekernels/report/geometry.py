@@ -7,9 +7,9 @@ import pandas as pd
 from scipy.spatial.distance import cdist
 from scipy.spatial.transform import Rotation
 
-from spherekernels.arrays import Array
-from spherekernels.io.tables import SPHERE
-from spherekernels.sampling import sample_rows
+from spherekernels.base.arrays import Array
+from spherekernels.base.sampling import sample_rows
+from spherekernels.study.tables import SPHERE
 
 _ROWS_PER_CLASS, _ROWS_PER_SPHERE = 200, 2000  # enough to find a dense place, or an empty one
 _TURNS = 1500

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from spherekernels.io.tables import Tables
 from spherekernels.report.wording import method_name, spelled
+from spherekernels.study.tables import Tables
 
 
 def held_out(tables: Tables) -> tuple[str, pd.DataFrame]:

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from spherekernels.io.tables import Tables, only_dataset
 from spherekernels.report.chapter import ShownTable
+from spherekernels.study.tables import Tables, only_dataset
 
 _ESCAPES = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}

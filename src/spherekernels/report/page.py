@@ -7,7 +7,6 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from PIL import Image
 
-from spherekernels.io.tables import Tables, only_dataset
 from spherekernels.report.contents import (
     cautions,
     chapters_for,
@@ -19,6 +18,7 @@ from spherekernels.report.contents import (
 )
 from spherekernels.report.wording import named, spelled
 from spherekernels.study.config import Config
+from spherekernels.study.tables import Tables, only_dataset
 
 _SCREEN_PIXELS_PER_PIXEL = 0.64
 

@@ -12,13 +12,13 @@ from matplotlib.figure import Figure
 from matplotlib.patheffects import withStroke
 from matplotlib.transforms import Bbox
 
-from spherekernels.arrays import Array
-from spherekernels.io.tables import Tables
+from spherekernels.base.arrays import Array
+from spherekernels.base.sampling import sample_rows
 from spherekernels.report.colours import FEW_CLASSES, TARGET_COLOURS, class_colours, colour_range
 from spherekernels.report.geometry import anchors, flattened, hammer, places_of
 from spherekernels.report.lettering import drawn_names
 from spherekernels.report.style import GREY, key
-from spherekernels.sampling import sample_rows
+from spherekernels.study.tables import Tables
 
 _NAME_SIZE = 5.5  # points
 _MOST_NAMES, _COUNTED_DOTS = 200, 3000

@@ -10,10 +10,10 @@ from typing import Self
 
 import numpy as np
 
-from spherekernels.arrays import Array, Matrix
+from spherekernels.base.arrays import Array, Matrix
+from spherekernels.base.sampling import sample_rows
+from spherekernels.base.threads import slices
 from spherekernels.kernels.pairwise import pairwise
-from spherekernels.sampling import sample_rows
-from spherekernels.threads import slices
 
 _NEIGHBOURS = 25
 _OVERALL = 0.5  # steadies the scale where a few neighbours were lucky

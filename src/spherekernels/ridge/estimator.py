@@ -9,10 +9,15 @@ import pandas as pd
 from sklearn.base import RegressorMixin
 from sklearn.utils import check_random_state
 
-from spherekernels.arrays import Array, Matrix, Places, places_of
-from spherekernels.errors import InputError, check_choice, check_count
+from spherekernels.base.arrays import Array, Matrix, Places, places_of
+from spherekernels.base.errors import InputError, check_choice, check_count
+from spherekernels.base.sampling import sample_rows
 from spherekernels.kernels.base import SphereKernel, check_dimension
 from spherekernels.kernels.registry import family_of
+from spherekernels.learner.estimator import SphereLearner
+from spherekernels.learner.familiarity import MOST_KEPT, Reference
+from spherekernels.learner.memory import available_bytes
+from spherekernels.learner.model_file import ModelFile
 from spherekernels.maps.kinds import candidate_maps
 from spherekernels.maps.named import SphereMap
 from spherekernels.maps.normalizer import checked_rows
@@ -26,11 +31,6 @@ from spherekernels.ridge.search import (
     copies_of,
     predictions_of,
 )
-from spherekernels.sampling import sample_rows
-from spherekernels.svm.familiarity import MOST_KEPT, Reference
-from spherekernels.svm.learner import SphereLearner
-from spherekernels.svm.memory import available_bytes
-from spherekernels.svm.model_file import ModelFile
 from spherekernels.svm.selection import CLEAR
 from spherekernels.validation.arguments import checked_numbers
 from spherekernels.validation.folds import assign_number_folds

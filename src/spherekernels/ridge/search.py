@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from spherekernels.arrays import Array, Matrix
+from spherekernels.base.arrays import Array, Matrix
+from spherekernels.base.sampling import sample_rows
+from spherekernels.base.threads import map_blocks, serial_blas
 from spherekernels.kernels.pairwise import map_matrix, pairwise
 from spherekernels.kernels.registry import Family
 from spherekernels.kernels.widths import typical_distance
+from spherekernels.learner.expansion import Expansion
+from spherekernels.learner.grid import WIDTH_STEPS, ScaledKernel, width_grid
 from spherekernels.maps.duplicates import first_copies
 from spherekernels.ridge.solver import RidgePath, solve_exactly, solve_on_landmarks
-from spherekernels.sampling import sample_rows
-from spherekernels.svm.grid import WIDTH_STEPS, ScaledKernel, width_grid
-from spherekernels.svm.machine import FittedSvm
 from spherekernels.svm.search import best_cell
-from spherekernels.threads import map_blocks, serial_blas
 
 RIDGE_STEPS = (*WIDTH_STEPS, 8, 10)  # a field on the globe varies over short distances
 PENALTIES = tuple(float(f"{m}e{k}") for k in range(-6, 4) for m in (1, 3))[:-1]
@@ -33,7 +33,7 @@ class RidgeFit:
     `scores` has the held-out R² on the searched rows, for each of the `kernels` and each penalty.
     """
 
-    margin: FittedSvm
+    margin: Expansion
     mean: float
     errors: Array
     kernels: list[ScaledKernel]
@@ -95,7 +95,7 @@ class RidgeSearch:
             )
         penalty = best_cell(-path.mean_squares[None])[1]
         weights, bias = (spread * part[[penalty]] for part in (path.coefficients, path.intercepts))
-        margin = FittedSvm(kernels[width], vectors, None, weights, bias)
+        margin = Expansion(kernels[width], vectors, None, weights, bias)
         errors = spread * path.errors[penalty]
         return RidgeFit(margin, mean, errors, kernels, penalties, scores, width, penalty)
 
@@ -142,5 +142,5 @@ def copies_of(rows: Matrix, y: Array) -> Array:
     return firsts[inverse]
 
 
-def predictions_of(margin: FittedSvm, mean: float, rows: Matrix, n_jobs: int | None) -> Array:
+def predictions_of(margin: Expansion, mean: float, rows: Matrix, n_jobs: int | None) -> Array:
     return mean + np.concatenate(margin.by_block(lambda pairs: pairs[:, 0], rows, n_jobs))

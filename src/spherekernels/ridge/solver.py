@@ -9,10 +9,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from spherekernels.arrays import Array, Matrix
+from spherekernels.base.arrays import Array, Matrix
+from spherekernels.base.threads import map_blocks, serial_blas, slices
 from spherekernels.kernels.pairwise import pairwise
-from spherekernels.svm.grid import ScaledKernel
-from spherekernels.threads import map_blocks, serial_blas, slices
+from spherekernels.learner.grid import ScaledKernel
 
 _SMALLEST_EIGENVALUE = 1e-12  # relative; a landmark's direction below it is rounding
 _ROWS_PER_BLOCK = 2048

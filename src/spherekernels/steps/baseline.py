@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Any
 
-from spherekernels.io.store import load_dataset
-from spherekernels.io.tables import write_tables
+from spherekernels.pipeline.store import load_dataset
 from spherekernels.steps.svm import TABLES, unmapped_task, write_outcomes
 from spherekernels.study.registry import BASELINES
 from spherekernels.study.stages import SvmSettings
+from spherekernels.study.tables import write_tables
 
 
 def run(

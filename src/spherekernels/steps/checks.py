@@ -5,11 +5,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from spherekernels.files import load_arrays
-from spherekernels.io.store import load_dataset
-from spherekernels.io.tables import Table, write_tables
+from spherekernels.base.files import load_arrays
+from spherekernels.pipeline.store import load_dataset
 from spherekernels.study.shortcuts import number_shortcuts, shortcuts
-from spherekernels.study.targets import Classes
+from spherekernels.study.tables import Table, write_tables
+from spherekernels.validation.targets import Classes
 
 TABLES = (
     Table("classes", "dataset label rows"),

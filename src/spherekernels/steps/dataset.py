@@ -11,20 +11,20 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from spherekernels.arrays import as_matrix, row_ranges
-from spherekernels.errors import InputError
-from spherekernels.io.dataset import Dataset
-from spherekernels.io.digests import data_files, source_checksum
-from spherekernels.io.loaders import LOADERS
-from spherekernels.io.read.reader import read_dataset
-from spherekernels.io.store import load_dataset, save_dataset
-from spherekernels.io.tables import Table, guard
+from spherekernels.base.arrays import as_matrix, row_ranges
+from spherekernels.base.errors import InputError
+from spherekernels.base.sampling import sample_rows, seed_for
+from spherekernels.base.threads import serial_blas
 from spherekernels.maps.sphere import require_directions, to_sphere
 from spherekernels.maps.views import usual_map
-from spherekernels.sampling import sample_rows, seed_for
-from spherekernels.study.read_options import ReadOptions
+from spherekernels.pipeline.digests import data_files, source_checksum
+from spherekernels.pipeline.store import load_dataset, save_dataset
+from spherekernels.read.dataset import Dataset
+from spherekernels.read.loaders import LOADERS
+from spherekernels.read.options import ReadOptions
+from spherekernels.read.reader import read_dataset
 from spherekernels.study.sources import Source
-from spherekernels.threads import serial_blas
+from spherekernels.study.tables import Table, guard
 
 _ROWS_KEPT_PER_CLASS = 10
 

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from spherekernels.base.files import load_arrays
+from spherekernels.base.threads import map_blocks
 from spherekernels.definiteness.spectrum import check_definiteness, kernel_pca
-from spherekernels.files import load_arrays
-from spherekernels.io.tables import Table, stack
-from spherekernels.threads import map_blocks
+from spherekernels.study.tables import Table, stack
 
 CHECKS = Table(
     "definiteness",

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from spherekernels.io.downloads import fetch
+from spherekernels.pipeline.downloads import fetch
 from spherekernels.study.sources import Download
 
 _CACHE = Path("results/downloads")

@@ -10,17 +10,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from spherekernels.arrays import Array, Matrix
+from spherekernels.base.arrays import Array, Matrix
+from spherekernels.base.sampling import sample_rows, seed_for
 from spherekernels.embedding.estimators import METHODS
-from spherekernels.embedding.neighbours import at_reference_width
 from spherekernels.embedding.quality import QualityScorer, layout_difference
-from spherekernels.io.dataset import Dataset
-from spherekernels.io.store import load_dataset, load_view
-from spherekernels.io.tables import ALL_ROWS, SPHERE, Table, Tables, stack, write_tables
 from spherekernels.kernels.base import SphereKernel
 from spherekernels.maps.views import View
-from spherekernels.sampling import sample_rows, seed_for
+from spherekernels.neighbours.distances import at_reference_width
+from spherekernels.pipeline.store import load_dataset, load_view
+from spherekernels.read.dataset import Dataset
 from spherekernels.study.stages import EmbeddingSettings
+from spherekernels.study.tables import ALL_ROWS, SPHERE, Table, Tables, stack, write_tables
 
 _RUN = "dataset method seed affinity form perplexity"
 TABLES = (

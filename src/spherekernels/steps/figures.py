@@ -18,15 +18,15 @@ from typing import NamedTuple, get_args
 import pandas as pd
 from matplotlib import rc_context
 
-from spherekernels.io.style_file import read_style
-from spherekernels.io.tables import Tables, only_dataset
+from spherekernels.base.threads import thread_count
 from spherekernels.report.chapter import Chapter, Plot
 from spherekernels.report.contents import CHAPTERS, renamed
 from spherekernels.report.lettering import can_draw, literal
 from spherekernels.report.style import SCREEN_DPI, save, use_style
+from spherekernels.report.style_file import read_style
 from spherekernels.steps.tables import read_study
 from spherekernels.study.stages import FigureSettings, Format
-from spherekernels.threads import thread_count
+from spherekernels.study.tables import Tables, only_dataset
 
 PICTURES = "work/pictures"  # the page's own, whatever the formats and the resolution of figures/
 

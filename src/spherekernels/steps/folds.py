@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from spherekernels.files import save_arrays
-from spherekernels.io.store import load_dataset
+from spherekernels.base.files import save_arrays
+from spherekernels.pipeline.store import load_dataset
 from spherekernels.study.methods import draw_folds
 from spherekernels.study.stages import SvmSettings
-from spherekernels.study.targets import target_of
+from spherekernels.validation.targets import target_of
 
 
 def run(data: Path, folds: Path, rows_of: str, svm: SvmSettings, seed: int) -> None:

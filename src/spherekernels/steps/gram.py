@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from spherekernels.files import save_arrays
-from spherekernels.io.store import load_dataset, load_view
+from spherekernels.base.files import save_arrays
+from spherekernels.base.sampling import sample_rows, seed_for
 from spherekernels.kernels.pairwise import CLOSE, map_matrix, pairwise
 from spherekernels.kernels.registry import KERNELS
 from spherekernels.kernels.widths import concentration_at, typical_distance
-from spherekernels.sampling import sample_rows, seed_for
+from spherekernels.pipeline.store import load_dataset, load_view
 
 _WIDTH_STEPS = {"wide": -3.0, "reference": 0.0, "narrow": 3.0}
 

@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from spherekernels.arrays import squared_norms
-from spherekernels.io.dataset import Dataset
-from spherekernels.io.store import load_dataset
-from spherekernels.io.tables import Table, Tables, read_tables, write_tables
+from spherekernels.base.arrays import squared_norms
 from spherekernels.kernels.registry import KERNELS
+from spherekernels.pipeline.store import load_dataset
+from spherekernels.read.dataset import Dataset
+from spherekernels.read.recipe import GLOBE_COLUMNS
 from spherekernels.steps.svm import FOLDS, unmapped_task
 from spherekernels.study import assessment
 from spherekernels.study.methods import HeldOut, Task, tabulate
 from spherekernels.study.procedure import USUAL_LEVEL, Procedure, model_kernels
-from spherekernels.study.recipe import GLOBE_COLUMNS
 from spherekernels.study.stages import SvmSettings
+from spherekernels.study.tables import Table, Tables, read_tables, write_tables
 
 TABLES = (
     Table("model_folds", FOLDS.heading),

@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from spherekernels.errors import InputError
-from spherekernels.io.store import load_dataset
-from spherekernels.io.tables import Table, read_tables
+from spherekernels.base.errors import InputError
+from spherekernels.base.sampling import seed_for
 from spherekernels.maps.kinds import AUTO
-from spherekernels.sampling import seed_for
+from spherekernels.pipeline.store import load_dataset
 from spherekernels.steps.svm import FOLDS
 from spherekernels.study.procedure import estimator_for, model_kernels
 from spherekernels.study.saved_model import SavedModel
 from spherekernels.study.stages import SvmSettings
-from spherekernels.study.targets import target_of
+from spherekernels.study.tables import Table, read_tables
+from spherekernels.validation.targets import target_of
 
 MODEL = Table(
     "model",

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from spherekernels.io.store import load_dataset, save_view
-from spherekernels.io.tables import Table
 from spherekernels.maps.sphere import UnfitMapError
 from spherekernels.maps.views import make_view
+from spherekernels.pipeline.store import load_dataset, save_view
+from spherekernels.study.tables import Table
 
 MAPS = Table("maps", "dataset map n used reason")
 TABLES = (MAPS,)

@@ -5,17 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from spherekernels.files import load_arrays
-from spherekernels.io.store import load_dataset, load_view
-from spherekernels.io.tables import Table, stack
+from spherekernels.base.files import load_arrays
+from spherekernels.base.threads import thread_count
 from spherekernels.kernels.pairwise import pairwise
 from spherekernels.kernels.registry import family_of
 from spherekernels.kernels.widths import typical_distance
+from spherekernels.learner.grid import time_grid
+from spherekernels.learner.memory import require_memory
+from spherekernels.pipeline.store import load_dataset, load_view
 from spherekernels.study.shared_grid import KERNELS, protocol_folds
-from spherekernels.svm.grid import time_grid
-from spherekernels.svm.memory import require_memory
+from spherekernels.study.tables import Table, stack
 from spherekernels.svm.search import Search, weights_by_class
-from spherekernels.threads import thread_count
 
 PROTOCOL_FOLDS = Table(
     "protocol_folds",

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from spherekernels.io.provenance import write_provenance
+from spherekernels.pipeline.provenance import write_provenance
 from spherekernels.report.contents import CHAPTERS, renamed, shown_names, summary_of
 from spherekernels.report.latex import latex_table
 from spherekernels.report.page import render_page

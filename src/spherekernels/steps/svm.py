@@ -4,17 +4,17 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from spherekernels.arrays import Array
-from spherekernels.files import load_arrays
-from spherekernels.io.dataset import Dataset
-from spherekernels.io.store import load_dataset, load_view
-from spherekernels.io.tables import Table, write_tables
+from spherekernels.base.arrays import Array
+from spherekernels.base.files import load_arrays
 from spherekernels.kernels.registry import KERNELS
 from spherekernels.maps.views import View
+from spherekernels.pipeline.store import load_dataset, load_view
+from spherekernels.read.dataset import Dataset
 from spherekernels.study.kernel_ridge import kernel_method
 from spherekernels.study.methods import Method, Task, tabulate
 from spherekernels.study.stages import SvmSettings
-from spherekernels.study.targets import target_of
+from spherekernels.study.tables import Table, write_tables
+from spherekernels.validation.targets import target_of
 
 _METHOD = "dataset map kernel"
 _SCORES = "accuracy balanced_accuracy macro_f1 roc_auc"

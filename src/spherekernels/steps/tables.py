@@ -6,15 +6,6 @@ from pathlib import Path
 import pandas as pd
 
 from spherekernels.embedding.quality import compare_tails
-from spherekernels.io.tables import (
-    SETTING,
-    Table,
-    Tables,
-    only_dataset,
-    read_tables,
-    stack,
-    write_tables,
-)
 from spherekernels.steps import (
     checks,
     dataset,
@@ -33,6 +24,15 @@ from spherekernels.study.procedure import MODEL, Procedure
 from spherekernels.study.registry import BASELINES, method_named
 from spherekernels.study.scores import Scored, confusion, summary
 from spherekernels.study.shared_grid import compare_protocols
+from spherekernels.study.tables import (
+    SETTING,
+    Table,
+    Tables,
+    only_dataset,
+    read_tables,
+    stack,
+    write_tables,
+)
 
 TABLES = (
     Table(

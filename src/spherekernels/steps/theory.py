@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
+from spherekernels.base.threads import serial_blas
 from spherekernels.embedding.estimators import METHODS, SNE, TSNE
-from spherekernels.io.tables import Table, stack
 from spherekernels.kernels.closed_forms import GeodesicGaussian, VonMisesFisher
 from spherekernels.kernels.heat import Heat
 from spherekernels.kernels.parametrix import Parametrix
+from spherekernels.study.tables import Table, stack
 from spherekernels.theory import diffusion, embeddings, likeness, mercer, short_time
-from spherekernels.threads import serial_blas
 
 CLAIMS = Table("claims", "claim statement verdict evidence")
 EVIDENCE = Table("theory", "claim quantity kernel n t concentration order x value")

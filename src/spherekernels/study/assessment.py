@@ -11,13 +11,13 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import average_precision_score, precision_recall_curve, roc_curve
 
-from spherekernels.arrays import Array
+from spherekernels.base.arrays import Array
+from spherekernels.base.sampling import sample_rows
+from spherekernels.read.recipe import points_on_globe
 from spherekernels.ridge.estimator import SphereRidge
-from spherekernels.sampling import sample_rows
 from spherekernels.study.contrasts import Contrast, contrast_table
-from spherekernels.study.intervals import Interval, wilson_interval
-from spherekernels.study.recipe import points_on_globe
 from spherekernels.study.scores import Scored, chance_of, pooled_score, score_interval
+from spherekernels.validation.intervals import Interval, wilson_interval
 
 ROC, PRECISION_RECALL, CALIBRATION = "roc", "precision-recall", "calibration"
 OBSERVED, COVERAGE = "observed", "coverage"

@@ -20,14 +20,14 @@ from sklearn.utils import get_tags
 from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
-from spherekernels.arrays import Array, Matrix
-from spherekernels.errors import InputError
+from spherekernels.base.arrays import Array, Matrix
+from spherekernels.base.errors import InputError
+from spherekernels.base.threads import map_blocks, serial_blas
 from spherekernels.maps.views import make_view
 from spherekernels.study.methods import HeldOut, Method, Outcome, Task, grid_edge
-from spherekernels.study.targets import Classes, Target
 from spherekernels.svm.search import best_cell, pooled_scores, weights_by_class
-from spherekernels.threads import map_blocks, serial_blas
 from spherekernels.validation.folds import Fit, OuterFold, nested_plan
+from spherekernels.validation.targets import Classes, Target
 
 _MANY_TREES_UP_TO = 1000  # rows; with more, 100 trees are as good as 500
 _ROWS_PER_TREE = 20_000

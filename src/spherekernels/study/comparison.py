@@ -11,8 +11,8 @@ import pandas as pd
 from scipy import sparse
 from sklearn.utils import check_random_state
 
-from spherekernels.arrays import Matrix, as_matrix, places_of
-from spherekernels.errors import InputError, check_choice, suggest
+from spherekernels.base.arrays import Matrix, as_matrix, places_of
+from spherekernels.base.errors import InputError, check_choice, suggest
 from spherekernels.kernels.base import SphereKernel
 from spherekernels.kernels.registry import KERNELS, family_of
 from spherekernels.maps.kinds import AUTO
@@ -27,9 +27,9 @@ from spherekernels.study.procedure import Procedure
 from spherekernels.study.registry import BASELINES, baselines_for
 from spherekernels.study.scores import Scored, summary
 from spherekernels.study.stages import SvmSettings, usual_repeats
-from spherekernels.study.targets import Classes, Numbers, Target
 from spherekernels.validation.arguments import checked_labels, checked_numbers
 from spherekernels.validation.metrics import METRICS, metric_named
+from spherekernels.validation.targets import Classes, Numbers, Target
 
 _USUAL_METHODS = (AUTO, "heat", "vmf", "cosine", "none rbf")
 

@@ -10,14 +10,14 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from spherekernels.errors import InputError, check_choice
+from spherekernels.base.errors import InputError, check_choice
+from spherekernels.base.settings import Distinct, Number, Settings, Whole, key, one_of
 from spherekernels.kernels.registry import KERNELS
 from spherekernels.maps.kinds import AUTO
 from spherekernels.maps.named import SPHERE_MAPS
 from spherekernels.maps.views import FLAT_MAPS
 from spherekernels.study.procedure import model_kernels
 from spherekernels.study.registry import BASELINES
-from spherekernels.study.settings import Distinct, Number, Settings, Whole, key, one_of
 from spherekernels.study.sources import Source
 from spherekernels.study.stages import (
     Costs,

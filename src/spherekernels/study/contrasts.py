@@ -11,17 +11,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from spherekernels.arrays import Array
+from spherekernels.base.arrays import Array
 from spherekernels.kernels.registry import KERNELS
 from spherekernels.maps.views import FLAT_MAPS
-from spherekernels.study.intervals import (
+from spherekernels.study.scores import Scored, fold_values
+from spherekernels.validation.intervals import (
     ALPHA,
     IDENTICAL,
     Interval,
     corrected_interval,
     mcnemar_interval,
 )
-from spherekernels.study.scores import Scored, fold_values
 
 _SAME_NUMBER = 1e-4  # of the target's standard deviation
 

@@ -4,15 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
+from spherekernels.base.threads import map_blocks
 from spherekernels.kernels.registry import KERNELS, Family
 from spherekernels.maps.views import make_view
 from spherekernels.ridge.search import EXACT_ROWS, RidgeFit, RidgeSearch, predictions_of
 from spherekernels.study.kernel_svm import KernelSvm, checked_distances, diagnose
 from spherekernels.study.methods import HeldOut, Method, Outcome, Task, grid_edge
 from spherekernels.study.stages import SvmSettings
-from spherekernels.study.targets import Numbers, Target
-from spherekernels.threads import map_blocks
 from spherekernels.validation.folds import OuterFold
+from spherekernels.validation.targets import Numbers, Target
 
 _SEARCHED_ROWS = 1000  # half the estimator's, since a study makes dozens of searches
 

@@ -8,19 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from spherekernels.arrays import Array
+from spherekernels.base.arrays import Array
+from spherekernels.base.sampling import sample_rows
+from spherekernels.base.threads import thread_count
 from spherekernels.definiteness.spectrum import check_definiteness
 from spherekernels.kernels.heat import Heat
 from spherekernels.kernels.pairwise import CLOSE, map_matrix, pairwise
 from spherekernels.kernels.registry import Family
 from spherekernels.kernels.widths import heat_vmf_gap, typical_distance
-from spherekernels.sampling import sample_rows
+from spherekernels.learner.grid import ScaledKernel, time_grid, width_grid
+from spherekernels.learner.memory import require_features, require_memory
 from spherekernels.study.methods import HeldOut, Method, Outcome, Task, grid_edge
-from spherekernels.svm.grid import ScaledKernel, time_grid, width_grid
-from spherekernels.svm.memory import require_features, require_memory
 from spherekernels.svm.nystroem import refit_on_all_rows
 from spherekernels.svm.search import FoldResult, Search, weights_by_class
-from spherekernels.threads import thread_count
 from spherekernels.validation.folds import Plan, add_learning_curve, nested_plan
 
 _CURE = "set max_rows to {} or fewer; or keep all rows with svm.approximate: true"

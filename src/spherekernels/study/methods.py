@@ -13,14 +13,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from spherekernels.arrays import Array
+from spherekernels.base.arrays import Array
+from spherekernels.base.sampling import seed_for
 from spherekernels.kernels.registry import Family
+from spherekernels.learner.memory import is_approximate
 from spherekernels.maps.duplicates import first_copies
 from spherekernels.maps.views import View
-from spherekernels.sampling import seed_for
 from spherekernels.study.stages import DefinitenessSettings, SvmSettings
-from spherekernels.study.targets import Target
-from spherekernels.svm.memory import is_approximate
 from spherekernels.validation.folds import (
     OuterFold,
     Plan,
@@ -29,6 +28,7 @@ from spherekernels.validation.folds import (
     nested_plan,
     search_sample,
 )
+from spherekernels.validation.targets import Target
 
 OWN_DATA = "data"  # the name of a user's one data set. Seeds follow from it, and so do the folds
 

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from spherekernels.arrays import Array
-from spherekernels.study.intervals import ALPHA, Interval, pseudo_values
+from spherekernels.base.arrays import Array
 from spherekernels.validation.folds import most_freedom
+from spherekernels.validation.intervals import ALPHA, Interval, pseudo_values
 from spherekernels.validation.metrics import error_terms, score_of
 
 

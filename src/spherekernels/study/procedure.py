@@ -12,17 +12,17 @@ import numpy as np
 import pandas as pd
 
 from spherekernels.kernels.registry import Family, sphere_kernels
+from spherekernels.learner.grid import WIDEST_STEP
+from spherekernels.learner.memory import is_approximate
 from spherekernels.maps.kinds import AUTO, candidate_maps
 from spherekernels.maps.named import SPHERE_MAPS
 from spherekernels.ridge.estimator import SphereRidge
 from spherekernels.study.kernel_ridge import needs_landmarks
 from spherekernels.study.methods import HeldOut, Method, Outcome, Task
 from spherekernels.study.stages import SvmSettings
-from spherekernels.study.targets import Numbers, Target
 from spherekernels.svm.estimator import SphereSVC
-from spherekernels.svm.grid import WIDEST_STEP
-from spherekernels.svm.memory import is_approximate
 from spherekernels.validation.folds import OuterFold
+from spherekernels.validation.targets import Numbers, Target
 
 MODEL = "model"  # its name among the methods of a study
 USUAL_LEVEL = 0.9

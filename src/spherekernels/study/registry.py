@@ -5,7 +5,7 @@ from spherekernels.study.baselines import Forest, Logistic, Mean, RowTotal
 from spherekernels.study.kernel_ridge import Ridge
 from spherekernels.study.kernel_svm import KernelSvm
 from spherekernels.study.methods import Method
-from spherekernels.study.targets import Target
+from spherekernels.validation.targets import Target
 
 # Each gets the rows as they were given, whatever its `map` says of what it makes of them.
 BASELINES: dict[str, Method] = {

@@ -7,12 +7,12 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from spherekernels.arrays import Array, Matrix
+from spherekernels.base.arrays import Array, Matrix
+from spherekernels.learner.estimator import content_of, estimator_from
+from spherekernels.learner.model_file import ModelFile
 from spherekernels.maps.duplicates import first_copies
 from spherekernels.ridge.estimator import SphereRidge
 from spherekernels.svm.estimator import SphereSVC
-from spherekernels.svm.learner import content_of, estimator_from
-from spherekernels.svm.model_file import ModelFile
 
 
 @dataclass(frozen=True)

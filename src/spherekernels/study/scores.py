@@ -13,17 +13,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from spherekernels.arrays import Array
-from spherekernels.study.intervals import (
+from spherekernels.base.arrays import Array
+from spherekernels.study.methods import Method
+from spherekernels.study.number_scores import NumberRows
+from spherekernels.validation.folds import most_freedom
+from spherekernels.validation.intervals import (
     ALPHA,
     Interval,
     pseudo_values,
     share_interval,
     wilson_interval,
 )
-from spherekernels.study.methods import Method
-from spherekernels.study.number_scores import NumberRows
-from spherekernels.validation.folds import most_freedom
 from spherekernels.validation.metrics import (
     METRICS,
     NUMBER_METRICS,

@@ -9,10 +9,10 @@ import math
 import numpy as np
 import pandas as pd
 
-from spherekernels.arrays import Array
-from spherekernels.study.intervals import ALPHA, Interval, corrected_interval, pseudo_values
+from spherekernels.base.arrays import Array
 from spherekernels.svm.search import Search, best_cell, pooled_scores
 from spherekernels.validation.folds import fold_novelty, most_freedom, nested_plan, plain_fits
+from spherekernels.validation.intervals import ALPHA, Interval, corrected_interval, pseudo_values
 from spherekernels.validation.metrics import score_of
 
 KERNELS = ("heat", "parametrix")

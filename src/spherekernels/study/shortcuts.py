@@ -14,10 +14,10 @@ from scipy import sparse, stats
 from sklearn.feature_selection import f_classif, f_regression, r_regression
 from sklearn.tree import DecisionTreeClassifier
 
-from spherekernels.arrays import Array, Matrix, dense
-from spherekernels.study.intervals import ALPHA
+from spherekernels.base.arrays import Array, Matrix, dense
 from spherekernels.study.scores import score_interval
 from spherekernels.validation.folds import OuterFold, nested_plan
+from spherekernels.validation.intervals import ALPHA
 
 ONE_COLUMN, ROW_TOTAL = "one column", "row total"
 _METRIC = "balanced_accuracy"

@@ -4,9 +4,9 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from spherekernels.errors import InputError
-from spherekernels.study.read_options import ReadOptions
-from spherekernels.study.settings import Settings, Whole, key
+from spherekernels.base.errors import InputError
+from spherekernels.base.settings import Settings, Whole, key
+from spherekernels.read.options import ReadOptions
 
 
 class Download(Settings):

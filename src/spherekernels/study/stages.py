@@ -4,10 +4,10 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from spherekernels.base.settings import Distinct, Number, Settings, Text, Whole, key
 from spherekernels.embedding import DEFAULT_PERPLEXITY, DEFAULT_STEPS
+from spherekernels.learner.grid import COSTS, LANDMARKS, WIDEST_STEP, WIDTH_STEPS
 from spherekernels.ridge.search import PENALTIES, RIDGE_STEPS
-from spherekernels.study.settings import Distinct, Number, Settings, Text, Whole, key
-from spherekernels.svm.grid import COSTS, LANDMARKS, WIDEST_STEP, WIDTH_STEPS
 from spherekernels.validation.folds import FEWEST_FOLDS
 from spherekernels.validation.metrics import metric_named
 

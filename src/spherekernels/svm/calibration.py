@@ -16,8 +16,8 @@ import numpy as np
 from scipy import optimize, sparse
 from scipy.special import log_softmax, softmax
 
-from spherekernels.arrays import Array
-from spherekernels.threads import serial_blas
+from spherekernels.base.arrays import Array
+from spherekernels.base.threads import serial_blas
 
 ROWS_TO_CALIBRATE = 3000
 _SHARPNESS = (0.5, 32.0)

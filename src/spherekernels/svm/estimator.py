@@ -9,28 +9,28 @@ import pandas as pd
 from sklearn.base import ClassifierMixin
 from sklearn.utils import check_random_state
 
-from spherekernels.arrays import Array, places_of
-from spherekernels.errors import InputError, check_count
+from spherekernels.base.arrays import Array, places_of
+from spherekernels.base.errors import InputError, check_count
+from spherekernels.base.threads import slices, thread_count
 from spherekernels.kernels.base import SphereKernel
 from spherekernels.kernels.pairwise import pairwise
 from spherekernels.kernels.registry import family_of
-from spherekernels.maps.named import SphereMap
-from spherekernels.maps.normalizer import checked_rows
-from spherekernels.svm import memory
-from spherekernels.svm.calibration import Calibration, with_winners_ahead
-from spherekernels.svm.familiarity import Reference, class_distances
-from spherekernels.svm.final_fit import fit_exactly, fit_landmarks
-from spherekernels.svm.grid import (
+from spherekernels.learner import memory
+from spherekernels.learner.estimator import SphereLearner
+from spherekernels.learner.expansion import vote
+from spherekernels.learner.familiarity import Reference, class_distances
+from spherekernels.learner.grid import (
     COSTS,
     LANDMARKS,
     WIDTH_STEPS,
 )
-from spherekernels.svm.learner import SphereLearner
-from spherekernels.svm.machine import vote
-from spherekernels.svm.model_file import ModelFile
+from spherekernels.learner.model_file import ModelFile
+from spherekernels.maps.named import SphereMap
+from spherekernels.maps.normalizer import checked_rows
+from spherekernels.svm.calibration import Calibration, with_winners_ahead
+from spherekernels.svm.final_fit import fit_exactly, fit_landmarks
 from spherekernels.svm.search import weights_by_class
 from spherekernels.svm.selection import Selection
-from spherekernels.threads import slices, thread_count
 from spherekernels.validation.arguments import (
     checked_labels,
     checked_weights,

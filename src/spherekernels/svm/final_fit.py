@@ -7,16 +7,16 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import SVC
 
-from spherekernels.arrays import Array
+from spherekernels.base.arrays import Array
+from spherekernels.base.sampling import sample_rows
+from spherekernels.base.threads import run_interruptibly, slices
 from spherekernels.kernels.pairwise import pairwise
-from spherekernels.sampling import sample_rows
+from spherekernels.learner.expansion import Expansion
+from spherekernels.learner.familiarity import MOST_KEPT, class_distances
 from spherekernels.svm.calibration import ROWS_TO_CALIBRATE, Calibration
-from spherekernels.svm.familiarity import MOST_KEPT, class_distances
-from spherekernels.svm.machine import FittedSvm
 from spherekernels.svm.nystroem import fit_approximately
 from spherekernels.svm.selection import Choice, Selection
 from spherekernels.svm.solver import capped_svc
-from spherekernels.threads import run_interruptibly, slices
 from spherekernels.validation.metrics import score
 
 _TOLERATED_LOSS = 0.02
@@ -24,7 +24,7 @@ _ROWS_PER_BLOCK = 256
 _COPY = 1e-20  # a distance that is only rounding
 
 
-def fit_exactly(task: Selection, choice: Choice) -> tuple[SVC, FittedSvm, Calibration]:
+def fit_exactly(task: Selection, choice: Choice) -> tuple[SVC, Expansion, Calibration]:
     """Fit scikit-learn's SVC. The search's H is not needed again, and becomes the Gram matrix."""
     search, kernel, H = choice.search, choice.search.kernels[choice.width], choice.search.H
     rows, pairs = search.held_out_pairs(choice.fits, choice.width, choice.cost, ROWS_TO_CALIBRATE)
@@ -34,12 +34,12 @@ def fit_exactly(task: Selection, choice: Choice) -> tuple[SVC, FittedSvm, Calibr
     by_class = dict(enumerate(_class_factors(task, choice)))
     svc = capped_svc(task.costs[choice.cost], len(H), by_class)
     run_interruptibly(lambda model, stop: model.fit(H, task.y, task.weights), [svc], 1)
-    return svc, FittedSvm.from_svc(svc, kernel, choice.rows), calibration
+    return svc, Expansion.from_svc(svc, kernel, choice.rows), calibration
 
 
 def fit_landmarks(
     task: Selection, choice: Choice, landmarks: int
-) -> tuple[None, FittedSvm, Calibration]:
+) -> tuple[None, Expansion, Calibration]:
     """Fit through landmarks. Its margins have another scale, so it holds out rows of its own."""
     costs = task.costs[choice.cost] * _class_factors(task, choice)[task.y]
     costs = costs * (1.0 if task.weights is None else task.weights)
@@ -81,7 +81,7 @@ def _calibrate(
     return calibration.with_distances(pairs, np.vstack(distances), task.y[rows], weights)
 
 
-def _check_landmarks(task: Selection, choice: Choice, svm: FittedSvm) -> None:
+def _check_landmarks(task: Selection, choice: Choice, svm: Expansion) -> None:
     """Warn if the model does worse on its training rows than the exact one did on others."""
     search, decided = choice.search, svm.decide(choice.rows[choice.sample], task.n_jobs)
     reached = score(task.metric, search.y, *decided, search.sample_weight)

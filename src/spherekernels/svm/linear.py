@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
-from spherekernels.arrays import Array
-from spherekernels.threads import map_blocks, slices
+from spherekernels.base.arrays import Array
+from spherekernels.base.threads import map_blocks, slices
 
 _MOST_STEPS = 100
 _TOLERANCE = 1e-5  # on the predicted fall of the objective, relative

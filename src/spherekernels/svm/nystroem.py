@@ -11,15 +11,21 @@ from itertools import combinations
 import numpy as np
 from scipy.linalg import eigh
 
-from spherekernels.arrays import Array, Matrix
+from spherekernels.base.arrays import Array, Matrix
+from spherekernels.base.sampling import sample_rows
+from spherekernels.base.threads import (
+    map_blocks,
+    run_interruptibly,
+    serial_blas,
+    slices,
+    thread_count,
+)
 from spherekernels.kernels.pairwise import pairwise
+from spherekernels.learner.expansion import Expansion
+from spherekernels.learner.grid import ScaledKernel
 from spherekernels.maps.duplicates import first_copies
-from spherekernels.sampling import sample_rows
-from spherekernels.svm.grid import ScaledKernel
 from spherekernels.svm.linear import LinearFit, fit_linear
-from spherekernels.svm.machine import FittedSvm
 from spherekernels.svm.search import FoldResult, Search
-from spherekernels.threads import map_blocks, run_interruptibly, serial_blas, slices, thread_count
 from spherekernels.validation.folds import OuterFold
 
 _SMALLEST_EIGENVALUE = 1e-9  # relative; smaller directions would be float32 noise
@@ -38,7 +44,7 @@ def fit_approximately(
     n_jobs: int | None = None,
     progress: Callable[[str], None] = lambda message: None,
     held_out: Array | None = None,
-) -> tuple[FittedSvm, Array]:
+) -> tuple[Expansion, Array]:
     """Fit one-against-one SVMs on `landmarks` of the rows. `costs` has each row's C.
 
     The exact solution is a sum over the rows inside the margin, so they make the best landmarks.
@@ -71,7 +77,7 @@ def _fit_on(
     n_jobs: int | None,
     progress: Callable[[str], None],
     held_out: Array | None = None,
-) -> tuple[FittedSvm, Array, Array]:
+) -> tuple[Expansion, Array, Array]:
     """Return the SVM on these landmarks, the rows inside any margin, and the held-out margins."""
     K = pairwise(vectors, None, kernel, n_jobs=n_jobs)
     means = K.mean(axis=0)
@@ -118,7 +124,7 @@ def _fit_on(
             refits = [fit.weights for fit in run_interruptibly(solve, jobs, threads)]
             margins = features[np.argsort(order)[held_out]] @ np.array(refits, np.float32).T
     converged = all(fit.converged for fit in fits)
-    return FittedSvm(kernel, vectors, None, coefficients, intercepts, converged), inside, margins
+    return Expansion(kernel, vectors, None, coefficients, intercepts, converged), inside, margins
 
 
 def refit_on_all_rows(

@@ -12,14 +12,14 @@ from scipy.linalg.lapack import dpotrf
 from scipy.stats import rankdata
 from sklearn.exceptions import ConvergenceWarning
 
-from spherekernels.arrays import Array
-from spherekernels.errors import InputError, check_choice, check_positive
+from spherekernels.base.arrays import Array
+from spherekernels.base.errors import InputError, check_choice, check_positive
+from spherekernels.base.sampling import sample_rows
+from spherekernels.base.threads import run_interruptibly, serial_blas, thread_count
 from spherekernels.kernels.pairwise import map_matrix
-from spherekernels.sampling import sample_rows
-from spherekernels.svm.grid import ScaledKernel
-from spherekernels.svm.memory import CHOLESKY_UP_TO, libsvm_threads
+from spherekernels.learner.grid import ScaledKernel
+from spherekernels.learner.memory import CHOLESKY_UP_TO, libsvm_threads
 from spherekernels.svm.solver import Predictions, Problem, solve_by_libsvm, solve_by_smo
-from spherekernels.threads import run_interruptibly, serial_blas, thread_count
 from spherekernels.validation.folds import Fit, OuterFold, Plan
 from spherekernels.validation.metrics import placements, score_of, tally
 

@@ -10,15 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from spherekernels.arrays import Array, Matrix, Places
+from spherekernels.base.arrays import Array, Matrix, Places
 from spherekernels.kernels.base import check_dimension
 from spherekernels.kernels.pairwise import pairwise
 from spherekernels.kernels.registry import Family
 from spherekernels.kernels.widths import typical_distance
+from spherekernels.learner.grid import width_grid
 from spherekernels.maps.kinds import candidate_maps
 from spherekernels.maps.named import SphereMap
 from spherekernels.svm.calibration import Calibration
-from spherekernels.svm.grid import width_grid
 from spherekernels.svm.search import GridScores, Search, best_cell, pooled_scores
 from spherekernels.validation.arguments import among, fold_numbers
 from spherekernels.validation.folds import Fit, search_sample

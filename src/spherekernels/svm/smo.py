@@ -7,8 +7,8 @@ choice of working pair, the stopping rule, the bias and the vote are libsvm's (F
 
 import numpy as np
 
-from spherekernels.arrays import Array
-from spherekernels.jit import compiled
+from spherekernels.base.arrays import Array
+from spherekernels.base.jit import compiled
 
 _TOLERANCE = 1e-3
 _LEAST_WORK = 1e8  # entries of K that one solve may read, or _WORK_PER_ENTRY · rows² if more

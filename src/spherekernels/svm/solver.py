@@ -6,9 +6,9 @@ import numpy as np
 from sklearn import config_context
 from sklearn.svm import SVC
 
-from spherekernels.arrays import Array
+from spherekernels.base.arrays import Array
+from spherekernels.base.threads import slices
 from spherekernels.svm.smo import solve_pairs
-from spherekernels.threads import slices
 
 _ROWS_PER_BLOCK = 512
 

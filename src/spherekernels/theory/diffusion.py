@@ -12,7 +12,7 @@ from scipy.integrate import cumulative_trapezoid
 from scipy.special import logsumexp, roots_legendre
 from scipy.stats import ks_1samp
 
-from spherekernels.arrays import Array
+from spherekernels.base.arrays import Array
 from spherekernels.kernels.harmonics import log_area
 from spherekernels.kernels.heat import Heat
 from spherekernels.theory.evidence import Evidence, decay_slope

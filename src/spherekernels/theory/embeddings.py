@@ -10,9 +10,9 @@ from typing import Any, TypeAlias
 import numpy as np
 from sklearn.datasets import load_digits
 
-from spherekernels.arrays import Array
+from spherekernels.base.arrays import Array
+from spherekernels.base.sampling import sample_rows, seed_for
 from spherekernels.embedding.quality import QualityScorer, layout_difference
-from spherekernels.sampling import sample_rows, seed_for
 from spherekernels.theory.evidence import Evidence
 
 Method: TypeAlias = Callable[..., Any]  # SNE, TSNE, or anything that takes their arguments

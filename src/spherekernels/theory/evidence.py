@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from spherekernels.errors import InputError
+from spherekernels.base.errors import InputError
 
 
 @dataclass(frozen=True)

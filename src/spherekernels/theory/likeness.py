@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 from sklearn.metrics.pairwise import rbf_kernel
 
-from spherekernels.arrays import Array
+from spherekernels.base.arrays import Array
 from spherekernels.kernels.base import KernelWithWidth, SphereKernel
 from spherekernels.kernels.closed_forms import Cosine, GeodesicGaussian, VonMisesFisher
 from spherekernels.kernels.heat import Heat

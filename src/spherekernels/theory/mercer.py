@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import factorial, lpmv, softmax
 
-from spherekernels.arrays import Array
+from spherekernels.base.arrays import Array
+from spherekernels.base.sampling import seed_for
 from spherekernels.definiteness.certificate import geodesic_counterexample
 from spherekernels.definiteness.schoenberg import integrated_coefficients
 from spherekernels.definiteness.spectrum import check_definiteness
@@ -17,7 +18,6 @@ from spherekernels.kernels.base import KernelWithWidth, SphereKernel
 from spherekernels.kernels.closed_forms import Cosine, VonMisesFisher
 from spherekernels.kernels.harmonics import eigenvalues, log_multiplicities
 from spherekernels.kernels.parametrix import Parametrix
-from spherekernels.sampling import seed_for
 from spherekernels.theory.evidence import Evidence
 
 _SEARCHED_WIDTHS = (0.1, 0.25, 0.5, 1.0, 2.0, 5.0, 20.0)

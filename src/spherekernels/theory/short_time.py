@@ -6,7 +6,7 @@ from itertools import islice
 import numpy as np
 from flint import arb, ctx
 
-from spherekernels.arrays import Array
+from spherekernels.base.arrays import Array
 from spherekernels.kernels.harmonics import polynomials
 from spherekernels.kernels.heat import Heat
 from spherekernels.kernels.parametrix import Parametrix, euclidean_log_density

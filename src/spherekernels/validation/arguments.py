@@ -9,8 +9,8 @@ from sklearn.model_selection import check_cv
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, column_or_1d
 
-from spherekernels.arrays import Array, Matrix
-from spherekernels.errors import InputError, check_count
+from spherekernels.base.arrays import Array, Matrix
+from spherekernels.base.errors import InputError, check_count
 from spherekernels.validation.folds import HELD_OUT, Fit, assign_folds, plain_fits
 
 _USUAL_FOLDS = 5

@@ -12,9 +12,9 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import StratifiedKFold
 
-from spherekernels.arrays import Array
-from spherekernels.errors import InputError
-from spherekernels.sampling import sample_rows, seed_for
+from spherekernels.base.arrays import Array
+from spherekernels.base.errors import InputError
+from spherekernels.base.sampling import sample_rows, seed_for
 
 HELD_OUT = -1
 FEWEST_FOLDS = 3  # in a study: one to test, and two to choose on

@@ -6,8 +6,8 @@ same, however uneven the folds are.
 
 import numpy as np
 
-from spherekernels.arrays import Array
-from spherekernels.errors import check_choice
+from spherekernels.base.arrays import Array
+from spherekernels.base.errors import check_choice
 
 METRICS = ("accuracy", "balanced_accuracy", "macro_f1", "roc_auc")
 NUMBER_METRICS = ("r2", "rmse", "mae")

@@ -9,10 +9,10 @@ from scipy.spatial.distance import cdist
 from sklearn.datasets import load_digits
 
 from spherekernels import SNE, TSNE
+from spherekernels.base.errors import InputError
 from spherekernels.embedding.forces import grid
 from spherekernels.embedding.forces.thread_pool import ThreadPool
 from spherekernels.embedding.forces.tree import Tree, TreeRepulsion
-from spherekernels.errors import InputError
 
 DIGITS = load_digits().data
 

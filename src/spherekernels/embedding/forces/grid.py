@@ -15,10 +15,10 @@ import numpy as np
 from scipy import fft
 from scipy.interpolate import BSpline
 
-from spherekernels.arrays import Array
+from spherekernels.base.arrays import Array
+from spherekernels.base.threads import slices
 from spherekernels.embedding.forces.tails import fast
 from spherekernels.embedding.forces.thread_pool import ThreadPool
-from spherekernels.threads import slices
 
 _BLOCK = 128  # points whose weights are computed together, which vectorises
 _MOST_PARTS = 4

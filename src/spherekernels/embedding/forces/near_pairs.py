@@ -6,7 +6,7 @@ sorted into strips as high as the reach, so a point's partners lie in three runs
 
 import numpy as np
 
-from spherekernels.arrays import Array
+from spherekernels.base.arrays import Array
 from spherekernels.embedding.forces.tails import ONE, ZERO, fast
 from spherekernels.embedding.forces.thread_pool import ThreadPool
 

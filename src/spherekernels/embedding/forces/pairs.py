@@ -16,10 +16,10 @@ from numba.extending import intrinsic
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
-from spherekernels.arrays import Array, Matrix
+from spherekernels.base.arrays import Array, Matrix
+from spherekernels.base.threads import map_blocks, slices
 from spherekernels.embedding.forces.tails import ZERO, Tail, compile_for, inlined, single_affinities
 from spherekernels.embedding.forces.thread_pool import ThreadPool
-from spherekernels.threads import map_blocks, slices
 
 _SMALLEST_SAFE_Z = 1e-6
 _NO_FORCE = ZERO, ZERO, ZERO

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from spherekernels.arrays import Array
+from spherekernels.base.arrays import Array
 from spherekernels.embedding.forces.grid import GridSum, Layer, box
 from spherekernels.embedding.forces.near_pairs import REACH, NearPairs, near_part
 from spherekernels.embedding.forces.pairs import PairRepulsion

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from spherekernels.arrays import Array, Matrix
+from spherekernels.base.arrays import Array, Matrix
 from spherekernels.embedding.forces.tails import ONE, ZERO, Tail, compile_for, single_affinities
 from spherekernels.embedding.forces.thread_pool import ThreadPool
 

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 
-from spherekernels.arrays import Array, Matrix
+from spherekernels.base.arrays import Array, Matrix
+from spherekernels.base.jit import compiled
 from spherekernels.embedding.forces.tails import NEGLIGIBLE, ZERO, Tail, compile_for
 from spherekernels.embedding.forces.thread_pool import ThreadPool
-from spherekernels.jit import compiled
 
 _CACHED_ROWS = 100_000  # more rows are renumbered, so that neighbours are close in memory
 _LANES = 32  # rows are padded to a multiple of this, which leaves no scalar remainder

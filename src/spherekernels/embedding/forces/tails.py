@@ -14,8 +14,8 @@ from typing import Any
 import numpy as np
 from numba.extending import register_jitable
 
-from spherekernels.arrays import Array
-from spherekernels.jit import compiled
+from spherekernels.base.arrays import Array
+from spherekernels.base.jit import compiled
 
 ZERO, ONE = np.float32(0), np.float32(1)
 FAST = {"nnan", "ninf", "nsz", "contract", "reassoc"}  # a true division beats a refined estimate

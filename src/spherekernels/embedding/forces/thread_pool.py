@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
-from spherekernels.threads import thread_count
+from spherekernels.base.threads import thread_count
 
 
 class ThreadPool:

@@ -14,10 +14,10 @@ from typing import Any
 
 import numpy as np
 
-from spherekernels.arrays import Array
+from spherekernels.base.arrays import Array
+from spherekernels.base.jit import compiled
 from spherekernels.embedding.forces.tails import ONE, ZERO, fast
 from spherekernels.embedding.forces.thread_pool import ThreadPool
-from spherekernels.jit import compiled
 
 _LEAF = 8  # points, within a factor of √2
 _LEAVES_PER_GROUP = 4

@@ -5,12 +5,12 @@ from typing import Any
 
 import pandas as pd
 
-from spherekernels.io.tables import Tables
 from spherekernels.kernels.registry import KERNELS
 from spherekernels.report.cautions import score_cautions
 from spherekernels.report.chapter import Chapter, ShownTable
 from spherekernels.report.chapters import classification_figures, contrasts
 from spherekernels.report.wording import is_kernel, listed, method_name, number, percent, spelled
+from spherekernels.study.tables import Tables
 
 
 def _remarks(tables: Tables) -> Iterator[str]:

@@ -6,7 +6,6 @@ import seaborn as sns
 from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 
-from spherekernels.io.tables import Tables
 from spherekernels.report.chapter import plot
 from spherekernels.report.lettering import columns_of, drawn_names
 from spherekernels.report.style import (
@@ -21,6 +20,7 @@ from spherekernels.report.style import (
     panels,
 )
 from spherekernels.report.wording import is_kernel, method_name, spelled
+from spherekernels.study.tables import Tables
 
 _SIDE_BY_SIDE, _MOST_NAMED = 15, 80  # classes in a confusion matrix
 

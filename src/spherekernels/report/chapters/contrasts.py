@@ -6,7 +6,6 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from spherekernels.io.tables import Tables
 from spherekernels.maps.views import FLAT_MAPS
 from spherekernels.report.chapter import Finding, ShownTable, plot
 from spherekernels.report.style import draw_interval, look, name_rows, panels
@@ -22,7 +21,8 @@ from spherekernels.report.wording import (
     span,
     spelled,
 )
-from spherekernels.study.intervals import BETTER, IDENTICAL, NO_DIFFERENCE, WORSE
+from spherekernels.study.tables import Tables
+from spherekernels.validation.intervals import BETTER, IDENTICAL, NO_DIFFERENCE, WORSE
 
 _SMALL = 0.04  # a difference in score
 

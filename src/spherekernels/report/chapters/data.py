@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from spherekernels.io.tables import Tables
 from spherekernels.maps.views import FLAT_MAPS
 from spherekernels.report.chapter import Chapter, ShownTable
 from spherekernels.report.lettering import can_draw, drawn_names
 from spherekernels.report.wording import is_kernel, named
+from spherekernels.study.tables import Tables
 
 
 def _cautions(tables: Tables) -> Iterator[str]:

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import pandas as pd
 from matplotlib.figure import Figure
 
-from spherekernels.io.tables import Tables
 from spherekernels.report.chapter import Chapter, Finding, ShownTable, plot
 from spherekernels.report.scatter import Scatter
 from spherekernels.report.style import (
@@ -19,6 +18,7 @@ from spherekernels.report.style import (
     panels,
 )
 from spherekernels.report.wording import listed, method_name, named, number, spelled
+from spherekernels.study.tables import Tables
 
 _FLOOR = 1e-6  # where a matrix with no negative eigenvalue at all is drawn
 _MARKERS = {"wide": "o", "reference": "s", "narrow": "^", "none": "X"}

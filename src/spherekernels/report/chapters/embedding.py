@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from spherekernels.io.tables import SETTING, SPHERE, Tables
 from spherekernels.report.chapter import Chapter, Finding, ShownTable
 from spherekernels.report.chapters.embedding_figures import FIGURES
 from spherekernels.report.explorer import packed
 from spherekernels.report.wording import number, setting_name, spelled
-from spherekernels.study.intervals import ALPHA, BETTER, NO_DIFFERENCE, WORSE
+from spherekernels.study.tables import SETTING, SPHERE, Tables
+from spherekernels.validation.intervals import ALPHA, BETTER, NO_DIFFERENCE, WORSE
 
 # A lead counts if its whole interval is beyond this: all starts can end in one embedding.
 LEAST_LEAD = 0.01

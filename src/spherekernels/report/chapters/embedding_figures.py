@@ -7,11 +7,11 @@ import pandas as pd
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 
-from spherekernels.io.tables import ALL_ROWS, SETTING, SPHERE, Tables
 from spherekernels.report.chapter import plot
 from spherekernels.report.scatter import Scatter
 from spherekernels.report.style import keys_for, legend_above, look, name_rows, offsets, panels
 from spherekernels.report.wording import number, setting_name, spelled
+from spherekernels.study.tables import ALL_ROWS, SETTING, SPHERE, Tables
 
 _SPREAD = ("kl", "trustworthiness", "separation")
 

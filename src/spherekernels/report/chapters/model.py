@@ -6,7 +6,6 @@ from typing import Any
 import pandas as pd
 
 from spherekernels import __version__
-from spherekernels.io.tables import Tables, only_dataset
 from spherekernels.report.chapter import Chapter, Finding, ShownTable
 from spherekernels.report.chapters import model_figures, number_figures
 from spherekernels.report.chapters.model_figures import short_name
@@ -23,8 +22,9 @@ from spherekernels.report.wording import (
     with_ends,
 )
 from spherekernels.study.assessment import COVERAGE, beats_chance
-from spherekernels.study.intervals import BETTER, WORSE
 from spherekernels.study.procedure import MODEL, USUAL_LEVEL
+from spherekernels.study.tables import Tables, only_dataset
+from spherekernels.validation.intervals import BETTER, WORSE
 
 _DRIVERS_NAMED, _STABLE, _STANDS_OUT = 3, 0.5, 5
 _MAPS_IN_WORDS = {

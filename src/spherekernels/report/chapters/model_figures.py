@@ -7,7 +7,6 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from spherekernels.io.tables import Tables
 from spherekernels.report.chapter import plot
 from spherekernels.report.colours import FEW_CLASSES, class_colours
 from spherekernels.report.lettering import can_draw, drawn_names, literal
@@ -27,6 +26,7 @@ from spherekernels.report.style import (
 from spherekernels.report.wording import named, percent, spelled
 from spherekernels.ridge.estimator import HIGHER, LOWER
 from spherekernels.study.assessment import CALIBRATION, PRECISION_RECALL, ROC
+from spherekernels.study.tables import Tables
 
 SHOWN = 15  # features
 _WEAKEST = 3  # classes that are named among many

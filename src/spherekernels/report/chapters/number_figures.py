@@ -4,11 +4,11 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patheffects import withStroke
 
-from spherekernels.io.tables import Tables
 from spherekernels.report.chapter import plot
 from spherekernels.report.style import GREY, INK, TWO_COLUMNS, look, panels
 from spherekernels.report.wording import number, percent
 from spherekernels.study.assessment import COVERAGE, OBSERVED
+from spherekernels.study.tables import Tables
 
 _UNFAMILIAR = 0.01
 

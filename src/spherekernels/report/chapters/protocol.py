@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import pandas as pd
 from matplotlib.figure import Figure
 
-from spherekernels.io.tables import Tables
 from spherekernels.kernels.registry import KERNELS
 from spherekernels.report.chapter import Chapter, Finding, ShownTable, plot
 from spherekernels.report.style import (
@@ -18,6 +17,7 @@ from spherekernels.report.style import (
     panels,
 )
 from spherekernels.report.wording import counted, number, percent, points, span, spelled
+from spherekernels.study.tables import Tables
 
 
 def _optimism(tables: Tables) -> Iterator[Finding]:

@@ -7,7 +7,6 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from spherekernels.io.tables import Tables
 from spherekernels.report.chapter import Chapter, Finding
 from spherekernels.report.chapters import theory_density, theory_kernels
 from spherekernels.report.chapters.theory_axes import Evidence, evidence_plot
@@ -21,6 +20,7 @@ from spherekernels.report.style import (
     offsets,
     panels,
 )
+from spherekernels.study.tables import Tables
 
 
 def _claims(tables: Tables) -> Iterator[Finding]:

@@ -13,9 +13,9 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
-from spherekernels.io.tables import Tables
 from spherekernels.report.chapter import Plot, plot
 from spherekernels.report.style import GREY, key
+from spherekernels.study.tables import Tables
 
 Evidence: TypeAlias = Callable[[str], pd.DataFrame]  # one claim's rows for a quantity
 

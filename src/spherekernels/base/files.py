@@ -1,0 +1,49 @@
+"""Files that appear whole or not at all, and named arrays in npz files, which hold no pickle."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from spherekernels.base.arrays import Matrix
+
+_SPARSE_PARTS = ("data", "indices", "indptr", "shape")
+
+
+@contextmanager
+def written_whole(path: Path) -> Iterator[Path]:
+    """Give a draft to write to, which takes the place of `path` if nothing goes wrong."""
+    draft = path.with_name(f".{path.name}.partial")
+    try:
+        yield draft
+        draft.replace(path)
+    except OSError as error:
+        error.filename = str(path)  # a failed write names no file, and the draft is not the user's
+        raise
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def save_arrays(path: Path, **arrays: Any) -> None:
+    """Write arrays, dense or CSR, under their names. None is left out."""
+    flat: dict[str, Any] = {}
+    for name, value in arrays.items():
+        if sparse.issparse(value):
+            flat |= {f"{name}.{part}": getattr(value, part) for part in _SPARSE_PARTS}
+        elif value is not None:
+            flat[name] = value
+    with path.open("wb") as file:
+        np.savez(file, allow_pickle=False, **flat)
+
+
+def load_arrays(path: Path) -> dict[str, Matrix]:
+    with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
+        arrays = dict(archive)
+    for name in [key.removesuffix(".indptr") for key in arrays if key.endswith(".indptr")]:
+        *parts, shape = (arrays.pop(f"{name}.{part}") for part in _SPARSE_PARTS)
+        arrays[name] = sparse.csr_array(tuple(parts), shape=tuple(shape))
+        arrays[name].check_format(full_check=True)  # compiled loops trust these indices
+    return arrays

@@ -1,0 +1,115 @@
+"""Keep a study's tables in the repository, redraw its figures from them, and verify a fresh run.
+
+Usage: python -m spherekernels.cli.published publish STUDY EXAMPLE_REPORT
+       python -m spherekernels.cli.published figures FOLDER [CONFIG]
+       python -m spherekernels.cli.published verify STUDY
+"""
+
+import json
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+import pandas as pd
+
+from spherekernels.base.errors import MISTAKE, InputError
+from spherekernels.pipeline.config import resolve_config
+from spherekernels.report.chapter import Plot
+from spherekernels.report.contents import CHAPTERS
+from spherekernels.report.differences import RULES, differences
+from spherekernels.steps.figures import Drawing, put_in_place
+from spherekernels.steps.tables import ALL_TABLES, read_study
+from spherekernels.study.config import Config
+from spherekernels.study.config_file import read_config_file
+from spherekernels.study.stages import FigureSettings
+from spherekernels.study.tables import SETTING, SPHERE, Tables, only_dataset
+
+PUBLISHED = Path("results/published")
+_PLOTS = {plot.name: plot for chapter in CHAPTERS for plot in chapter.figures}
+_SHOWN_IN_THE_DOCS = {"effects": None, "protocols": None, "embeddings": "webkb_full"}
+_PLAIN_UP_TO = 100_000  # bytes; larger tables are gzipped
+_ONLY_DRAWN = ("coordinates", "kernel_pca", "model_curves", "model_field")
+_MOST_POINTS = 2000
+_MOST_DRIVERS = 100
+_OTHER_KEYS = set(Config.model_fields) - {"figures"}
+
+
+def publish(study: Path, example: str | Path) -> None:
+    """Store all tables but the predictions and the documents' text, and an example of a report.
+
+    Each method keeps one embedding of up to 2,000 rows in the plane, and one on the sphere.
+    """
+    tables = _read(study)
+    del tables["svm_predictions"], tables["model_predictions"]
+    tables["influence"] = tables["influence"].groupby("dataset").head(_MOST_DRIVERS)
+    points = tables["coordinates"]
+    settings = points[["dataset", *SETTING]].drop_duplicates()
+    points = points.merge(settings[~settings.dataset.duplicated() | (settings.form == SPHERE)])
+    tables["coordinates"] = points.groupby(["dataset", "method", "form"]).head(_MOST_POINTS)
+    drawn = pd.concat(tables[name][["dataset", "id"]] for name in ("coordinates", "kernel_pca"))
+    targets = tables["samples"].dropna(subset="target").drop(columns="text")
+    tables["samples"] = targets.merge(drawn.drop_duplicates())
+    shutil.rmtree(PUBLISHED, ignore_errors=True)
+    for folder in ("tables", "figures"):
+        (PUBLISHED / folder).mkdir(parents=True)
+    for name, rows in tables.items():
+        large = (study / f"tables/{name}.csv").stat().st_size > _PLAIN_UP_TO
+        digits = 4 if name in _ONLY_DRAWN else 12
+        ALL_TABLES[name].write(
+            PUBLISHED / f"tables/{name}.csv{'.gz' if large else ''}", rows, digits
+        )
+    shutil.copy(study / "provenance.json", PUBLISHED)
+    shutil.copy(example, PUBLISHED / "example-report.html")
+    stored = _read(PUBLISHED)
+    for name, dataset in _SHOWN_IN_THE_DOCS.items():
+        source = only_dataset(stored, dataset) if dataset else stored
+        _draw([_PLOTS[name]], source, FigureSettings(formats=["png"]), PUBLISHED / "figures")
+
+
+def redraw(folder: Path, config: str | None = None) -> None:
+    """Draw every figure that applies to the published tables, as the config's `figures` asks."""
+    # A study's other keys may be left out, but a misspelt one must not pass.
+    given = read_config_file(config) if config else {}
+    stand_in = {"study": "figures", "datasets": {"digits": {"loader": "digits"}}}
+    given = {key: value for key, value in given.items() if key not in _OTHER_KEYS}
+    settings = resolve_config(stand_in | given, str(config)).figures
+    print(f"Drew {_draw(_PLOTS.values(), _read(PUBLISHED), settings, folder)} files into {folder}.")
+
+
+def verify(study: Path) -> None:
+    """Exit with the differences from the published tables, on the study's `only` data sets."""
+    published, fresh = _read(PUBLISHED), _read(study)
+    if json.loads((study / "provenance.json").read_text())["config"]["only"]:
+        for name, rows in published.items():
+            if "dataset" in rows:
+                published[name] = rows[rows.dataset.isin(fresh["datasets"].dataset)]
+    if found := list(differences(published, fresh)):
+        sys.exit("\n".join([*found, f"{len(found)} difference(s) from {PUBLISHED}."]))
+    print(f"{sum(len(fresh[name]) for name in RULES):,} rows agree with {PUBLISHED}.")
+
+
+def _read(study: Path) -> Tables:
+    return read_study(sorted((study / "tables").glob("*.csv*")))
+
+
+def _draw(plots: Iterable[Plot], tables: Tables, settings: FigureSettings, folder: Path) -> int:
+    with tempfile.TemporaryDirectory() as drafts:
+        Drawing(tables, Path(drafts), settings).all(plots)
+        figures = list(Path(drafts).glob("figures/*"))
+        for figure in figures:
+            put_in_place(figure, folder / figure.name)
+    return len(figures)
+
+
+if __name__ == "__main__":
+    actions: dict[str, Callable[..., None]] = {
+        "publish": publish,
+        "figures": redraw,
+        "verify": verify,
+    }
+    try:
+        actions[sys.argv[1]](Path(sys.argv[2]), *sys.argv[3:])
+    except InputError as error:
+        sys.exit(MISTAKE + str(error))

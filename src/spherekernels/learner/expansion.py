@@ -1,0 +1,125 @@
+"""A fitted SVM as plain arrays, which predicts any number of rows in blocks."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from scipy.spatial.distance import squareform
+from sklearn.svm import SVC
+
+from spherekernels.base.arrays import Array, Matrix
+from spherekernels.base.threads import serial_blas, slices
+from spherekernels.kernels.pairwise import pairwise
+from spherekernels.learner.grid import ScaledKernel
+
+_CELLS_PER_BLOCK = 1 << 24
+
+
+@dataclass(frozen=True)
+class Expansion:
+    """A decision for each pair of classes: a weighted sum of kernels, and an intercept.
+
+    An exact SVM has libsvm's layout: support vectors by class, and `sizes` of each. An
+    approximate one has no `sizes`, landmarks for vectors, and a row of coefficients for each pair.
+    """
+
+    kernel: ScaledKernel
+    vectors: Matrix
+    sizes: Array | None
+    coefficients: Array
+    intercepts: Array
+    converged: bool = True
+
+    @classmethod
+    def from_svc(cls, svc: SVC, kernel: ScaledKernel, rows: Matrix) -> Self:
+        sign = -1 if len(svc.classes_) == 2 else 1  # scikit-learn flips libsvm's two-class signs
+        arrays = rows[svc.support_], svc.n_support_, sign * svc.dual_coef_, sign * svc.intercept_
+        return cls(kernel, *arrays, svc.fit_status_ == 0)
+
+    @property
+    def classes(self) -> int:
+        return (1 + math.isqrt(1 + 8 * len(self.intercepts))) // 2
+
+    @property
+    def landmarks(self) -> int | None:
+        return self.vectors.shape[0] if self.sizes is None else None
+
+    def check(self, classes: int) -> None:
+        """Raise a ValueError unless the arrays, as read from a file, fit together."""
+        count, pairs, sizes = self.vectors.shape[0], classes * (classes - 1) // 2, self.sizes
+        shape = (pairs if sizes is None else classes - 1, count)
+        if not (
+            (self.coefficients.shape, self.intercepts.shape) == (shape, (pairs,))
+            and (
+                sizes is None
+                or (len(sizes), sizes.sum(), sizes.min() >= 0) == (classes, count, True)
+            )
+            and np.isfinite(self.coefficients).all()
+            and np.isfinite(self.intercepts).all()
+        ):
+            raise ValueError("The model's arrays do not fit together.")
+
+    def decide(self, rows: Matrix, n_jobs: int | None = None) -> tuple[Array, Array]:
+        """Return each unit row's class, and its scores as `SVC.decision_function` gives them."""
+        votes = self.by_block(lambda pairs: vote(pairs, self.classes), rows, n_jobs)
+        classes, scores = map(np.concatenate, zip(*votes, strict=True))
+        return classes, scores
+
+    def by_block(self, use: Callable[[Array], Any], rows: Matrix, n_jobs: int | None) -> list[Any]:
+        """Return what `use` makes of the pairs' margins, for one block of unit rows at a time."""
+        widest = max(self.vectors.shape[0], 2 * len(self.intercepts))
+        with serial_blas():
+            return [
+                use(
+                    self.pair_margins(
+                        pairwise(rows[block], self.vectors, self.kernel, n_jobs=n_jobs)
+                    )
+                )
+                for block in slices(rows.shape[0], max(256, _CELLS_PER_BLOCK // widest))
+            ]
+
+    def pair_coefficients(self) -> Matrix:
+        """Return each vector's coefficient in each pair, with shape (pairs, vectors)."""
+        if self.sizes is None:
+            return self.coefficients
+        own, slot = np.repeat(np.arange(self.classes), self.sizes), np.arange(self.classes - 1)
+        rival = slot[:, None] + (slot[:, None] >= own)
+        numbers = squareform(np.arange(len(self.intercepts)))
+        places = numbers[own, rival].ravel(), np.tile(np.arange(len(own)), len(slot))
+        return sparse.csr_array(
+            (self.coefficients.ravel(), places), (len(self.intercepts), len(own))
+        )
+
+    def pair_margins(self, K: Array) -> Array:
+        """Return a margin for each pair of classes, in favour of its first, from rows of K."""
+        if self.sizes is None:
+            return K @ self.coefficients.T + self.intercepts
+        parts = np.split(np.arange(K.shape[1]), np.cumsum(self.sizes)[:-1])
+        sums = [K[:, part] @ self.coefficients[:, part].T for part in parts]
+        pairs = [sums[a][:, b - 1] + sums[b][:, a] for a, b in combinations(range(len(parts)), 2)]
+        return np.column_stack(pairs) + self.intercepts
+
+
+Machine = Expansion  # its name in pickles of release 1
+
+
+def vote(pairs: Array, classes: int) -> tuple[Array, Array]:
+    """Return winners and scores from the pairs' decisions. A tied vote goes to the first class."""
+    votes, confidence = np.zeros((2, len(pairs), classes))
+    for decision, (a, b) in zip(pairs.T, combinations(range(classes), 2), strict=True):
+        votes[:, a] += decision > 0
+        votes[:, b] += decision <= 0
+        confidence[:, a] += decision
+        confidence[:, b] -= decision
+    winners = votes.argmax(axis=1)
+    if classes == 2:
+        return winners, -pairs[:, 0]
+    scores = votes + confidence / (3 * (np.abs(confidence) + 1))
+    # After a tie SVC's best score can be another class's than its prediction. Ours cannot.
+    overtaken = np.flatnonzero(scores.argmax(axis=1) != winners)
+    scores[overtaken, winners[overtaken]] = np.nextafter(scores[overtaken].max(axis=1), np.inf)
+    return winners, scores

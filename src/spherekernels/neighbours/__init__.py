@@ -1,0 +1,1 @@
+"""The searches for each row's nearest neighbours."""

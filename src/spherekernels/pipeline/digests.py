@@ -1,0 +1,72 @@
+"""Checksums that tell Snakemake when a data file or a step's source has changed."""
+
+import ast
+import hashlib
+from functools import cache
+from pathlib import Path
+
+from spherekernels.base.errors import InputError
+from spherekernels.read.formats.companions import companions, data_file
+from spherekernels.study.sources import Source
+
+_PACKAGE = Path(__file__).parents[1]
+
+
+def require_file(path: str) -> str:
+    if not Path(path).is_file():
+        raise InputError(
+            f"there is no file {path!r}. Give its full path, or its path from {Path.cwd()}."
+        )
+    return path
+
+
+def file_digest(path: str | Path) -> str:
+    with Path(path).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def given_files(entry: Source) -> list[str]:
+    """Return the files and folders that a data set's entry names, but for its downloads."""
+    given = (*entry.paths, entry.labels, entry.features_of)
+    return [name for name in given if name and name not in entry.downloads]
+
+
+def data_files(entry: Source) -> list[str]:
+    """Return the files that are read for those names, with their companions."""
+    names = [str(data_file(Path(n))) if Path(n).is_dir() else n for n in given_files(entry)]
+    return names + [str(other) for name in names for other in companions(Path(name))]
+
+
+def source_checksum(entry: Source) -> str | None:
+    """Return the SHA-256 of each of its files, joined by spaces."""
+    pinned = [download.sha256 for download in entry.downloads.values()]
+    return " ".join([*map(file_digest, map(require_file, data_files(entry))), *pinned]) or None
+
+
+def source_files(module: str) -> list[Path]:
+    """Return the module's file, all that it imports from this package, and their templates."""
+    found: set[Path] = set()
+    pending = [module]
+    while pending:
+        path = _PACKAGE.parent.joinpath(*pending.pop().split(".")).with_suffix(".py")
+        if path.is_file() and path not in found:
+            found |= {path, *path.parent.glob("templates/**/*.*")}
+            pending += _imports(path)
+    return sorted(found)
+
+
+def source_digest(module: str) -> str:
+    """Return one digest of a step's source. Snakemake itself sees no edit to an import."""
+    digests = " ".join(file_digest(path) for path in source_files(module))
+    return hashlib.sha256(digests.encode()).hexdigest()[:16]
+
+
+@cache
+def _imports(path: Path) -> list[str]:
+    names = []
+    for node in ast.walk(ast.parse(path.read_bytes())):
+        if isinstance(node, ast.Import):
+            names += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom) and node.module:
+            names += [node.module, *(f"{node.module}.{alias.name}" for alias in node.names)]
+    return [name for name in names if name.startswith(f"{_PACKAGE.name}.")]

@@ -1,0 +1,374 @@
+"""Rows of cells from CSV, TSV and their kin, or from a sheet, as a table."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from functools import cache
+from io import BytesIO
+from itertools import chain, islice
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from spherekernels.base.arrays import Matrix
+from spherekernels.base.errors import InputError
+from spherekernels.base.limits import check_shape
+from spherekernels.read.formats.header import (
+    column_names,
+    first_sample,
+    header_position,
+    is_header,
+    used_width,
+)
+from spherekernels.read.formats.plain_numbers import load_numbers, spread
+from spherekernels.read.options import ReadOptions
+from spherekernels.read.tables.cells import MISSING, any_number, decimal_mark, parse_cells
+from spherekernels.read.tables.names import (
+    Note,
+    clean_text,
+    is_id_name,
+    is_otu_header,
+    list_note,
+    loose_name,
+    numbered,
+    quote_some,
+    title_notes,
+)
+from spherekernels.read.tables.table import Table
+
+_SEPARATORS = "\t;|,"  # in a tie the comma loses, since it may be a decimal mark
+_POINT_AND_THREE = re.compile(r"\.\d{3}(?!\d)")
+LIST_CELL = re.compile(r"\[[-+.\deE,\s]{7,}\]")
+_INSDC = {"not applicable", "missing", "not collected", "not provided", "restricted access"}
+_LONGEST_SAMPLE = 20_000  # lines, where NumPy has printed each list on many
+_SAMPLE = 60  # lines that settle the separator and the header
+_BATCH_CELLS = 1 << 21  # rows are converted in batches, so a sparse table is never dense in memory
+
+
+class Row(NamedTuple):
+    """One row as text. It is cut into cells only where that is needed, which is seldom."""
+
+    line: int
+    text: str
+    first: str  # its first cell
+    width: int  # it has at most this many cells, blank ones at its end aside
+
+    @classmethod
+    def of_cells(cls, line: int, cells: list[str]) -> Self:
+        """Return the row with commas between its cells."""
+        text = ",".join('"' + cell.replace('"', '""') + '"' for cell in cells)
+        return cls(line, text, cells[0] if cells else "", len(cells))
+
+
+class Grid:
+    """A header and the rows below it. `known` has names that the header may hold."""
+
+    def __init__(
+        self, rows: Iterable[Row], separator: str, options: ReadOptions, known: Collection[str] = ()
+    ) -> None:
+        self.separator, self._options = separator, options
+        filled = (row for row in rows if row.first.strip() or used_width(self._cells(row)))
+        top = list(islice(filled, _SAMPLE))
+        if not top:
+            raise InputError("It is empty.")
+        sample = [self._cells(row) for row in top]
+        # Where samples are in columns, the label names a row below the header.
+        start = header_position(sample, None if options.samples_in == "columns" else options.label)
+        self.notes: list[Note] = []
+        header = self._read_header(top[start].line, sample[start], sample[start + 1 :], known)
+        if not self.has_names:
+            start = first_sample(sample, start)
+            self.notes.append(
+                Note(f"Line {top[start].line} holds data, so the columns are named 0, 1, ….")
+            )
+        self.notes[:0] = title_notes([" ".join(cells).strip() for cells in sample[:start]])
+        self._with_terms: set[int] = set()  # columns in which INSDC's terms mean a gap
+        self._skipped: list[int] = []
+        below = chain(top[start + self.has_names :], filled)
+        self.rows = [row for row in below if self._is_data(row, header)]
+
+    def column(self, j: int) -> list[str]:
+        """Return a column's cells as they are written: 007 stays 007."""
+        return [clean_text(cell) for rows in self._batches() for cell in self._text(rows, [j])[0]]
+
+    def row(self, i: int) -> list[str]:
+        cells = [clean_text(cell) for cell in self._cells(self.rows[i])]
+        return cells + [""] * (len(self.names) - len(cells))
+
+    def decimal(self, point_is_usual: bool) -> str:
+        """Return the decimal mark that the cells demand."""
+        o = self._options
+        named = {loose_name(name) for name in (o.label, o.id, o.group, *o.ignore) if name}
+        # The id 7.1 says nothing about the numbers.
+        skip = {
+            j for j, name in enumerate(self.names) if loose_name(name) in named or is_id_name(name)
+        }
+        if self.names[0] in ("", "index") or is_otu_header(self.names[0]):
+            skip.add(0)
+        cells = (
+            (line, cell)
+            for line, row in ((row.line, self._cells(row)) for row in self.rows)
+            if "," in (joined := "".join(row[0 in skip :])) or "." in joined
+            for j, cell in enumerate(row)
+            if ("," in cell or "." in cell) and j not in skip
+        )
+        return decimal_mark(cells, point_is_usual)
+
+    def table(self, decimal: str) -> Table:
+        if not self.rows:
+            raise InputError("It has a header but no rows.")
+        check_shape(len(self.rows), len(self.names))
+        blocks, done = [], 0
+        words: dict[int, dict[int, str]] = {}
+        for rows in self._batches():
+            values, found = self._numbers(rows, decimal)
+            blocks.append(values)
+            for j, cells in found.items():
+                words.setdefault(j, {}).update({done + i: cell for i, cell in cells.items()})
+            done += len(rows)
+        if self._skipped:
+            self.notes.append(list_note("Skipped", self._skipped, "line", "of comments or headers"))
+        if decimal == ",":
+            self.notes.append(Note("The decimal mark is a comma."))
+
+        @cache
+        def column_text(j: int) -> list[str]:
+            return list(words[j].values()) if len(words.get(j, ())) == done else self.column(j)
+
+        return Table(
+            self.names,
+            sparse.vstack(blocks, format="csr") if blocks[1:] else blocks[0],
+            words,
+            lines=[row.line for row in self.rows],
+            column_text=column_text,
+            row_text=self.row,
+            has_names=self.has_names,
+            notes=self.notes,
+        )
+
+    def _read_header(
+        self, line: int, first: list[str], below: list[list[str]], known: Collection[str]
+    ) -> list[str]:
+        """Name the columns, and return the cells by which a repeat of the header is known."""
+        stated = self._options.header
+        self.names = column_names(first, below, may_be_short=stated is not False)
+        if is_short := len(self.names) > len(first):
+            self.notes.append(
+                Note("The header is one field short, as R writes it: names come first.")
+            )
+        verdict = is_short or is_header(self.names, below, self._options, known)
+        if verdict is None:
+            raise InputError(
+                f"Line {line} ({quote_some(self.names)}) may name the columns or be a sample. "
+                "Say which with --header or --no-header (header in a config). In a label file, "
+                "name the columns in words."
+            )
+        self.has_names = verdict
+        if not self.has_names:
+            self.names = numbered(len(self.names))
+        elif any(any_number(name) is None for name in self.names):
+            return first
+        elif stated is None and self.names[0]:
+            self.notes.append(
+                Note(f"The numbers on line {line} name the columns. If not, use --no-header.")
+            )
+        return []  # a row of numbers may equal such a first line by chance
+
+    def _is_data(self, row: Row, header: list[str]) -> bool:
+        """Whether a row is neither a comment nor the header again. One too long is an error."""
+        width = len(self.names)
+        if row.width <= width and row.first[:1] != "#" and [row.first] != header[:1]:
+            return True
+        cells = self._cells(row)
+        if row.first == "#q2:missing":
+            self._with_terms = {j for j, c in enumerate(cells) if c.strip() == "INSDC:missing"}
+        is_comment = row.first.startswith("#") and width > 2 and used_width(cells) == 1
+        if is_comment or row.first.startswith("#q2:") or cells == header:
+            self._skipped.append(row.line)
+            return False
+        if used_width(cells) > width:
+            raise InputError(
+                f"Line {row.line} has {used_width(cells)} cells, but the header has {width}. "
+                "Put quotes around a cell that holds the separator."
+            )
+        return True
+
+    def _numbers(self, rows: list[Row], decimal: str) -> tuple[Matrix, dict[int, dict[int, str]]]:
+        """Return the rows' numbers, and their words by column and row."""
+        plain, values = self._plain_columns(rows, decimal)
+        others = sorted(set(range(len(self.names))) - set(plain))
+        rest, words = np.empty((len(rows), len(others))), {}
+        for k, cells in enumerate(self._text(rows, others)):
+            rest[:, k], found = parse_cells(cells, decimal)
+            if found:
+                words[others[k]] = found
+        if others:
+            values = values + spread(rest, others, len(self.names))
+        values.data[np.isinf(values.data)] = np.nan
+        return values, words
+
+    def _plain_columns(self, rows: list[Row], decimal: str) -> tuple[list[int], Matrix]:
+        """Return the columns that a library converts at once, and their numbers.
+
+        pandas knows gaps and every dialect. NumPy goes first where it can, because it has no cost
+        for each column: it reads a wide table of counts three times as fast.
+        """
+        texts = [row.text for row in rows]
+        if self.separator == " ":  # NumPy would cut at tabs and no-break spaces too
+            is_plain = all(map(str.isprintable, texts))
+        else:
+            is_plain = self.separator != decimal and not any(' "' in text for text in texts)
+        if is_plain:
+            if decimal == ",":  # a point then groups thousands, and must not pass
+                texts = [text.replace(".", "?").replace(",", ".") for text in texts]
+            first = self._cells(rows[0])[: len(self.names)]
+            plain = np.flatnonzero(~np.isnan(parse_cells(first, decimal)[0])).tolist()
+            is_sparse = first.count("0") + first.count("0.0") > 0.75 * len(first)
+            with suppress(ValueError):
+                return plain, load_numbers(texts, self.separator, plain, len(self.names), is_sparse)
+        # pandas' default parser may be wrong in the last bit.
+        frame = self._frame(
+            rows,
+            range(len(self.names)),
+            na_values=MISSING,
+            decimal=decimal,
+            float_precision="round_trip",
+        )
+        plain = [j for j, dtype in enumerate(frame.dtypes) if dtype.kind in "iuf"]
+        return plain, spread(frame.iloc[:, plain].to_numpy(np.float64), plain, len(self.names))
+
+    def _text(self, rows: list[Row], columns: list[int]) -> list[list[str]]:
+        """Return the cells of some columns, unchanged."""
+        if not any(columns):  # at most the first, which is cut off already
+            return [[row.first for row in rows] for _ in columns]
+        texts = self._frame(rows, columns, dtype=object, na_filter=False).to_numpy().T.tolist()
+        return [
+            ["" if c.strip() in _INSDC else c for c in cells] if j in self._with_terms else cells
+            for j, cells in zip(columns, texts, strict=True)
+        ]
+
+    def _batches(self) -> Iterator[list[Row]]:
+        size = max(1, _BATCH_CELLS // len(self.names))
+        return (self.rows[start : start + size] for start in range(0, len(self.rows), size))
+
+    def _frame(self, rows: list[Row], columns: Iterable[int], **how: Any) -> pd.DataFrame:
+        # Under a header of full width, pandas pads short rows and cuts blank cells off long ones.
+        header = self.separator.join(numbered(len(self.names)))
+        return pd.read_csv(
+            BytesIO("\n".join([header, *(row.text for row in rows)]).encode()),
+            sep=self.separator,
+            usecols=columns,
+            index_col=False,
+            skipinitialspace=True,
+            skip_blank_lines=False,
+            keep_default_na=False,
+            low_memory=False,
+            **how,
+        )
+
+    def _cells(self, row: Row) -> list[str]:
+        return _split(row, self.separator)
+
+
+def text_grid(lines: list[str], options: ReadOptions, known: Collection[str] = ()) -> Grid:
+    separator = _separator(lines)
+    rows = _rows(lines, separator)
+    if not separator.isascii():  # pandas takes one byte
+        rows = (Row.of_cells(row.line, _split(row, separator)) for row in rows)
+        return Grid(rows, ",", options, known)
+    return Grid(rows, separator, options, known)
+
+
+def bare_list(lines: list[str]) -> list[str] | None:
+    """Return the cells of a text with one on each line, such as "T cell", or None for a table."""
+    lines = "\n".join(lines).rstrip().split("\n")
+    separator = _separator(lines)
+    rows = [_split(row, separator) for row in _rows(lines, separator)]
+    if max(map(used_width, rows)) <= 1:
+        return [clean_text(cells[0]) if cells else "" for cells in rows]
+    # Ids would differ from line to line, and a table would have few lines of one cell.
+    firsts, alone = [cells[0] for cells in rows if cells], sum(len(cells) == 1 for cells in rows)
+    is_ragged = separator != "\t" and alone > len(rows) / 4
+    if (separator == " " or is_ragged) and len(set(firsts)) < len(firsts) * (1 if alone else 0.8):
+        return [clean_text(line).strip('"') for line in lines]
+    return None
+
+
+def read_delimited(lines: list[str], options: ReadOptions, known: Collection[str] = ()) -> Table:
+    grid = text_grid(lines, options, known)
+    sign_of_commas = '"' if grid.separator == "," else ","
+    # Among semicolons, or in a table of counts, 1.234 may well be a thousand and more.
+    point_is_usual = grid.separator != ";" and not is_otu_header(grid.names[0])
+    in_doubt = any(
+        sign_of_commas in row.text or (not point_is_usual and _POINT_AND_THREE.search(row.text))
+        for row in grid.rows
+    )
+    return grid.table(options.decimal or (grid.decimal(point_is_usual) if in_doubt else "."))
+
+
+def _rows(lines: list[str], separator: str) -> Iterator[Row]:
+    """Yield the rows with their line numbers. Inside quotes, a row goes on in the next line."""
+    lines = [line.strip() for line in lines] if separator == " " else lines
+    rest: str | None = ""
+
+    def heads() -> Iterator[str]:
+        # After a line's last quote, separators need only be counted.
+        nonlocal rest
+        for line in lines:
+            cut = line.find(separator, line.rfind('"') + 1)
+            head, rest = (line, "") if cut < 0 else (line[:cut], line[cut:])
+            yield head + "\n"
+        rest = None
+
+    reader, start = csv.reader(heads(), delimiter=separator, skipinitialspace=True), 0
+    with suppress(csv.Error):
+        for cells in reader:
+            if rest is None:
+                break
+            width = max(1, len(cells)) + rest.rstrip(separator + " ").count(separator)
+            text = "\n".join(lines[start : reader.line_num])
+            row = Row(start + 1, text, cells[0] if cells else "", width)
+            yield row._replace(first=_split(row, separator)[0]) if "\n" in text else row
+            start = reader.line_num
+        else:
+            return
+    raise _unclosed(start + 1)
+
+
+def _split(row: Row, separator: str) -> list[str]:
+    try:
+        return next(csv.reader([row.text], delimiter=separator, skipinitialspace=True), [])
+    except csv.Error:
+        raise _unclosed(row.line) from None
+
+
+def _unclosed(line: int) -> InputError:
+    return InputError(f'A quote (") on line {line} is never closed, or a cell there is too long.')
+
+
+def _separator(lines: list[str]) -> str:
+    """Return the separator that cuts the most lines into as many cells, or one fewer for R."""
+    if stated := re.fullmatch(r'"?sep=(.)"?\s*', lines[0]):
+        return stated[1]
+    sample = list(islice(filter(str.strip, lines), _SAMPLE))
+    if any("[" in line for line in sample):  # the commas and line ends in a list separate nothing
+        is_wrapped = any(line.count("[") > line.count("]") for line in sample)
+        text = "\n".join(lines[:_LONGEST_SAMPLE] if is_wrapped else sample)
+        sample = list(islice(filter(str.strip, LIST_CELL.sub("x", text).split("\n")), _SAMPLE))
+        if is_wrapped and len(lines) > _LONGEST_SAMPLE:
+            sample = sample[: max(2, len(sample) // 4)]  # the last list may be cut in two
+
+    def agreement(separator: str) -> int:
+        widths: Counter[int] = Counter()
+        with suppress(InputError):
+            for row in _rows(sample, separator):
+                widths[len(_split(row, separator))] += 1
+        del widths[1]
+        return max((widths[width] + widths[width - 1] for width in widths), default=0)
+
+    best = max(_SEPARATORS, key=agreement)
+    return best if agreement(best) > len(sample) / 4 or not agreement(" ") else " "

@@ -1,0 +1,185 @@
+"""Documents, one a line or in a column of a table, as sparse counts of words."""
+
+import re
+import unicodedata
+from collections import Counter
+from dataclasses import replace
+from functools import cache
+from itertools import islice
+
+import numpy as np
+from scipy import sparse
+
+from spherekernels.base.errors import InputError
+from spherekernels.base.limits import check_shape
+from spherekernels.read.options import DEFAULT_LABEL, ReadOptions
+from spherekernels.read.tables.names import (
+    ONE_LABEL,
+    TEXT_HEADINGS,
+    Note,
+    clean_text,
+    find,
+    list_note,
+    loose_name,
+    quote_some,
+    title_notes,
+)
+from spherekernels.read.tables.table import Table, has_units, id_column, is_id_column
+
+_WORD = re.compile(r"\w+")
+_PROSE = re.compile(r"[^\W\d]{2}[.,;:!?]? +[^\W\d]{2}")
+_FASTTEXT = re.compile(r"__label__(\S+)\s?(.*)")
+_FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)")
+_SAMPLE = 50
+_START = 160  # characters of a document that are kept to show
+_UNPRINTABLE = re.compile(r"[\s\x00-\x1f\x7f\ud800-\udfff]+")
+_JOINERS = dict.fromkeys(map(ord, "\xad\u200c\u200d"))  # they only shape a word
+
+
+def looks_like_documents(lines: list[str]) -> bool:
+    """Whether most lines are prose, with at most one tab and none of a table's numbers."""
+    sample = [line.strip() for line in islice(filter(str.strip, lines), _SAMPLE)]
+    names = [loose_name(name).strip('"') for name in re.split("[,;|]", sample[0] if sample else "")]
+    are_names = len(names) > 1 and not any(" " in name for name in names)
+    if are_names and {DEFAULT_LABEL, "label", *TEXT_HEADINGS} & set(names):
+        return False  # the header of a table that has a column of text
+    sample = [line if line.isascii() else re.sub(f"[{_marks()}]", "a", line) for line in sample]
+    prose = sum(
+        line.startswith("__label__")
+        or (
+            line.count("\t") <= 1
+            and _PROSE.search(line.rpartition("\t")[2]) is not None
+            and ("\t" in line or not re.search(r'[,;|] ?"?-?\d[\d.]*"? ?([,;|]|$)', line))
+        )
+        for line in sample
+    )
+    return prose > len(sample) / 2
+
+
+def read_documents(lines: list[str], header: bool | None = None) -> Table:
+    for number, line in enumerate(lines, 1):
+        if line.count("__label__") > 1 and len(set(_FASTTEXT_LABEL.findall(line))) > 1:
+            found = quote_some(_FASTTEXT_LABEL.findall(line))
+            raise InputError(f"Line {number} has several labels: {found}. {ONE_LABEL}")
+    rows = [(number, *split_label(line)) for number, line in enumerate(lines, 1) if line.strip()]
+    if not rows:
+        raise InputError("It is empty.")
+    classes = Counter(label for _, label, _ in rows if label)
+    # A class alone on a line is an empty document, whose tab an editor trimmed.
+    rows = [
+        (n, clean_text(t), "") if not c and clean_text(t) in classes else (n, c, t)
+        for n, c, t in rows
+    ]
+    notes = [Note("Each line is a document, and each column counts one word.")]
+    start = next((i for i, (_, c, t) in enumerate(rows) if c and (t.strip() or classes[c] > 1)), 0)
+    start = start if classes.total() > len(rows) / 2 else 0
+    if header is None:
+        header = loose_name(rows[start][2]) in TEXT_HEADINGS and classes[rows[start][1]] <= 1
+    start += header
+    notes += title_notes([lines[row[0] - 1] for row in rows[:start]], "the first document")
+    table = count_words([text for _, _, text in rows[start:]])
+    labels = {DEFAULT_LABEL: [label for _, label, _ in rows[start:]]} if classes else {}
+    return replace(table, lines=[row[0] for row in rows[start:]], annotations=labels, notes=notes)
+
+
+def prose_column(table: Table) -> int | None:
+    """Return the column with the most running text, if there is one."""
+    sizes = {
+        j: sum(map(len, table.words[j].values()))
+        for j in table.text_columns()
+        if sum(" " in cell for cell in table.words[j].values()) > len(table.words[j]) / 2
+        and not has_units(table, j)
+    }
+    return max(sizes, key=lambda j: sizes[j], default=None)
+
+
+def documents_column(table: Table, options: ReadOptions) -> int | None:
+    """Return the column of running text, if no column of numbers could be a feature instead."""
+    if table.kind != "table" or table.tool or (column := prose_column(table)) is None:
+        return None
+    if column in table.keep:
+        return column
+    names = (options.label, options.id, options.group, options.split, *options.ignore)
+    named = {find(name, table.names) for name in names if name}
+    text, numbers = set(table.text_columns()), table.number_counts()
+    has_features = any(
+        j not in named
+        and name
+        and (has_units(table, j) if j in text else numbers[j])
+        and not is_id_column(table, j)
+        for j, name in enumerate(table.names)
+    )
+    return None if has_features or column in named else column
+
+
+def column_documents(
+    table: Table, column: int, id_name: str | None, *roles: str | None, may_repeat: bool = False
+) -> Table:
+    """Read one column as documents. The ids and the columns in `roles` stay as annotations."""
+    found = {name: j for name in roles if name and (j := find(name, table.names)) is not None}
+    id_name = id_name if id_name and find(id_name, table.names) is not None else None
+    id_at = id_column(table, id_name, {column, *found.values()}, may_repeat)
+    used = {column, id_at, *found.values()}
+    notes = [
+        *table.notes,
+        Note(f"Each cell of {table.names[column]!r} is a document of counted words."),
+    ]
+    if unused := [name for j, name in enumerate(table.names) if j not in used]:
+        notes.append(list_note("Left out", unused, "column", "beside the documents"))
+    return replace(
+        count_words(table.text(column)),
+        ids=table.ids if id_at is None else table.text(id_at),
+        annotations={name: table.text(j) for name, j in found.items()},
+        notes=notes,
+    )
+
+
+def words_in(text: str) -> list[str]:
+    """Return the runs of letters and digits, with their accents and vowel signs, in lower case."""
+    text = clean_text(text).lower()
+    if text.isascii():
+        return _WORD.findall(text)
+    return _marked_word().findall(unicodedata.normalize("NFC", text.translate(_JOINERS)))
+
+
+@cache
+def _marks() -> str:
+    """Return all combining marks, such as accents, which Python's \\w leaves out."""
+    letters = map(chr, range(0x300, 0x1F000))
+    return "".join(letter for letter in letters if unicodedata.category(letter)[0] == "M")
+
+
+@cache
+def _marked_word() -> re.Pattern[str]:
+    return re.compile(rf"\w[\w{_marks()}]*")
+
+
+def count_words(texts: list[str]) -> Table:
+    """Return how often each text has each word. The words are in alphabetical order."""
+    from sklearn.feature_extraction.text import CountVectorizer  # slow to import
+
+    names, X = [], sparse.csr_array((len(texts), 0))
+    if any(map(words_in, texts)):  # it refuses an empty vocabulary
+        counter = CountVectorizer(analyzer=words_in, dtype=np.float64)
+        X = sparse.csr_array(counter.fit_transform(texts))
+        names = sorted(counter.vocabulary_)
+    check_shape(len(texts), len(names), X.nnz)
+    starts = [_start_of(text) for text in texts]
+    return Table(names, X, texts=starts, kind="documents", samples_in="rows", absent_is_zero=True)
+
+
+def _start_of(text: str) -> str:
+    """Return a document's first characters on one line, with an ellipsis if it goes on."""
+    head = text.strip()[: 4 * _START]
+    line = _UNPRINTABLE.sub(" ", head)
+    return line if len(line) <= _START and head == text.strip() else line[: _START - 1] + "…"
+
+
+def split_label(line: str) -> tuple[str, str]:
+    if marked := _FASTTEXT.match(line):
+        return clean_text(marked[1]), marked[2]
+    label, tab, text = line.partition("\t")
+    label = clean_text(label)
+    if len(label) > 1 and label[0] == label[-1] == '"':
+        label = label[1:-1].replace('""', '"')
+    return (label, text) if tab else ("", line)

@@ -1,0 +1,198 @@
+"""Which of a table's first lines is its header, and whether it has one at all."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Collection
+from itertools import pairwise
+
+from spherekernels.read.formats.layouts import is_tool_header
+from spherekernels.read.options import ReadOptions
+from spherekernels.read.tables.cells import any_number
+from spherekernels.read.tables.names import (
+    clean_text,
+    is_id_name,
+    is_otu_header,
+    is_sample_noun,
+    loose_name,
+    numbered,
+)
+
+_HEADINGS = {"class", "label", "target", "group", "name", "date", "gene", "taxon", "feature"}
+_WIDEST = 400  # columns that are compared; the last is one, as it often holds the class
+_BEYOND_CHANCE = 5  # so many numbers are seldom in order, and so many rows give a range
+
+
+def header_position(rows: list[list[str]], label: str | None) -> int:
+    """Return how many of the first rows are titles or comments above the table."""
+    filled = [sum(map(bool, map(str.strip, cells))) for cells in rows]
+    usual = _most_common(filled)
+    label = loose_name(label or "")
+    for i, cells in enumerate(rows):
+        is_wide = filled[i] >= max(2, usual - 1)
+        if is_otu_header(cells[0]) or is_tool_header(cells):
+            return i
+        if label and (is_wide or usual <= 2) and label in map(loose_name, set(cells)):
+            return i
+    for i, cells in enumerate(rows):
+        has_blank_corner = usual == 2 and len(cells) == 2 and not cells[0].strip()
+        is_comment = cells[0].startswith("# ") and filled[i] != usual
+        if has_blank_corner or (filled[i] > max(1, usual / 2) and not is_comment):
+            return i
+    return 0
+
+
+def first_sample(rows: list[list[str]], start: int) -> int:
+    """Return where a table without a header begins. Above `start`, samples may be mostly gaps."""
+
+    def fits(j: int, cell: str) -> bool:
+        column = [row[j].strip() for row in rows[start:] if j < len(row)]
+        return (
+            any_number(cell) is not None
+            or cell in column
+            or _looks_like_the_ids_below(cell, column)
+        )
+
+    is_sample = (all(fits(j, cell.strip()) for j, cell in enumerate(row)) for row in rows[:start])
+    return next((i for i, found in enumerate(is_sample) if found), start)
+
+
+def column_names(first: list[str], below: list[list[str]], may_be_short: bool) -> list[str]:
+    """Return a name for each column. There is one more than `first` has under R's short header."""
+    names = [clean_text(cell) for cell in first[: used_width(first)]]
+    if not below:
+        return names
+    used = [used_width(cells) for cells in below]
+    is_short = may_be_short and all(len(cells) > len(first) for cells in below[:5])
+    if is_short and max(used) > len(names) and _most_common(used) <= len(names) + 1:
+        return ["", *names]
+    return names + [""] * (min(max(used), len(first)) - len(names))
+
+
+def is_header(
+    first: list[str], below: list[list[str]], options: ReadOptions, known: Collection[str]
+) -> bool | None:
+    """Whether `first` names the columns or is a sample, and None if it could be either.
+
+    `known` has names that a header may hold, such as a model's columns.
+    """
+    if options.header is not None:
+        return options.header
+    if is_tool_header(first):
+        return True
+    if len(set(first).intersection(known)) > max(1, len(known) / 2):
+        return True
+    if len(first) > _WIDEST:
+        if any(any_number(cell) is None for cell in first[_WIDEST - 1 : -1]):
+            return True
+        first, *below = (
+            [*row[: _WIDEST - 1], *row[len(first) - 1 :][:1]] for row in (first, *below)
+        )
+    below = [row for row in (list(map(clean_text, row)) for row in below) if row != first]
+    columns = [[row[j] for row in below if j < len(row) and row[j]] for j in range(len(first))]
+    values = [any_number(cell) for cell in first]
+    words = {j: first[j] for j, value in enumerate(values) if value is None}
+    numbers = {j: v for j, v in enumerate(values) if v is not None and not math.isnan(v)}
+    if any(_is_heading(word, columns[j], options) for j, word in words.items()):
+        return True
+    if any(word[:1] == "[" and {c[0] for c in columns[j]} == {"["} for j, word in words.items()):
+        return False  # a list above lists
+    if not first[0] and columns[0] and _is_index(columns[0]):
+        return True
+    recurs = [first[j] in columns[j] for j in words]
+    if not numbers:
+        return not any(recurs)
+    if any(recurs) or any(_looks_like_the_ids_below(word, columns[j]) for j, word in words.items()):
+        return False
+    if len(set(numbers.values())) < len(numbers):
+        return False
+    signs = _signs_of_names(first, numbers, below, columns)
+    if signs:
+        return True if signs > 1 else None
+    could_be_codes = all(first[j].isdecimal() for j in numbers)
+    is_ordinary = all(first[j] in columns[j] for j in numbers)
+    return None if words and could_be_codes and not is_ordinary else False
+
+
+def used_width(cells: list[str]) -> int:
+    """Return the number of cells up to the last that is not blank."""
+    return next((j for j in range(len(cells), 0, -1) if cells[j - 1].strip()), 0)
+
+
+def _most_common(counts: list[int]) -> int:
+    return max((times, count) for count, times in Counter(counts).items() if count)[1]
+
+
+def _is_heading(word: str, column: list[str], options: ReadOptions) -> bool:
+    o = options
+    named = (o.label, o.id, o.group, o.split, o.latitude, o.longitude, *o.ignore)
+    if is_otu_header(word) or loose_name(word) in {loose_name(name) for name in named if name}:
+        return True
+    if word in column:
+        return False
+    above_numbers = sum(any_number(cell) is not None for cell in column) > len(column) / 2
+    return (
+        above_numbers or loose_name(word) in _HEADINGS or is_id_name(word) or is_sample_noun(word)
+    )
+
+
+def _is_index(column: list[str]) -> bool:
+    """Whether a column holds names, or whole numbers that do not repeat, as pandas' index does."""
+    return all(any_number(cell) is None for cell in column) or (
+        len(set(column)) == len(column) and all(map(str.isdecimal, column))
+    )
+
+
+def _looks_like_the_ids_below(word: str, column: list[str]) -> bool:
+    """Whether a first cell looks like one more of the ids below it, as s1 does above s2 and s3."""
+    shape = re.sub(r"\d+", "0", word)
+    return "0" in shape and any(re.sub(r"\d+", "0", cell) == shape for cell in column)
+
+
+def _signs_of_names(
+    first: list[str], numbers: dict[int, float], below: list[list[str]], columns: list[list[str]]
+) -> int:
+    """Count the ways in which the first line's numbers differ from the rows. One may be chance."""
+    line = list(numbers.values())
+    if len(line) > _BEYOND_CHANCE and max(numbers) == _WIDEST - 1:
+        line.pop()  # it need not be the neighbour of the one before
+        numbers = dict(zip(numbers, line, strict=False))
+    rows = [
+        [_number_or_nan(row[j]) if j < len(row) else math.nan for j in numbers] for row in below
+    ]
+    is_long = len(line) >= _BEYOND_CHANCE
+    counts = len(line) > 1 and [first[j] for j in numbers] in (
+        numbered(len(line)),
+        numbered(len(line), 1),
+    )
+    is_even = counts or (
+        len(line) > 2 and _has_equal_steps(line) and not any(map(_has_equal_steps, rows))
+    )
+    in_order = is_long and _in_order(line) and sum(map(_in_order, rows)) <= len(rows) / 2
+    cells = [value for row in rows for value in row if not math.isnan(value)]
+    is_whole = all(value.is_integer() for value in line)
+    among_fractions = sum(not value.is_integer() for value in cells) > len(cells) / 2
+    apart = sum(_is_far_outside(value, columns[j]) for j, value in numbers.items()) > len(line) / 2
+    is_series = is_even or in_order
+    return is_even + in_order + apart + (is_series and is_whole and among_fractions)
+
+
+def _number_or_nan(cell: str) -> float:
+    return math.nan if (value := any_number(cell)) is None else value
+
+
+def _in_order(line: list[float]) -> bool:
+    return all(a < b for a, b in pairwise(line)) or all(a > b for a, b in pairwise(line))
+
+
+def _has_equal_steps(line: list[float]) -> bool:
+    step = line[1] - line[0]
+    return step != 0 and all(math.isclose(b - a, step, rel_tol=1e-6) for a, b in pairwise(line))
+
+
+def _is_far_outside(value: float, column: list[str]) -> bool:
+    others = [number for number in map(_number_or_nan, column) if not math.isnan(number)]
+    if len(others) < _BEYOND_CHANCE:
+        return False
+    low, high = min(others), max(others)
+    return not low - 3 * (high - low) <= value <= high + 3 * (high - low)

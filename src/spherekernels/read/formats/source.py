@@ -1,0 +1,157 @@
+"""From a path to bytes and lines of text, within the limits on size."""
+
+import bz2
+import gzip
+import lzma
+import math
+import re
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from charset_normalizer import CharsetMatch, from_bytes
+
+from spherekernels.base.errors import InputError
+from spherekernels.base.limits import check_limit
+from spherekernels.read.options import spell
+from spherekernels.read.tables.names import Note, quote_some
+
+_PACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh91AY": bz2, b"\xfd7zXZ\x00": lzma}
+_PACKED = (".gz", ".bz2", ".xz", ".zip")
+_CHUNK = 1 << 24
+_UNMARKED_UTF16 = ["utf_16_le", "utf_16_be"]
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", *_UNMARKED_UTF16]  # in order of preference
+
+
+@contextmanager
+def errors_about(path: object) -> Iterator[None]:
+    """Put the file's name before every message."""
+    try:
+        yield
+    except InputError as error:
+        raise type(error)(f"{path}: {error}") from None
+
+
+@contextmanager
+def as_input_error(what: str) -> Iterator[None]:
+    """Turn whatever a library raises on a damaged file into an InputError."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        reason = getattr(error, "strerror", None) or str(error) or type(error).__name__
+        raise InputError(f"Cannot read it as {what}: {reason.rstrip('.')}.") from None
+
+
+def import_extra(module: str, extra: str) -> Any:
+    try:
+        return import_module(module)
+    except ImportError:
+        raise InputError(
+            f"This format needs {module.partition('.')[0]}, which comes with the extra {extra!r}. "
+            f'In the source folder of spherekernels, run: pip install ".[{extra}]"'
+        ) from None
+
+
+def unpack(path: Path) -> tuple[str, bytes]:
+    """Return the name and the content of a file, or of the one file that is packed in it.
+
+    The first bytes tell the packing, not the name: browsers unpack a .gz and keep its name.
+    """
+    with as_input_error("a file"):
+        check_limit("bytes", path.stat().st_size)
+        with path.open("rb") as file:
+            start = file.read(8)
+        name = path.stem if path.suffix.lower() in _PACKED else path.name
+        for magic, packer in _PACKERS.items():
+            if start.startswith(magic) or (packer is bz2 and path.suffix == ".bz2"):
+                with packer.open(path) as file:
+                    return name, _read_within_limit(file)
+        if path.suffix.lower() != ".zip":
+            return name, path.read_bytes()
+        with zipfile.ZipFile(path) as archive:
+            members = [member for member in archive.infolist() if _is_content(member)]
+            if len(members) != 1:
+                found = quote_some(member.filename for member in members) or "none"
+                raise InputError(f"A zip must hold one file, but it holds {found}. Unpack it.")
+            check_limit("bytes", members[0].file_size)
+            return members[0].filename, archive.read(members[0])
+
+
+def check_archive(file: Any) -> None:
+    """Refuse a zip archive, such as an xlsx or npz file, whose unpacked size is past the limit."""
+    with zipfile.ZipFile(file) as archive:
+        check_limit("bytes", sum(member.file_size for member in archive.infolist()))
+    file.seek(0)
+
+
+def read_lines(content: bytes, encoding: str | None) -> tuple[list[str], list[Note]]:
+    """Return the lines of a text, and a note if its encoding had to be guessed."""
+    match, notes = _best_decoding(content), []
+    if match is not None and (match.bom or encoding is None):
+        text = str(match)
+        if match.encoding == "cp1252":
+            notes.append(
+                Note(
+                    "The file is not UTF-8, and was read as Windows-1252. "
+                    f"If accents look wrong, set {spell('encoding')}."
+                )
+            )
+    else:
+        text = _decode_as(content, encoding or "utf-8")
+    text = text.lstrip("\ufeff").rstrip("\x1a\0")
+    if "\0" in text:
+        raise InputError(f"It is not text. Name its format with {spell('format')}.")
+    if "\r" in text:
+        text = re.sub(r"\r\r?\n|\r", "\n", text)
+    check_limit("rows", text.count("\n") - 1)
+    return text.split("\n"), notes
+
+
+def _best_decoding(content: bytes) -> CharsetMatch | None:
+    """Return the most usual of the encodings under which the bytes are text.
+
+    The library's own `best` asks which reads most like prose. A table is none, and it would take
+    the UTF-8 of "β-cell" for Windows-1252.
+    """
+
+    def is_text(match: CharsetMatch) -> bool:
+        text = str(match).rstrip("\0")
+        has_lines = "\n" in text or "\r" in text  # almost any bytes decode as UTF-16
+        return "\0" not in text and (has_lines or match.encoding not in _UNMARKED_UTF16)
+
+    matches = from_bytes(
+        content, threshold=math.inf, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+    )
+    return next(filter(is_text, sorted(matches, key=lambda m: _ENCODINGS.index(m.encoding))), None)
+
+
+def _decode_as(content: bytes, encoding: str) -> str:
+    try:
+        return content.decode(encoding)
+    except LookupError:
+        raise InputError(f"{spell('encoding')} names no known encoding: {encoding!r}.") from None
+    except UnicodeError as error:
+        line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        raise InputError(
+            f"Line {line} is not {encoding} text. Set {spell('encoding')}, or save it as UTF-8."
+        ) from None
+
+
+def _is_content(member: zipfile.ZipInfo) -> bool:
+    name = PurePosixPath(member.filename)
+    return not (member.is_dir() or "__MACOSX" in name.parts or name.name.startswith("."))
+
+
+def _read_within_limit(file: Any) -> bytes:
+    """Read a packed file. Its bytes are counted first, so one past the limit costs no memory."""
+    size = 0
+    while chunk := file.read(_CHUNK):
+        size += len(chunk)
+        check_limit("bytes", size)
+    file.seek(0)
+    return file.read()

@@ -1,0 +1,181 @@
+"""Embeddings: a column with a list of numbers in each cell, which is then the whole of the data."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from spherekernels.base.arrays import Array, dense
+from spherekernels.base.errors import InputError
+from spherekernels.base.limits import check_shape
+from spherekernels.read.options import ReadOptions, spell
+from spherekernels.read.tables.cells import to_number
+from spherekernels.read.tables.names import Note, find, list_note, numbered, quote_some
+from spherekernels.read.tables.table import Table, id_column, not_a_number
+
+# What Python prints around the numbers: array([…], dtype=float32), tensor([…]), np.float32(…).
+_WRAPPING = re.compile(r"^(?:array|tensor|c)(?=\()|(?:dtype|device)=[^,)]*|np\.\w+")
+_MARKS = str.maketrans("[](){},;|'\"", " " * 11)
+_EMBEDDING = re.compile(r"(?i)(.*[ _.])?(embeddings?|emb)")
+_LONGEST_NAME = 20  # a longer cell under such a heading is not the name of a method
+_FEWEST_BARE = 4  # without square brackets, fewer numbers may be a place, a date or a range
+_PROBES = 20
+
+
+def with_vectors_as_data(table: Table, options: ReadOptions, known: Collection[str]) -> Table:
+    """Return the matrix in a table's column of lists, or the table itself if it has none.
+
+    Its columns have no names, so a model reads the same vectors from any format. The table's
+    other columns become annotations, but for those that are to be kept or are `known`.
+    """
+    if known and set(known) <= set(table.names):
+        return table  # it has all of a model's columns, so the model was fitted without the lists
+    roles = (options.label, options.id, options.group, options.split)
+    named = {find(name, table.names) for name in roles if name}
+    ignored = {find(name, table.names) for name in options.ignore}
+    lists = [j for j in table.words if j not in named | ignored and _holds_lists(table, j)]
+    if not lists:
+        _refuse_packed(table, [j for j in table.words if j not in {*named, *ignored, *table.keep}])
+        return table
+    column = _choose(table, lists, options.layer)
+    _refuse_sparse(table, column)
+    X = _stacked(table, column)
+    kept = [j for j, name in enumerate(table.names) if j in table.keep or name in known]
+    for j in kept:
+        if j in table.words:
+            raise not_a_number(table, j)
+    label = find(options.label or "", table.names) if options.label else None
+    taken = {j for j in (*lists, *kept, label) if j is not None}
+    id_at = None if options.id else id_column(table, None, taken)
+    notes = [
+        *table.notes,
+        Note(f"The lists of {X.shape[1]:,} numbers in {table.names[column]!r} are the data."),
+    ]
+    if id_at is not None:
+        notes.append(Note(f"The ids are in the column {table.names[id_at] or '(unnamed)'!r}."))
+    used = {column, id_at, *named, *kept, *table.left_out}
+    if unused := [name for j, name in enumerate(table.names) if j not in used and name]:
+        cure = f"{spell('keep')} adds a column of numbers."
+        notes.append(list_note("Left out", unused, "column", "beside the lists", cure))
+    return Table(
+        numbered(X.shape[1]) + [table.names[j] for j in kept],
+        np.hstack([X, dense(table.values[:, kept])]) if kept else X,
+        ids=table.ids if id_at is None else table.text(id_at),
+        annotations={name: table.text(j) for j, name in enumerate(table.names) if j not in lists},
+        kind="matrix",
+        has_names=bool(kept),
+        samples_in="rows",
+        layers=[table.names[j] for j in lists],
+        notes=notes,
+    )
+
+
+def _holds_lists(table: Table, j: int) -> bool:
+    if j in table.lists:
+        return True
+    some = list(islice(table.words[j].values(), _PROBES))
+    is_named_so = _EMBEDDING.fullmatch(table.names[j]) is not None
+    return sum(_is_list(cell, is_named_so) for cell in some) > len(some) / 2
+
+
+def _refuse_packed(table: Table, columns: list[int]) -> None:
+    """Stop at embeddings as bytes, base64 or a dict, which would pass for ids or for words."""
+    for j in (j for j in columns if _EMBEDDING.fullmatch(table.names[j])):
+        cells = table.words[j]
+        i, cell = next(iter(cells.items()))
+        if len(cell) > _LONGEST_NAME and len(set(cells.values())) > len(cells) / 2:
+            raise InputError(
+                f"{quote_some([cell])} at {table.place(i, j)} is no list of numbers. Save the "
+                f"embeddings as lists, or leave the column out with {spell('ignore')}."
+            )
+
+
+def _refuse_sparse(table: Table, j: int) -> None:
+    """Stop at a sparse vector's values, as Spark saves them: their places differ by row."""
+    indices = re.sub(r"values$", "indices", table.names[j])
+    if indices != table.names[j] and any(table.names[k] == indices for k in table.lists):
+        raise InputError(
+            f"{table.names[j]!r} and {indices!r} hold sparse vectors. Save each row as a whole "
+            "list, or the matrix with scipy.sparse.save_npz."
+        )
+
+
+def _is_list(cell: str, is_named_so: bool) -> bool:
+    items = _items(cell)
+    if len(items) < 2 or any(to_number(x) is None for x in items[:_PROBES] if x != "..."):
+        return False
+    if re.match(r"(\w+\()?\[", cell) and cell[-1] in "])" and "]" in cell:
+        return True
+    has_fractions = cell.count(".") > len(items) / 2  # whole numbers may be a document's tokens
+    return len(items) >= _FEWEST_BARE and (cell[0] in "({" or has_fractions or is_named_so)
+
+
+def _items(cell: str) -> list[str]:
+    return (_WRAPPING.sub("", cell) if "(" in cell else cell).translate(_MARKS).split()
+
+
+def _cells(table: Table, j: int) -> Sequence[Any]:
+    if j in table.lists:
+        return table.lists[j]
+    return [table.words[j].get(i) for i in range(table.values.shape[0])]
+
+
+def _choose(table: Table, lists: list[int], layer: str | None) -> int:
+    names = [table.names[j] for j in lists]
+    if layer is not None and (position := find(layer, names)) is not None:
+        return lists[position]
+    if len(lists) > 1:
+        raise InputError(
+            f"The columns {quote_some(names)} all hold lists of numbers. "
+            f"Choose the data with {spell('layer')}."
+        )
+    return lists[0]
+
+
+def _stacked(table: Table, j: int) -> Array:
+    """Return the lists of column j as rows. A cell without one gives a row of NaN."""
+    cells = enumerate(_cells(table, j))
+    rows = {i: _numbers(cell, table, i, j) for i, cell in cells if cell is not None}
+    rows = {i: row for i, row in rows.items() if row.size}
+    width = Counter(map(len, rows.values())).most_common(1)[0][0]
+    check_shape(table.values.shape[0], width)
+    X = np.full((table.values.shape[0], width), np.nan)
+    for i, row in rows.items():
+        if len(row) != width:
+            raise InputError(
+                f"The list at {table.place(i, j)} has {len(row):,} numbers, where most have "
+                f"{width:,}. Make all equally long, or leave the column out with {spell('ignore')}."
+            )
+        X[i] = row
+    X[np.isinf(X)] = np.nan
+    return X
+
+
+def _numbers(cell: Any, table: Table, i: int, j: int) -> Array:
+    if isinstance(cell, str):
+        if "..." in cell:
+            raise InputError(
+                f"The list at {table.place(i, j)} was cut short with '...' when it was printed, "
+                "so most of its numbers are lost. Save the table as Parquet, or use .tolist()."
+            )
+        is_nested = cell.count("[") > 2
+        cell = ["nan" if item in ("None", "null", "NA") else item for item in _items(cell)]
+    elif (
+        is_nested := isinstance(cell, list | np.ndarray) and len(cell) > 0 and np.ndim(cell[0]) > 0
+    ):
+        cell, is_nested = cell[0], len(cell) > 1
+    if is_nested:
+        raise InputError(
+            f"The cell at {table.place(i, j)} holds several lists. Save one a row, such as "
+            "their mean."
+        )
+    try:
+        row = np.array(cell, dtype=np.float64)
+    except (TypeError, ValueError):
+        raise InputError(
+            f"The cell at {table.place(i, j)} is no list of numbers. Correct or empty it."
+        ) from None
+    return row if row.ndim else row[~np.isnan(row)]

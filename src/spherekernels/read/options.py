@@ -1,0 +1,85 @@
+"""The reader's options. The flags and the config's keys are made from these fields."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, model_validator
+
+from spherekernels.base.errors import InputError
+from spherekernels.base.settings import Number, Settings, Text, Whole, key
+
+DEFAULT_LABEL = "class"
+Format = Literal[
+    "table",
+    "documents",
+    "xlsx",
+    "parquet",
+    "npy",
+    "npz",
+    "mtx",
+    "svmlight",
+    "h5ad",
+    "10x",
+    "biom",
+    "jsonl",
+]
+Names = Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v or [])]
+
+
+class ReadOptions(Settings):
+    """How to read a file, and what to drop from it. None leaves a choice to the reader."""
+
+    label: str | None = key(DEFAULT_LABEL, "The column that holds each sample's class.")
+    target: str | None = key(None, "In place of the label, a column of numbers to predict.")
+    labels: Text | None = key(None, "A second file that holds the labels, matched by id.")
+    id: str | None = key(None, "The column that names the samples.")
+    group: str | None = key(None, "A column whose equal values keep samples in one fold.")
+    split: str | None = key(None, "A column of 'train' and 'test' that fixes the split.")
+    ignore: Names = key([], "Columns to leave out.")
+    keep: Names = key([], "Features that the reader would leave out, as ids or bookkeeping.")
+    feature_type: Names = key([], "Types or ranks of features, in place of genes or species.")
+    header: bool | None = key(None, "Whether a table's first line names its columns.")
+    samples_in: Literal["rows", "columns"] | None = key(None, "Where the samples are.")
+    latitude: str | None = key(None, "The column of latitudes in degrees, for points on S².")
+    longitude: str | None = key(None, "The column of longitudes in degrees.")
+    returns: bool = key(False, "Turn each sample's prices into log returns.")
+    clip: Number | None = key(None, "Cut log returns off at plus and minus this size.", gt=0)
+    features_of: Text | None = key(None, "Keep only the features that this file has too.")
+    min_rows: Whole | None = key(None, "Drop columns that are non-zero in fewer samples.", ge=1)
+    max_columns: Whole | None = key(None, "Keep this many columns, by their totals.", ge=1)
+    drop_constant: bool = key(False, "Drop columns that are the same in all samples.")
+    drop_missing: bool = key(False, "Drop samples with a missing cell.")
+    drop_zero_rows: bool = key(False, "Drop samples that are all zero, as empty documents are.")
+    drop_duplicates: bool = key(False, "Drop samples whose numbers repeat an earlier sample's.")
+    min_class_size: Whole | None = key(None, "Drop classes with fewer samples.", ge=1)
+    format: Format | None = key(None, "The file's format, if its name does not tell.")
+    sheet: str | None = key(None, "The sheet of an xlsx file.")
+    layer: str | None = key(None, "Which of a file's matrices: raw, a layer, an obsm or a column.")
+    decimal: Literal[".", ","] | None = key(None, "The decimal mark in a text table.")
+    encoding: str | None = key(None, "A text file's encoding, such as cp1250.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _target_replaces_label(cls, given: Any) -> Any:
+        has_target = isinstance(given, dict) and given.get("target") is not None
+        return {"label": None} | given if has_target else given
+
+    @model_validator(mode="after")
+    def _check_together(self) -> Self:
+        if self.label is not None and self.target is not None:
+            raise InputError(
+                f"Give {spell('label')} for classes or {spell('target')} for a number, not both."
+            )
+        if self.target is not None and self.min_class_size is not None:
+            raise InputError(f"A number has no classes, so leave out {spell('min_class_size')}.")
+        if (self.latitude is None) != (self.longitude is None):
+            raise InputError(f"Give both {spell('latitude')} and {spell('longitude')}.")
+        if self.latitude is not None and self.returns:
+            raise InputError(f"Give {spell('returns')} or {spell('latitude')}, not both.")
+        if self.clip is not None and not self.returns:
+            raise InputError(f"{spell('clip')} cuts log returns, so it needs {spell('returns')}.")
+        return self
+
+
+def spell(name: str) -> str:
+    """Return an option's name as a message gives it."""
+    return f"--{name.replace('_', '-')} ({name} in a config)"

@@ -1,0 +1,255 @@
+"""`read_dataset`: a user's files as a data set, by the steps in the modules beside this one."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from spherekernels.base.arrays import Array
+from spherekernels.base.errors import InputError, MissingLabelError
+from spherekernels.base.limits import check_limit
+from spherekernels.read.classes import list_notes, refuse_several_labels, spelling_notes
+from spherekernels.read.cleaning import clean, without_totals
+from spherekernels.read.dataset import Dataset
+from spherekernels.read.dates import in_time_order, refuse_dates_in_rows
+from spherekernels.read.formats.documents import column_documents, documents_column
+from spherekernels.read.formats.load import Paths, as_paths, load_table
+from spherekernels.read.formats.source import errors_about
+from spherekernels.read.labels import (
+    LabelFile,
+    join_labels,
+    matching_id_name,
+    read_label_file,
+    side_with_labels,
+)
+from spherekernels.read.new_rows import shared_features
+from spherekernels.read.options import DEFAULT_LABEL, ReadOptions, spell
+from spherekernels.read.recipe import Recipe
+from spherekernels.read.tables.names import (
+    SHOWN,
+    Note,
+    find,
+    is_otu_header,
+    loose_name,
+    quote_some,
+    require,
+)
+from spherekernels.read.tables.samples import ROLES, Samples, stack_samples, to_samples
+from spherekernels.read.tables.table import Table, transposed
+from spherekernels.read.target import (
+    errors_about_target,
+    keeping_gaps,
+    target_values,
+    with_numbers,
+)
+from spherekernels.validation.facts import Facts
+
+_BY_FILE = "file"
+
+
+def read_dataset(
+    path: Paths,
+    label: str | None = DEFAULT_LABEL,
+    labels: str | Path | None = None,
+    **options: Any,
+) -> Dataset:
+    """Read a table, documents or a matrix from one file, or stack several.
+
+    Parameters
+    ----------
+    path : path, or a list of paths
+        The data. Its format is told from its name and its content.
+    label : str or None
+        The column of classes, or None for data without.
+    labels : path or None
+        A second file that holds that column, matched by id.
+    **options
+        Those of the command line, such as `drop_missing=True` or `target="pH"`.
+
+    Returns
+    -------
+    Dataset
+        `X` has a sample in each row; it is float64, and CSR if mostly zero. `y`, `ids` and
+        `columns` are text, but `y` is float64 where `target` names a column of numbers. `notes`
+        says what was decided, left out and dropped. For documents, `texts` has the start of each.
+
+    References
+    ----------
+    The manual's page "Your data", docs/data.md, lists every format and option.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "counts.csv")
+    ...     _ = path.write_text("id,site,a,b\\ns1,gut,3,1\\ns2,skin,2,5\\n")
+    ...     data = read_dataset(path, label="site")
+    >>> data.X.tolist(), data.y.tolist()
+    ([[3.0, 1.0], [2.0, 5.0]], ['gut', 'skin'])
+    """
+    is_unasked = options.get("target") is not None and label == DEFAULT_LABEL
+    chosen = ReadOptions.checked(
+        {"label": None if is_unasked else label, "labels": labels, **options}
+    )
+    if chosen.target is not None:  # its column is found as a label's is
+        chosen = chosen.model_copy(update={"label": chosen.target})
+    paths = as_paths(path)
+    by_file = chosen.split == _BY_FILE and len(paths) > 1
+    chosen = chosen.model_copy(update={"split": None}) if by_file else chosen
+    label_file = None
+    if chosen.labels is not None:
+        with errors_about(chosen.labels), errors_about_target(chosen):
+            label_file = read_label_file(Path(chosen.labels), chosen)
+    parts: list[Samples] = []
+    for file in paths:
+        with errors_about(file), errors_about_target(chosen):
+            part, recipe = _read_file(file, chosen, label_file)
+        if by_file:
+            is_last = len(parts) == len(paths) - 1
+            part.roles["split"] = ["test" if is_last else "train"] * len(part.ids)
+        parts.append(part)
+    with errors_about(", ".join(map(str, paths))):
+        samples = stack_samples(parts, paths)
+        if label_file is not None:
+            samples = join_labels(
+                samples, keeping_gaps(label_file) if chosen.target else label_file
+            )
+        if chosen.target is not None:
+            samples = with_numbers(samples, chosen)
+        if chosen.features_of is not None:
+            samples = shared_features(samples, recipe, Path(chosen.features_of))
+        if chosen.latitude is not None and chosen.longitude is not None:
+            inputs = [
+                samples.columns[require(name, samples.columns, spell(option))]
+                for option, name in (("latitude", chosen.latitude), ("longitude", chosen.longitude))
+            ]
+            samples = samples.with_columns(inputs)
+            recipe = replace(recipe, transform="sphere", inputs=inputs)
+        elif chosen.returns:
+            samples = in_time_order(samples)
+            recipe = replace(recipe, transform="returns", inputs=samples.columns, clip=chosen.clip)
+        samples = clean(samples, recipe, chosen)
+        if chosen.target is None:
+            return _as_dataset(samples, recipe)
+        values = target_values(samples.roles.pop("label"), chosen.target)
+        return replace(_as_dataset(samples, recipe), y=values)
+
+
+def _read_file(
+    path: Path, options: ReadOptions, labels: LabelFile | None
+) -> tuple[Samples, Recipe]:
+    table = load_table(path, options, labels.rows if labels else ())
+    if options.layer is not None and find(options.layer, table.layers) is None:
+        raise InputError(
+            f"It has no matrix or column of lists {options.layer!r} for {spell('layer')}. "
+            + (f"It has {quote_some(table.layers)}." if table.layers else "Remove that option.")
+        )
+    if _where_samples_are(table, options, labels) == "columns":
+        table = transposed(table, options, labels.rows if labels else ())
+    elif options.returns and options.samples_in is None:
+        refuse_dates_in_rows(table)
+    text_column = None
+    if (column := documents_column(table, options)) is not None:
+        text_column = table.names[column]
+        id_name = options.id or (labels.id_name if labels else None)
+        table = column_documents(
+            table, column, id_name, options.label, options.group, options.split
+        )
+    if 0 in table.values.shape:
+        raise InputError("It holds no numbers or words.")
+    roles = {
+        role: name
+        for role in ROLES
+        if (name := getattr(options, role)) is not None
+        and role not in (labels.roles if labels else ())
+    }
+    if "label" in roles and find(roles["label"], table.all_names) is None:
+        if roles["label"] != DEFAULT_LABEL or table.kind != "matrix" or table.annotations:
+            raise _no_label(table, roles["label"])
+        del roles["label"]
+        table.notes.append(Note("The file holds no labels."))
+    is_twice = labels and "label" in labels.roles and options.label not in (None, DEFAULT_LABEL)
+    twice = table.positions([options.label]) - table.positions([*options.ignore, *options.keep])
+    if is_twice and twice and table.kind == "table":  # that copy would give the answer away
+        note = Note(f"Left out the column {options.label!r}, which the label file has too.")
+        table = replace(table, left_out=table.left_out | twice, notes=[*table.notes, note])
+    id_name = options.id if labels is None else matching_id_name(table, labels, options)
+    samples = to_samples(table, options, roles, id_name)
+    recipe = Recipe(
+        kind=table.kind,
+        source_width=None if table.has_names else len(table.names),
+        label=roles.get("label"),
+        id=id_name or samples.id_name,
+        layer=options.layer,
+        text_column=text_column,
+    )
+    return without_totals(samples) if table.kind == "table" else samples, recipe
+
+
+def _where_samples_are(table: Table, options: ReadOptions, labels: LabelFile | None) -> str:
+    if table.samples_in and options.samples_in not in (None, table.samples_in):
+        raise InputError(f"This format fixes where samples are. Remove {spell('samples_in')}.")
+    if side := table.samples_in or options.samples_in:
+        return side
+    if table.kind == "table" and is_otu_header(table.names[0]):
+        return "columns"
+    if labels is not None:
+        return side_with_labels(table, labels, options)
+    if options.label is None and options.id is None:
+        table.notes.append(
+            Note(f"Each row was taken as a sample. If not, set {spell('samples_in')}.")
+        )
+    return "rows"
+
+
+def _no_label(table: Table, name: str) -> InputError:
+    if table.kind == "documents" and not table.annotations:
+        return MissingLabelError(
+            f"It holds documents, but no labels named {name!r}. Put the class and a tab at the "
+            f"start of each line, or ask for none. If it is a table, name the column of classes "
+            f"with {spell('label')}, and leave out {spell('format')}."
+        )
+    text = list(table.annotations) or [table.names[j] for j in table.text_columns()]
+    try:
+        require(name, table.all_names or ["(none)"], spell("label"))
+    except InputError as error:
+        message = str(error)
+    if any(text):
+        message += f" Columns that may hold labels: {quote_some(filter(None, text))}."
+    return MissingLabelError(
+        f"{message} Labels may also come from a second file, with {spell('labels')}, "
+        "or you may ask for none."
+    )
+
+
+def _as_dataset(samples: Samples, recipe: Recipe) -> Dataset:
+    roles, notes = samples.roles, samples.notes
+    if "split" in roles:
+        sides = [loose_name(cell) for cell in roles["split"]]
+        if other := set(sides) - {"train", "test"}:
+            raise InputError(
+                f"The column for {spell('split')} holds {min(other)!r}. Use train and test."
+            )
+    classes = sorted(set(roles.get("label", ())))
+    refuse_several_labels(classes)
+    notes += spelling_notes(classes) + list_notes(classes)
+    cut_short = [(k, note) for k, note in enumerate(notes) if len(note.names) > SHOWN]
+    return Dataset(
+        X=samples.X,
+        y=_text_array(roles["label"]) if "label" in roles else None,
+        facts=Facts.of(samples.ids, group=roles.get("group"), split=roles.get("split")),
+        columns=_text_array(samples.columns),
+        notes=_text_array([note.text for note in notes]),
+        listed=_text_array([name for _, note in cut_short for name in note.names]),
+        listed_in=np.array([k for k, note in cut_short for _ in note.names], dtype=int),
+        recipe=recipe.with_totals(samples.X).to_json(),
+        texts=None if samples.texts is None else np.array(samples.texts, dtype=object),
+    )
+
+
+def _text_array(cells: Sequence[str]) -> Array:
+    """Return the strings as an array, within the limit: each takes the room of the longest."""
+    check_limit("bytes", 4 * len(cells) * max(map(len, cells), default=0))
+    return np.array(cells, dtype=str)

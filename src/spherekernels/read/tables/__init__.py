@@ -1,0 +1,1 @@
+"""From a `Table` to `Samples`: which columns are ids, facts and features."""

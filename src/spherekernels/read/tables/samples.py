@@ -1,0 +1,279 @@
+"""Samples in rows: choosing a table's ids, annotations and features, and stacking several files."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from spherekernels.base.arrays import Matrix
+from spherekernels.base.errors import InputError
+from spherekernels.base.limits import check_shape
+from spherekernels.read.options import ReadOptions, spell
+from spherekernels.read.tables.features import unwanted_features
+from spherekernels.read.tables.names import (
+    Note,
+    count_and_quote,
+    find,
+    list_note,
+    make_unique,
+    numbered,
+    quote_some,
+    repeated,
+    require,
+)
+from spherekernels.read.tables.table import (
+    Table,
+    has_units,
+    id_column,
+    is_id_column,
+    is_prose,
+    not_a_number,
+    rises_like_ids,
+)
+
+ROLES = ("label", "group", "split")
+_SPARSE_BELOW = 1 / 3  # share of non-zero cells
+
+
+@dataclass
+class Samples:
+    X: Matrix  # NaN where a cell is missing
+    ids: list[str]
+    columns: list[str]
+    roles: dict[str, list[str]] = field(default_factory=dict)
+    has_ids: bool = True  # else the ids only count rows
+    has_file_in_ids: bool = False  # as in run1:AAAC-1, since files share ids
+    id_name: str | None = None
+    absent_is_zero: bool = False
+    level: str | None = None  # the rank that the file states, or that the reader chose for it
+    notes: list[Note] = field(default_factory=list)
+    texts: list[str] | None = None  # the start of each document
+
+    def take(self, rows: list[int]) -> Self:
+        roles = {role: [cells[i] for i in rows] for role, cells in self.roles.items()}
+        ids, texts = [self.ids[i] for i in rows], self.texts and [self.texts[i] for i in rows]
+        return replace(self, X=self.X[rows], ids=ids, roles=roles, texts=texts)
+
+    def with_columns(self, columns: list[str]) -> Self:
+        """Return the samples in these columns, with zeros in those that they lack."""
+        return replace(self, X=in_columns(self.X, self.columns, columns), columns=columns)
+
+    def noting(self, *notes: Note) -> Self:
+        return replace(self, notes=[*self.notes, *notes])
+
+
+def to_samples(
+    table: Table,
+    options: ReadOptions,
+    roles: dict[str, str],
+    id_name: str | None,
+    features: Collection[str] | None = None,
+) -> Samples:
+    """Split a table into features, ids and the annotations that `roles` names.
+
+    `features` are a fitted model's columns. With them, ids may repeat and words count as gaps.
+    """
+    names, notes = table.all_names, list(table.notes)
+    found = {role: require(name, names, spell(role)) for role, name in roles.items()}
+    taken = set(found.values())
+    table = replace(table, keep=table.positions(options.keep))
+    for name in options.keep if not table.absent_is_zero else ():
+        require(name, [*table.names, *(table.ids or ())], spell("keep"))
+    unwanted, why_unwanted, rank = unwanted_features(table, options, features)
+    unwanted |= table.left_out
+    notes += why_unwanted
+    wanted = {j for j, name in enumerate(names) if features and name in features}
+    id_at = id_column(table, id_name, taken | wanted, may_repeat=features is not None)
+    ids = table.ids if id_at is None else table.text(id_at)
+    if id_at is not None:
+        taken.add(id_at)
+        is_guess = id_name is None and features is None and id_at not in table.words
+        cure = f" If it is a feature, set {spell('keep')}." if is_guess and names[id_at] else ""
+        notes.append(Note(f"The ids are in the column {names[id_at] or '(unnamed)'!r}.{cure}"))
+    if ids is not None and features is None:
+        _check_ids(ids)
+    if table.kind == "table" and features is None:
+        kept = _feature_columns(table, options, taken | unwanted, notes)
+    else:
+        is_strict = features is None and table.kind != "documents"  # a stop word may be absent
+        lookup = (
+            require(name, table.names, spell("ignore")) if is_strict else find(name, table.names)
+            for name in options.ignore
+            if name in table.names or find(name, list(table.annotations)) is None
+        )
+        taken = taken if table.kind == "table" else set()
+        ignored = [j for j in lookup if j is not None]
+        if ignored:
+            notes.append(
+                list_note("Left out", (table.names[j] for j in ignored), "column", "on request")
+            )
+        taken.update(ignored, unwanted)
+        kept = [j for j in range(len(table.names)) if j not in taken]
+    columns = [table.names[j] for j in kept]
+    if twice := [name for name in repeated(columns) if name]:
+        notes.append(list_note("Numbered the repeats of", twice, "name", "of columns"))
+    rows = table.values.shape[0]
+    own = table.lines if table.kind == "documents" else None
+    return Samples(
+        X=table.values if len(kept) == len(table.names) else table.values[:, kept],
+        ids=ids or ([str(line) for line in own] if own else numbered(rows, 1)),
+        columns=make_unique(columns),
+        roles={role: table.text(j) for role, j in found.items()},
+        has_ids=ids is not None,
+        id_name=names[id_at] or None if id_at is not None and table.has_names else None,
+        absent_is_zero=table.absent_is_zero,
+        level=table.level or rank,
+        notes=notes,
+        texts=table.texts,
+    )
+
+
+def _feature_columns(
+    table: Table, options: ReadOptions, taken: set[int], notes: list[Note]
+) -> list[int]:
+    names, numbers, text = table.names, table.number_counts(), table.text_columns()
+    places = [name for name in (options.latitude, options.longitude) if name is not None]
+    wanted = {require(name, names, spell("latitude")) for name in places}
+    is_transposed = table.ids is not None and table.lines is None
+    ignore = [name for name in options.ignore if not is_transposed or find(name, names) is not None]
+    reasons: dict[str, list[int]] = {
+        "on request": [require(name, names, spell("ignore")) for name in ignore],
+        "beside latitude and longitude": list(range(len(names))) if wanted else [],
+        "of text": text,
+        "of ids": [j for j in range(len(names)) if not is_transposed and is_id_column(table, j)],
+        "without a number": [
+            j for j in np.flatnonzero(numbers == 0).tolist() if j not in table.words
+        ],
+    }
+    for why, columns in reasons.items():
+        columns = [j for j in columns if j not in taken and j not in wanted]
+        for j in columns if why == "of text" else ():
+            if has_units(table, j) or j in table.keep:
+                raise not_a_number(table, j)
+        taken.update(columns)
+        if shown := [names[j] for j in columns if names[j] or why != "without a number"]:
+            cure = f"{spell('keep')} brings one back." if why == "of ids" else ""
+            notes.append(list_note("Left out", shown, "column", why, cure))
+        if why == "of text" and (prose := [names[j] for j in columns if is_prose(table, j)]):
+            notes.append(
+                Note(
+                    f"The column {prose[0]!r} holds sentences. To count their words in place of "
+                    f"the numbers, name it with {spell('keep')}."
+                )
+            )
+    kept = [j for j in range(len(names)) if j not in taken]
+    for j in kept:
+        if j in table.words:
+            raise not_a_number(table, j)
+    if not kept and table.tool is None:  # a tool may have found nothing in one sample
+        raise InputError(
+            f"It has no column of numbers among {quote_some(names)}. For text with the class, a "
+            f"tab and a document on each line, set {spell('format')} to documents."
+        )
+    if kept and not is_transposed and not table.tool and rises_like_ids(table, kept[0]):
+        notes.append(
+            Note(
+                f"The column {names[kept[0]]!r} rises from row to row, but was kept as a feature. "
+                f"If it names the samples, set {spell('id')}."
+            )
+        )
+    return kept
+
+
+def _check_ids(ids: list[str]) -> None:
+    if "" in (seen := Counter(ids)):
+        raise InputError(f"Sample {ids.index('') + 1} has no id. Give it one.")
+    if len(seen) < len(ids):
+        raise InputError(
+            f"Found {count_and_quote(repeated(ids), 'id', 'on more than one sample')}. Make "
+            f"them unique, or use that column for {spell('group')}."
+        )
+
+
+def in_columns(X: Matrix, names: Sequence[str], columns: Sequence[str]) -> Matrix:
+    """Return X in the given columns, with zeros in those that are not among its `names`."""
+    if list(names) == list(columns):
+        return X
+    position = {name: j for j, name in enumerate(names)}
+    source = [position.get(name, len(names)) for name in columns]
+    if sparse.issparse(X):
+        X = sparse.csr_array((X.data, X.indices, X.indptr), shape=(X.shape[0], len(names) + 1))
+        return X[:, source]
+    return np.hstack([X, np.zeros((len(X), 1))])[:, source]
+
+
+def best_form(X: Matrix) -> Matrix:
+    """Return X as CSR if it is mostly zero, and else dense, whatever the file's format was."""
+    filled = X.count_nonzero() if sparse.issparse(X) else np.count_nonzero(X)
+    if filled >= _SPARSE_BELOW * X.shape[0] * X.shape[1]:
+        return X.toarray() if sparse.issparse(X) else np.ascontiguousarray(X)
+    X = sparse.csr_array(X)
+    X.sum_duplicates()
+    X.eliminate_zeros()
+    # scikit-learn takes only 32-bit indices.
+    return sparse.csr_array((X.data, X.indices.astype("i4"), X.indptr.astype("i4")), X.shape)
+
+
+def stack_samples(parts: list[Samples], paths: list[Path]) -> Samples:
+    if len(parts) == 1:
+        return parts[0]
+    files = _distinct_names(paths)
+    levels = {part.level: file for file, part in zip(files, parts, strict=True) if part.level}
+    if len(levels) > 1:
+        (first, here), (second, there) = list(levels.items())[:2]
+        raise InputError(
+            f"{here} is read at the level {first!r}, but {there} at {second!r}. Use files of one "
+            f"level, or choose among several ranks with {spell('feature_type')}."
+        )
+    columns, fill = parts[0].columns, all(part.absent_is_zero for part in parts)
+    for file, part in zip(files, parts, strict=True):
+        if set(part.roles) != set(parts[0].roles):
+            raise InputError(f"Only one of {files[0]} and {file} has labels.")
+        if not fill and (odd := sorted(set(columns) ^ set(part.columns))):
+            raise InputError(
+                f"Found {count_and_quote(odd, 'column', f'in only one of {files[0]} and {file}')}. "
+                "Files to stack need the same columns."
+            )
+    if fill:
+        columns = list({name for part in parts for name in part.columns})
+        numeric = all(name.isdecimal() for name in columns)
+        columns.sort(key=lambda name: (len(name) if numeric else 0, name))
+    ids = [id for part in parts for id in part.ids]
+    has_ids, shared = all(part.has_ids for part in parts), repeated(ids)
+    if shared or not has_ids:
+        ids = [f"{file}:{id}" for file, part in zip(files, parts, strict=True) for id in part.ids]
+    blocks = [sparse.csr_array(part.with_columns(columns).X) for part in parts]
+    check_shape(len(ids), len(columns), sum(block.nnz for block in blocks))
+    notes = [
+        note if all(note in other.notes for other in parts) else note.about(file)
+        for file, part in zip(files, parts, strict=True)
+        for note in part.notes
+    ]
+    if shared and has_ids:
+        cure = f"So each id now starts with the name of its file, as in {ids[0]!r}."
+        notes.append(list_note("Found", shared, "id", "in more than one file", cure))
+    texts = [text for part in parts for text in part.texts or [""] * len(part.ids)]
+    sizes = ", ".join(f"{f} ({len(p.ids):,})" for f, p in zip(files, parts, strict=True))
+    return Samples(
+        X=sparse.vstack(blocks, format="csr"),
+        ids=ids,
+        columns=columns,
+        roles={role: [c for part in parts for c in part.roles[role]] for role in parts[0].roles},
+        has_ids=has_ids,
+        has_file_in_ids=has_ids and bool(shared),
+        absent_is_zero=fill,
+        notes=[*dict.fromkeys(notes), Note(f"Stacked the samples of {sizes}.")],
+        texts=texts if any(texts) else None,
+    )
+
+
+def _distinct_names(paths: list[Path]) -> list[str]:
+    """Name each file by itself, or by the nearest folder that tells it from the others."""
+    for names in zip(*(reversed(path.absolute().parts) for path in paths), strict=False):
+        if not repeated(names):
+            return list(names)
+    return make_unique([path.name for path in paths])

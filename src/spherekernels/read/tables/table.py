@@ -1,0 +1,273 @@
+"""A file's content before any column is made a feature, and what each column appears to hold."""
+
+import re
+from collections.abc import Callable, Collection, Container, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from spherekernels.base.arrays import Array, Matrix, dense
+from spherekernels.base.errors import InputError
+from spherekernels.read.options import ReadOptions, spell
+from spherekernels.read.tables.cells import unit_of
+from spherekernels.read.tables.names import (
+    TEXT_HEADINGS,
+    Note,
+    find,
+    is_id_name,
+    is_otu_header,
+    is_sample_noun,
+    list_note,
+    loose_name,
+    numbered,
+    quote_some,
+    repeated,
+    require,
+)
+
+_SERIAL = re.compile(r"(?i:no\.|nr\.?|number|idx|#)|No|[A-Z]+ID")
+_COUNTS_FROM = 5  # rows; fewer may be consecutive by chance
+_RISES_FROM = 10
+_SENTENCE = 4  # spaces; the names of people and firms have fewer
+_FEW = 5  # kinds of unit or of remark; ids such as 12A and 7F have more
+
+
+@dataclass
+class Table:
+    names: list[str]
+    values: Matrix  # NaN where a cell is missing or holds words
+    words: dict[int, dict[int, str]] = field(default_factory=dict)  # by column, then by row
+    ids: list[str] | None = None  # where the format itself names its rows
+    lines: list[int] | None = None  # each row's line in the file
+    annotations: dict[str, list[str]] = field(default_factory=dict)  # never features
+    texts: list[str] | None = None  # the start of each document
+    column_text: Callable[[int], list[str]] | None = None  # cells as written: 007 stays 007
+    row_text: Callable[[int], list[str]] | None = None
+    kind: str = "table"  # or "matrix", "documents": these have only features in `values`
+    has_names: bool = True
+    samples_in: str | None = None  # where the format settles it
+    absent_is_zero: bool = False
+    lists: dict[int, list[Any]] = field(default_factory=dict)  # columns stored as lists of numbers
+    feature_types: list[str] | None = None  # of each column, where the format states them
+    tool: str | None = None  # the count tool that wrote it
+    level: str | None = None  # the rank or distance at which that tool says it counted
+    layers: Sequence[str] = ()  # the matrices or columns among which the option `layer` chose
+    left_out: set[int] = field(default_factory=set)  # an index, or that tool's bookkeeping
+    names_at: int = 0  # with samples in columns, the column that names the features
+    keep: set[int] = field(default_factory=set)  # columns that the user wants as features
+    notes: list[Note] = field(default_factory=list)
+
+    @property
+    def all_names(self) -> list[str]:
+        """The names of the annotations, then of a table's columns. `text` counts in this order."""
+        return [*self.annotations, *(self.names if self.kind == "table" else [])]
+
+    def text(self, position: int) -> list[str]:
+        if position < len(self.annotations):
+            return list(self.annotations.values())[position]
+        assert self.column_text is not None
+        return self.column_text(position - len(self.annotations))
+
+    def positions(self, names: Iterable[str | None]) -> set[int]:
+        """Return where these names are among the columns. Those that are not there are skipped."""
+        return {j for name in names if name and (j := find(name, self.names)) is not None}
+
+    def place(self, row: int, column: int) -> str:
+        where = f"row {row + 1}" if self.lines is None else f"line {self.lines[row]}"
+        return f"{where}, column {self.names[column]!r}"
+
+    def number_counts(self) -> Array:
+        """How many cells of each column hold a number."""
+        rows, columns = self.values.shape
+        if not sparse.issparse(self.values):
+            return rows - np.isnan(self.values).sum(axis=0)
+        gaps = self.values.indices[np.isnan(self.values.data)]
+        return rows - np.bincount(gaps, minlength=columns)
+
+    def text_columns(self) -> list[int]:
+        """Return the columns of mostly words. Numbers beside one word, such as 'n.d.', are none."""
+        numbers = self.number_counts()
+        return sorted(
+            j
+            for j, cells in self.words.items()
+            if len(cells) > numbers[j] and (not numbers[j] or len(set(cells.values())) > 1)
+        )
+
+
+def with_truth_as_numbers(table: Table, besides: Iterable[str | None]) -> Table:
+    """Return the table with 1 and 0 in the columns that hold only true and false."""
+    truths = [
+        j
+        for j, cells in table.words.items()
+        if all(cell.lower() in ("true", "false") for cell in cells.values())
+    ]
+    if truths:
+        numbers, named = table.number_counts(), table.positions(besides)
+        truths = [j for j in sorted(truths) if not numbers[j] and j not in named]
+    if not truths:
+        return table
+    block = np.full((table.values.shape[0], len(truths)), np.nan)
+    for k, j in enumerate(truths):
+        block[list(table.words[j]), k] = [c.lower() == "true" for c in table.words[j].values()]
+    order = np.arange(len(table.names))
+    order[truths] = len(order) + np.arange(len(truths))
+    both = sparse.hstack([sparse.csr_array(table.values), sparse.csr_array(block)], format="csr")
+    note = list_note(
+        "Read", (table.names[j] for j in truths), "column", "of true and false as 1, 0"
+    )
+    words = {j: table.words[j] for j in sorted(set(table.words) - set(truths))}
+    return replace(table, values=both[:, order], words=words, notes=[*table.notes, note])
+
+
+def is_prose(table: Table, j: int) -> bool:
+    """Whether most of column j's cells are sentences, and so too long for names."""
+    cells, heading = table.words.get(j, {}).values(), loose_name(table.names[j])
+    spaces = 1 if heading in TEXT_HEADINGS else _SENTENCE
+    is_long = sum(cell.count(" ") >= spaces for cell in cells) > len(cells) / 2
+    return is_long and not heading.endswith("name")
+
+
+def has_units(table: Table, j: int) -> bool:
+    """Whether column j holds numbers that would pass for text and be lost, such as 12% or <5."""
+    words = list(table.words.get(j, {}).values())
+    units = [unit for unit in map(unit_of, words) if unit is not None]
+    if len(units) > len(words) / 2 and len(set(units)) <= _FEW:
+        return True
+    # Measurements, of which most are remarks such as "<LOD" and "n.d."
+    kinds = len(set(words))
+    if not words or kinds > min(_FEW, len(words) / 2):
+        return False
+    return bool(table.number_counts()[j] > len(words) / 4)
+
+
+def not_a_number(table: Table, j: int) -> InputError:
+    i, cell = next(iter(table.words[j].items()))
+    place = table.place(i, j) if table.ids is None else f"{table.ids[i]!r}, {table.names[j]!r}"
+    cure = "Correct or empty the cell,"
+    if unit_of(cell) is not None:
+        cure = (
+            "Write bare numbers with one decimal mark (south and west are negative), name the "
+            f"column with {spell('id')} or {spell('label')} if it is one of these,"
+        )
+    return InputError(
+        f"{quote_some([cell])} at {place} is not a number. {cure} "
+        f"or leave the column out with {spell('ignore')}."
+    )
+
+
+def is_id_column(table: Table, j: int) -> bool:
+    """Whether column j names the samples, by its heading or by the whole numbers in it."""
+    name = table.names[j]
+    if j in table.keep:
+        return False
+    if is_id_name(name):
+        return True
+    if j > 0 and not is_sample_noun(name):
+        return False
+    if j == 0 and table.has_names and name in ("", "index") and any(table.text(0)):
+        return True
+    if not (numbers := _whole_numbers(table, j)):
+        return False
+    is_unique = len(set(numbers)) == len(numbers)
+    if is_sample_noun(name):
+        # Counts of the word "patient" have zeros, and so have ids that count up from 0.
+        return is_unique or min(numbers) > 0 or (j == 0 and numbers == sorted(numbers))
+    counts = len(numbers) >= _COUNTS_FROM and max(numbers) - min(numbers) == len(numbers) - 1
+    return is_unique and (counts or _SERIAL.fullmatch(name) is not None)
+
+
+def rises_like_ids(table: Table, j: int) -> bool:
+    """Whether column j holds rising whole numbers. They may be ids, or a sorted feature."""
+    numbers = _whole_numbers(table, j)
+    return len(numbers) >= _RISES_FROM and all(a < b for a, b in pairwise(numbers))
+
+
+def _whole_numbers(table: Table, j: int) -> list[float]:
+    """Return column j's numbers if they fill most cells and are all whole, or else nothing."""
+    column = dense(table.values[:, [j]]).ravel()
+    numbers = column[~np.isnan(column)]
+    are_whole = np.all((numbers >= 0) & (numbers == np.round(numbers)))
+    return numbers.tolist() if are_whole and len(numbers) > len(column) / 2 else []
+
+
+def id_column(
+    table: Table, name: str | None, taken: Collection[int] = (), may_repeat: bool = False
+) -> int | None:
+    """Return where in `all_names` the ids are: the named column, a plain id, or unique text."""
+    if name is not None and (table.ids is None or find(name, table.all_names) is not None):
+        return require(name, table.all_names, spell("id"))
+    if table.ids is not None or table.kind != "table":
+        return None
+    rows = table.values.shape[0]
+    plain = [j for j in range(len(table.names)) if is_id_column(table, j)]
+    text = [j for j in table.text_columns() if len(set(table.words[j].values())) > rows / 2]
+    text = [j for j in text if not has_units(table, j) and not is_prose(table, j)]
+    # An unnamed index is a last resort, beside a column that someone named as the id.
+    for j in sorted(plain, key=lambda j: not table.names[j]) + text:
+        if j not in taken and len(set(table.text(j)) - {""}) == rows:
+            return j
+    spare = [j for j in plain + [j for j in table.text_columns() if j == 0] if j not in taken]
+    return spare[0] if may_repeat and spare else None
+
+
+def transposed(table: Table, options: ReadOptions, known_ids: Container[str] = ()) -> Table:
+    """Turn samples in columns into rows. The first column names the features, or is a sample."""
+    count, notes = table.values.shape[0], [*table.notes, Note("The samples are in columns.")]
+    if table.kind != "table" or not table.has_names:
+        ids = table.names if table.has_names else None
+        names, named = table.ids or numbered(count), table.ids is not None
+        return Table(
+            names, _flip(table.values), ids=ids, kind="matrix", has_names=named, notes=notes
+        )
+    text, numbers = set(table.text_columns()), table.number_counts()
+    first, corner = table.text(table.names_at), table.names[table.names_at]
+    is_numeric = 0 not in table.words and corner != "" and not is_otu_header(corner)
+    is_numeric = is_numeric and table.tool is None
+    start = 0 if is_numeric and (corner in known_ids or repeated(first)) else 1
+    if is_numeric and start:
+        notes.append(
+            Note(f"The numbers in the column {corner!r} were taken as the features' names.")
+        )
+    for name in options.ignore:
+        require(name, [*table.names, *first], spell("ignore"))
+    ignored = {j for name in options.ignore if (j := find(name, table.names)) is not None}
+    empty = {j for j, name in enumerate(table.names) if not name and not numbers[j]}
+    text, ignored = text - table.left_out, ignored - table.left_out
+    for j in sorted(text - ignored - {0}):
+        if has_units(table, j):
+            raise not_a_number(table, j)
+    if others := sorted((text | ignored) - {0}):
+        notes.append(
+            list_note("Left out", (table.names[j] for j in others), "column", "as no sample")
+        )
+    left_out = text | ignored | empty | table.left_out
+    kept = [j for j in range(0 if table.tool else start, len(table.names)) if j not in left_out]
+    words: dict[int, dict[int, str]] = {}
+    for sample, j in enumerate(kept):
+        for i, cell in table.words.get(j, {}).items():
+            words.setdefault(i, {})[sample] = cell
+
+    def row(i: int) -> list[str]:
+        if table.row_text is None:
+            return [table.text(j)[i] for j in kept]
+        cells = table.row_text(i)
+        return [cells[j] for j in kept]
+
+    return Table(
+        first if start else numbered(count),
+        _flip(table.values[:, kept]),
+        words,
+        ids=[table.names[j] for j in kept],
+        column_text=row,
+        absent_is_zero=table.absent_is_zero or is_otu_header(table.names[0]),
+        tool=table.tool,
+        level=table.level,
+        notes=notes,
+    )
+
+
+def _flip(X: Matrix) -> Matrix:
+    return X.T.tocsr() if hasattr(X, "tocsr") else np.ascontiguousarray(X.T)

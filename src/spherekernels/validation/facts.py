@@ -1,0 +1,55 @@
+"""What is known of each row beside its features, such as whose it is and where it was taken."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from spherekernels.base.arrays import Array
+
+GROUP, SPLIT = "group", "split"
+TEST = "test"
+
+
+@dataclass(frozen=True)
+class Facts:
+    """A `table` with a row per sample, under its id, and the `roles` that some columns play.
+
+    Every cell is text as the user wrote it, and empty where it is missing. `roles` takes a role to
+    its column: rows of one "group" stay in one fold, and "split" holds `train` or `test`.
+    """
+
+    table: pd.DataFrame
+    roles: Mapping[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, ids: Sequence[Any] | Array, **by_role: Any) -> Self:
+        """Return facts whose columns are named after their roles. A role that is None has none."""
+        given = {role: np.asarray(cells) for role, cells in by_role.items() if cells is not None}
+        return cls(pd.DataFrame(given, pd.Index(ids)), {role: role for role in given})
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def in_role(self, role: str) -> Array | None:
+        """Return the column that plays this role, or None if none does."""
+        return np.array(self.table[self.roles[role]].tolist()) if role in self.roles else None
+
+    @property
+    def ids(self) -> Array:
+        return self.table.index.to_numpy()
+
+    @property
+    def groups(self) -> Array | None:
+        return self.in_role(GROUP)
+
+    @property
+    def is_test(self) -> Array | None:
+        """Which rows a fixed split tests on, or None without one."""
+        sides = self.in_role(SPLIT)
+        return None if sides is None else np.char.lower(sides) == TEST
+
+    def take(self, rows: Array) -> Self:
+        return replace(self, table=self.table.iloc[rows])
