@@ -16,9 +16,13 @@ import pytest
 from spherekernels.base.errors import InputError
 from spherekernels.base.locks import hold_lock, in_turn
 from spherekernels.cli import exit_status, main
+from spherekernels.cli.arguments import build_parser
+from spherekernels.cli.new_study import write_config
 from spherekernels.learner import memory
-from spherekernels.pipeline.digests import source_checksum
+from spherekernels.pipeline.digests import data_files, source_checksum
 from spherekernels.steps import dataset
+from spherekernels.study.config import Config
+from spherekernels.study.config_file import read_config_file
 from spherekernels.study.sources import Source
 from studies import Study, finish, signed_table, wait_until
 
@@ -116,19 +120,65 @@ def test_ctrl_c_ends_the_command_with_one_line(capsys):
     assert capsys.readouterr().err.endswith("stopped. The same command resumes a run.\n")
 
 
+def files_read(config):
+    """The files that the study's jobs would read, since they run in the config's folder."""
+    entry = Config.checked(read_config_file(config)).datasets["data"]
+    return [(config.parent / name).resolve() for name in data_files(entry)]
+
+
 @pytest.mark.parametrize("study", ["study", "."])
 @pytest.mark.usefixtures("no_workflow")
-def test_a_copied_study_whose_data_was_edited_names_both_files(tmp_path, capsys, study):
+def test_a_study_copied_with_its_data_reads_the_copy(tmp_path, study):
     first, copy = tmp_path / "first", tmp_path / "copy"
     first.mkdir()
-    signed_table().to_csv(first / "a.csv", index=False)
-    assert main(["run", str(first / "a.csv"), "--out", str(first / study)]) == 0
+    table = signed_table().rename(index="s{}".format).rename_axis("id")
+    table.drop(columns="class").to_csv(first / "a.csv")
+    table["class"].to_csv(first / "b.csv")
+
+    def run(home):
+        files = [str(home / "a.csv"), "--labels", str(home / "b.csv")]
+        return main(["run", *files, "--label", "class", "--out", str(home / study)])
+
+    assert run(first) == 0
     shutil.copytree(first, copy)
-    assert main(["run", str(copy / study / "config.yaml")]) == 0
-    signed_table(seed=1).to_csv(copy / "a.csv", index=False)
-    assert main(["run", str(copy / study / "config.yaml")]) == 1
-    assert re.search(f"reads {first}/a.csv.* {copy}/a.csv", capsys.readouterr().err)
-    assert main(["run", str(first / study / "config.yaml")]) == 0
+    for home in (first, copy):
+        assert run(home) == 0
+        assert files_read(home / study / "config.yaml") == [home / "a.csv", home / "b.csv"]
+
+
+@pytest.mark.usefixtures("no_workflow")
+def test_a_study_behind_a_link_finds_its_data_under_either_name(tmp_path):
+    (real := tmp_path / "deep/in/scratch").mkdir(parents=True)
+    (link := tmp_path / "link").symlink_to(real)
+    signed_table().to_csv(tmp_path / "a.csv", index=False)
+    for folder in (link, real):
+        assert main(["run", str(tmp_path / "a.csv"), "--out", str(folder / "out")]) == 0
+        assert files_read(folder / "out/config.yaml") == [tmp_path / "a.csv"]
+
+
+@pytest.mark.usefixtures("no_workflow")
+def test_a_stored_full_path_is_recognised_and_kept(tmp_path):
+    signed_table().to_csv(tmp_path / "a.csv", index=False)
+    arguments = ["run", str(tmp_path / "a.csv"), "--out", str(tmp_path / "out")]
+    assert main(arguments) == 0
+    config = tmp_path / "out/config.yaml"
+    config.write_text(config.read_text().replace("../a.csv", str(tmp_path / "a.csv")))
+    assert main([*arguments, "--name", "Renamed"]) == 0
+    assert read_config_file(config)["datasets"]["data"]["path"] == str(tmp_path / "a.csv")
+
+
+def test_a_study_moved_without_its_data_names_the_file_that_it_lacks(tmp_path, capsys):
+    data, moved = tmp_path / "a.csv", tmp_path / "archive/out"
+    signed_table().to_csv(data, index=False)
+    arguments = ["run", str(data), "--out"]
+    config = write_config(build_parser().parse_args([*arguments, str(tmp_path / "out")]))
+    shutil.move(config.parent, moved)
+    assert main(["run", str(moved / "config.yaml")]) == 1
+    assert f"no file '../a.csv'. Give its full path, or its path from {moved}." in (
+        capsys.readouterr().err
+    )
+    assert main([*arguments, str(moved)]) == 1
+    assert f"holds a study of {tmp_path}/archive/a.csv" in capsys.readouterr().err
 
 
 def test_a_second_run_names_the_first_and_killing_the_command_ends_all_of_it(tmp_path):

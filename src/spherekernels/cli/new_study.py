@@ -2,8 +2,10 @@
 
 import argparse
 import json
+import os
 import shlex
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -69,8 +71,11 @@ def write_config(arguments: argparse.Namespace) -> Path:
             draw_folds(target_of(data.y), config.svm, 0, OWN_DATA, data.groups, data.is_test)
         except InputError as error:
             raise InputError(f"{arguments.data[0]}: {error}") from None
+    # Paths start at the study's real folder, so that a study copied with its data reads the copy.
+    home = arguments.out.resolve()
+    portable = _with_paths(config, lambda name: os.path.relpath(name, home))
+    written = (stored or portable).as_written() | {"title": config.title}
     # The study's own keys for these stay in force, so that editing them has an effect.
-    written = config.as_written() | ({"figures": stored.figures.model_dump()} if stored else {})
     for inherited in ("maps", "baselines", "class_weight", "costs"):
         del written["datasets"][OWN_DATA][inherited]
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -118,6 +123,11 @@ def _maps_for(data: Dataset, options: dict[str, Any]) -> list[str]:
     return ["l2"] if "latitude" in options else list(dict.fromkeys([usual_map(data.X), "l2"]))
 
 
+def _with_paths(config: Config, change: Callable[[str], object]) -> Config:
+    datasets = {name: entry.with_paths(change) for name, entry in config.datasets.items()}
+    return config.model_copy(update={"datasets": datasets})
+
+
 def _stored_study(path: Path) -> Config | None:
     """Return the study that an earlier `run` left here. Refuses a folder of somebody's results."""
     if path.is_file() and path.read_bytes().startswith(_HEADER[:30].encode()):
@@ -133,7 +143,11 @@ def _require_same_study(path: Path, stored: Config, config: Config) -> None:
     folder = path.parent
     record, entry = folder / "provenance.json", config.datasets[OWN_DATA]
     looks = {"title": None, "figures": None}  # which change no result
-    if stored.as_written() | looks != config.as_written() | looks:
+    stored = _with_paths(stored, lambda name: (folder / name).resolve())
+    files = [name for one in stored.datasets.values() for name in one.paths]
+    if files and files != entry.paths:
+        difference = f"of {', '.join(files)}"
+    elif stored.as_written() | looks != config.as_written() | looks:
         difference = "with other settings"
     elif record.is_file() and json.loads(record.read_bytes())["data_sha256"] != {
         OWN_DATA: source_checksum(entry)

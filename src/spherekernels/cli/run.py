@@ -1,10 +1,8 @@
 """`spherekernels run`: run the workflow on a config, which it first writes for a data file."""
 
 import argparse
-import filecmp
 import json
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 
 from spherekernels.base.errors import InputError
@@ -21,7 +19,6 @@ def execute(arguments: argparse.Namespace) -> None:
     with launched() as launcher:
         # These load the libraries, which the launcher does meanwhile.
         from spherekernels.cli.new_study import write_config
-        from spherekernels.pipeline.digests import data_files
         from spherekernels.study.config import Config
 
         options = options_for(arguments.cores, arguments.slurm)
@@ -31,14 +28,9 @@ def execute(arguments: argparse.Namespace) -> None:
             config = Config.checked(given | {"quick": True} if arguments.quick else given)
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
-        for entry in config.datasets.values() if is_config else ():
-            for name in data_files(entry):
-                _refuse_edited_copy(path, Path(name))
         results = path.parent / config.folder
         options += ["--configfile", f"./{path.name}"]
-        if arguments.quick and _holds_whole_study(
-            results
-        ):  # whose report a quick one would replace
+        if arguments.quick and _holds_whole_study(results):
             print(f"note: {results} holds the whole study, so --quick is ignored.", file=sys.stderr)
         elif arguments.quick:
             options += ["--config", "quick=True"]
@@ -62,24 +54,3 @@ def _refuse_other_settings(arguments: argparse.Namespace) -> None:
             f"{path} holds all settings, and runs in its own folder. Edit it, or copy it to a new "
             "folder, and give only --quick, --cores or --slurm."
         )
-
-
-def _refuse_edited_copy(config: Path, data: Path) -> None:
-    """Stop where a study was copied with its data, and the copy of the data has changed since."""
-    for copy in _copies(config.resolve(), data) if data.is_absolute() and data.is_file() else ():
-        if not filecmp.cmp(copy, data, shallow=False):
-            raise InputError(
-                f"{config} reads {data}, but this study was copied along with {copy}, which now "
-                "differs. Put its path into the config, or rename it to go on with the first."
-            )
-
-
-def _copies(config: Path, data: Path) -> Iterator[Path]:
-    """Yield each file that lies to this config as `data` lies to a config of the same name."""
-    for depth, home in enumerate(config.parents[:3]):
-        for origin in data.parents:
-            copy = home / data.relative_to(origin)
-            if copy != data and copy.is_file():
-                others = origin.glob("*/" * depth + "*" + config.suffix)
-                if any(other.name == config.name and other != config for other in others):
-                    yield copy

@@ -1,5 +1,6 @@
 """The part of a config that says where a data set comes from. Reading depends on no other."""
 
+from collections.abc import Callable
 from typing import Annotated, Self
 
 from pydantic import Field, model_validator
@@ -31,6 +32,16 @@ class Source(ReadOptions):
     @property
     def paths(self) -> list[str]:
         return [self.path] if isinstance(self.path, str) else self.path or []
+
+    def with_paths(self, change: Callable[[str], object]) -> Self:
+        """Return a copy in which `change` has rewritten the path of each file."""
+        given = {k: v for k in ("path", "labels", "features_of") if (v := getattr(self, k))}
+        return self.model_copy(
+            update={
+                k: str(change(v)) if isinstance(v, str) else [str(change(one)) for one in v]
+                for k, v in given.items()
+            }
+        )
 
     @model_validator(mode="after")
     def _check_origin(self) -> Self:
