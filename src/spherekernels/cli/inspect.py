@@ -56,6 +56,8 @@ def describe(data: Dataset) -> str:
         shown = [f"{name!r} ({size:,})" for name, size in zip(names.tolist(), sizes, strict=True)]
         more = ", …" if len(shown) > _CLASSES_SHOWN else ""
         lines.append(f"classes  {len(names):,}: {', '.join(shown[:_CLASSES_SHOWN])}{more}")
+    if (facts := data.facts.table.columns.to_numpy()).size:
+        lines.append(f"facts    {len(facts):,}: {_some(facts, _CLASSES_SHOWN)}")
     if data.groups is not None:
         lines.append(f"groups   {len(np.unique(data.groups)):,}")
     if data.is_test is not None:
@@ -63,6 +65,6 @@ def describe(data: Dataset) -> str:
     return "\n".join(lines + [f"note     {note}" for note in data.notes])
 
 
-def _some(names: np.ndarray) -> str:
-    shown = [repr(name if len(name) <= 30 else name[:29] + "…") for name in names[:_SHOWN].tolist()]
-    return ", ".join(shown) + (", …" if len(names) > _SHOWN else "")
+def _some(names: np.ndarray, most: int = _SHOWN) -> str:
+    shown = [repr(name if len(name) <= 30 else name[:29] + "…") for name in names[:most].tolist()]
+    return ", ".join(shown) + (", …" if len(names) > most else "")

@@ -28,8 +28,8 @@ def clean(samples: Samples, recipe: Recipe, options: ReadOptions) -> Samples:
     samples = _drop_zero_rows(_drop_columns(samples, options), options)
     if options.drop_duplicates:
         samples = _drop_duplicates(samples)
-    if options.min_class_size is not None and "label" in samples.roles:
-        labels, least = samples.roles["label"], options.min_class_size
+    if options.min_class_size is not None and samples.labels is not None:
+        labels, least = samples.labels, options.min_class_size
         small = {name for name, size in Counter(labels).items() if size < least}
         why = f"in {count_and_quote(sorted(small), 'class', f'of fewer than {least}')}. They are"
         samples = _without(samples, (i for i, name in enumerate(labels) if name in small), why)
@@ -38,7 +38,7 @@ def clean(samples: Samples, recipe: Recipe, options: ReadOptions) -> Samples:
 
 def without_totals(samples: Samples) -> Samples:
     """Drop a last row or column that is named like "Total" and holds the sums of the others."""
-    X, labels = samples.X, samples.roles.get("label", [""])
+    X, labels = samples.X, samples.labels or [""]
     if not samples.columns:
         return samples
     if loose_name(samples.columns[-1]) in TOTALS and _last_is_sum(X.T):
@@ -57,8 +57,10 @@ def _last_is_sum(X: Matrix) -> bool:
 
 def _drop_missing(samples: Samples, recipe: Recipe, options: ReadOptions) -> Samples:
     gaps, unfit = recipe.problems(samples.X, samples.columns)
-    for role, cells in samples.roles.items():
-        gaps |= {i: f"has an empty {role}" for i, cell in enumerate(cells) if not cell}
+    for role, name in samples.roles.items():
+        gaps |= {
+            i: f"has an empty {role}" for i, cell in enumerate(samples.facts[name]) if not cell
+        }
     if (bad := unfit | gaps) and not options.drop_missing:
         first = min(bad)
         raise InputError(
@@ -107,7 +109,7 @@ def _drop_zero_rows(samples: Samples, options: ReadOptions) -> Samples:
 def _drop_duplicates(samples: Samples) -> Samples:
     firsts = first_copies(samples.X, exact=True).tolist()
     copies = [i for i, first in enumerate(firsts) if first != i]
-    labels = samples.roles.get("label")
+    labels = samples.labels
     clashes = sum(labels[i] != labels[firsts[i]] for i in copies) if labels else 0
     why = "equal to an earlier one" + (f" ({clashes} with another label)" if clashes else "")
     return _without(samples, copies, why)

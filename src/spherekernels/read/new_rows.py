@@ -178,14 +178,14 @@ def _true_classes(samples: Samples, options: ReadOptions) -> Array:
         with errors_about(options.labels):
             label_file = read_label_file(Path(options.labels), options)
         known = join_labels(replace(samples, roles={}), label_file)
-        by_id = dict(zip(known.ids, known.roles.get("label", ()), strict=False))
+        by_id = dict(zip(known.ids, known.labels or (), strict=False))
         return np.array([by_id.get(id, "") for id in samples.ids], dtype=str)
-    if "label" not in samples.roles:
+    if samples.labels is None:
         raise InputError(
             f"It has no labels named {options.label!r}. Name their column (--label or --target), "
             f"and a second file that holds it with {spell('labels')}."
         )
-    return np.array(samples.roles["label"], dtype=str)
+    return np.array(samples.labels, dtype=str)
 
 
 def _notes_on_columns(samples: Samples, inputs: list[str], recipe: Recipe) -> list[Note]:

@@ -57,6 +57,11 @@ class ReadOptions(Settings):
     decimal: Literal[".", ","] | None = key(None, "The decimal mark in a text table.")
     encoding: str | None = key(None, "A text file's encoding, such as cp1250.")
 
+    @property
+    def named(self) -> list[str]:
+        """The columns that an option gives a role, or leaves out."""
+        return [*filter(None, (self.label, self.id, self.group, self.split)), *self.ignore]
+
     @model_validator(mode="before")
     @classmethod
     def _target_replaces_label(cls, given: Any) -> Any:

@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from spherekernels.base.arrays import Array
 from spherekernels.base.errors import InputError, MissingLabelError
 from spherekernels.base.limits import check_limit
-from spherekernels.read.classes import list_notes, refuse_several_labels, spelling_notes
+from spherekernels.read.classes import check_classes
 from spherekernels.read.cleaning import clean, without_totals
 from spherekernels.read.dataset import Dataset
 from spherekernels.read.dates import in_time_order, refuse_dates_in_rows
@@ -27,12 +28,14 @@ from spherekernels.read.labels import (
 from spherekernels.read.new_rows import shared_features
 from spherekernels.read.options import DEFAULT_LABEL, ReadOptions, spell
 from spherekernels.read.recipe import Recipe
+from spherekernels.read.tables.cells import MISSING, any_number
 from spherekernels.read.tables.names import (
     SHOWN,
     Note,
     find,
     is_otu_header,
     loose_name,
+    make_unique,
     quote_some,
     require,
 )
@@ -40,11 +43,10 @@ from spherekernels.read.tables.samples import ROLES, Samples, stack_samples, to_
 from spherekernels.read.tables.table import Table, transposed
 from spherekernels.read.target import (
     errors_about_target,
-    keeping_gaps,
     target_values,
     with_numbers,
 )
-from spherekernels.validation.facts import Facts
+from spherekernels.validation.facts import SPLIT, Facts
 
 _BY_FILE = "file"
 
@@ -74,6 +76,8 @@ def read_dataset(
         `X` has a sample in each row; it is float64, and CSR if mostly zero. `y`, `ids` and
         `columns` are text, but `y` is float64 where `target` names a column of numbers. `notes`
         says what was decided, left out and dropped. For documents, `texts` has the start of each.
+        `facts.table` is a DataFrame of text with every column that is no feature, id or label,
+        from the data and the label file. `facts.roles` names those of the group and the split.
 
     References
     ----------
@@ -108,14 +112,14 @@ def read_dataset(
             part, recipe = _read_file(file, chosen, label_file)
         if by_file:
             is_last = len(parts) == len(paths) - 1
-            part.roles["split"] = ["test" if is_last else "train"] * len(part.ids)
+            part.roles[SPLIT] = name = make_unique([*part.facts, SPLIT])[-1]
+            part.facts[name] = ["test" if is_last else "train"] * len(part.ids)
         parts.append(part)
     with errors_about(", ".join(map(str, paths))):
         samples = stack_samples(parts, paths)
         if label_file is not None:
-            samples = join_labels(
-                samples, keeping_gaps(label_file) if chosen.target else label_file
-            )
+            # A target that is missing is reported, and not just left out.
+            samples = join_labels(samples, label_file, keep_empty=chosen.target is not None)
         if chosen.target is not None:
             samples = with_numbers(samples, chosen)
         if chosen.features_of is not None:
@@ -130,24 +134,20 @@ def read_dataset(
         elif chosen.returns:
             samples = in_time_order(samples)
             recipe = replace(recipe, transform="returns", inputs=samples.columns, clip=chosen.clip)
-        samples = clean(samples, recipe, chosen)
-        if chosen.target is None:
-            return _as_dataset(samples, recipe)
-        values = target_values(samples.roles.pop("label"), chosen.target)
-        return replace(_as_dataset(samples, recipe), y=values)
+        return _as_dataset(clean(samples, recipe, chosen), recipe, chosen.target)
 
 
 def _read_file(
     path: Path, options: ReadOptions, labels: LabelFile | None
 ) -> tuple[Samples, Recipe]:
-    table = load_table(path, options, labels.rows if labels else ())
+    table = load_table(path, options, labels.ids if labels else ())
     if options.layer is not None and find(options.layer, table.layers) is None:
         raise InputError(
             f"It has no matrix or column of lists {options.layer!r} for {spell('layer')}. "
             + (f"It has {quote_some(table.layers)}." if table.layers else "Remove that option.")
         )
     if _where_samples_are(table, options, labels) == "columns":
-        table = transposed(table, options, labels.rows if labels else ())
+        table = transposed(table, options, labels.ids if labels else ())
     elif options.returns and options.samples_in is None:
         refuse_dates_in_rows(table)
     text_column = None
@@ -224,22 +224,24 @@ def _no_label(table: Table, name: str) -> InputError:
     )
 
 
-def _as_dataset(samples: Samples, recipe: Recipe) -> Dataset:
-    roles, notes = samples.roles, samples.notes
-    if "split" in roles:
-        sides = [loose_name(cell) for cell in roles["split"]]
-        if other := set(sides) - {"train", "test"}:
+def _as_dataset(samples: Samples, recipe: Recipe, target: str | None) -> Dataset:
+    labels, notes, y = samples.labels, samples.notes, None
+    if SPLIT in samples.roles:
+        sides = set(map(loose_name, set(samples.facts[samples.roles[SPLIT]])))
+        if other := sides - {"train", "test"}:
             raise InputError(
                 f"The column for {spell('split')} holds {min(other)!r}. Use train and test."
             )
-    classes = sorted(set(roles.get("label", ())))
-    refuse_several_labels(classes)
-    notes += spelling_notes(classes) + list_notes(classes)
+    if labels is not None and target is not None:
+        y = target_values(labels, target)
+    elif labels is not None:
+        y = _text_array(labels)
+        notes += check_classes(sorted(set(labels)))
     cut_short = [(k, note) for k, note in enumerate(notes) if len(note.names) > SHOWN]
     return Dataset(
         X=samples.X,
-        y=_text_array(roles["label"]) if "label" in roles else None,
-        facts=Facts.of(samples.ids, group=roles.get("group"), split=roles.get("split")),
+        y=y,
+        facts=_facts(samples),
         columns=_text_array(samples.columns),
         notes=_text_array([note.text for note in notes]),
         listed=_text_array([name for _, note in cut_short for name in note.names]),
@@ -247,6 +249,20 @@ def _as_dataset(samples: Samples, recipe: Recipe) -> Dataset:
         recipe=recipe.with_totals(samples.X).to_json(),
         texts=None if samples.texts is None else np.array(samples.texts, dtype=object),
     )
+
+
+def _facts(samples: Samples) -> Facts:
+    """Return all facts but the label. Among numbers, a mark such as NA becomes an empty cell."""
+    roles, table = dict(samples.roles), {}
+    label = roles.pop("label", None)
+    for name, cells in samples.facts.items():
+        if name in roles.values():
+            table[name] = cells
+        elif name != label:
+            filled = set(cells) - MISSING
+            are_numbers = filled and None not in map(any_number, filled)
+            table[name] = [c if c in filled else "" for c in cells] if are_numbers else cells
+    return Facts(pd.DataFrame(table, pd.Index(samples.ids), dtype=object), roles)
 
 
 def _text_array(cells: Sequence[str]) -> Array:

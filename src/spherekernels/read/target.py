@@ -9,7 +9,6 @@ import numpy as np
 
 from spherekernels.base.arrays import Array
 from spherekernels.base.errors import InputError
-from spherekernels.read.labels import LabelFile
 from spherekernels.read.options import ReadOptions, spell
 from spherekernels.read.tables.cells import decimal_mark, to_number
 from spherekernels.read.tables.samples import Samples
@@ -24,15 +23,6 @@ def errors_about_target(options: ReadOptions) -> Iterator[None]:
         if options.target is None:
             raise
         raise InputError(str(error).replace(spell("label"), spell("target"))) from None
-
-
-def keeping_gaps(labels: LabelFile) -> LabelFile:
-    """Mark the empty values, so that their samples are reported and not just left out."""
-    if "label" not in labels.roles:
-        return labels
-    rows = {id: [cells[0] or "NA", *cells[1:]] for id, cells in labels.rows.items()}
-    in_order = labels.in_order and [[cells[0] or "NA", *cells[1:]] for cells in labels.in_order]
-    return replace(labels, rows=rows, in_order=in_order)
 
 
 def parse_target(cells: list[str], ids: list[str], name: str, decimal: str | None) -> Array:
@@ -52,9 +42,9 @@ def parse_target(cells: list[str], ids: list[str], name: str, decimal: str | Non
 def with_numbers(samples: Samples, options: ReadOptions) -> Samples:
     """Return the samples with their target in one spelling, and empty where it is missing."""
     name = str(options.target)
-    if "label" not in samples.roles:
+    if samples.labels is None:
         raise InputError(f"It has no column {name!r}. Name the numbers with {spell('target')}.")
-    values = parse_target(samples.roles["label"], samples.ids, name, options.decimal)
+    values = parse_target(samples.labels, samples.ids, name, options.decimal)
     if (gaps := np.flatnonzero(~np.isfinite(values))).size and not options.drop_missing:
         where = f" in {options.labels}" if options.labels else ""
         raise InputError(
@@ -62,7 +52,7 @@ def with_numbers(samples: Samples, options: ReadOptions) -> Samples:
             f"or drop such samples ({gaps.size:,} of {len(values):,}) with {spell('drop_missing')}."
         )
     cells = [repr(value) if math.isfinite(value) else "" for value in values.tolist()]
-    return replace(samples, roles=samples.roles | {"label": cells})
+    return replace(samples, facts=samples.facts | {samples.roles["label"]: cells})
 
 
 def target_values(cells: list[str], name: str) -> Array:

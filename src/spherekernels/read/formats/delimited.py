@@ -2,8 +2,9 @@
 
 import csv
 import re
+import warnings
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from io import BytesIO
@@ -14,7 +15,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from spherekernels.base.arrays import Matrix
+from spherekernels.base.arrays import Array, Matrix
 from spherekernels.base.errors import InputError
 from spherekernels.base.limits import check_shape
 from spherekernels.read.formats.header import (
@@ -24,7 +25,6 @@ from spherekernels.read.formats.header import (
     is_header,
     used_width,
 )
-from spherekernels.read.formats.plain_numbers import load_numbers, spread
 from spherekernels.read.options import ReadOptions
 from spherekernels.read.tables.cells import MISSING, any_number, decimal_mark, parse_cells
 from spherekernels.read.tables.names import (
@@ -88,12 +88,18 @@ class Grid:
         self.notes[:0] = title_notes([" ".join(cells).strip() for cells in sample[:start]])
         self._with_terms: set[int] = set()  # columns in which INSDC's terms mean a gap
         self._skipped: list[int] = []
+        self._columns: dict[int, list[str]] = {}
         below = chain(top[start + self.has_names :], filled)
         self.rows = [row for row in below if self._is_data(row, header)]
 
-    def column(self, j: int) -> list[str]:
-        """Return a column's cells as they are written: 007 stays 007."""
-        return [clean_text(cell) for rows in self._batches() for cell in self._text(rows, [j])[0]]
+    def columns(self, at: Sequence[int]) -> list[list[str]]:
+        """Return some columns' cells as they are written. One pass reads all that are new."""
+        if new := sorted(set(at) - set(self._columns)):
+            self._columns |= {j: [] for j in new}
+            for rows in self._batches():
+                for j, cells in zip(new, self._text(rows, new), strict=True):
+                    self._columns[j] += map(cache(clean_text), cells)  # equal cells share a string
+        return [self._columns[j] for j in at]
 
     def row(self, i: int) -> list[str]:
         cells = [clean_text(cell) for cell in self._cells(self.rows[i])]
@@ -134,17 +140,13 @@ class Grid:
             self.notes.append(list_note("Skipped", self._skipped, "line", "of comments or headers"))
         if decimal == ",":
             self.notes.append(Note("The decimal mark is a comma."))
-
-        @cache
-        def column_text(j: int) -> list[str]:
-            return list(words[j].values()) if len(words.get(j, ())) == done else self.column(j)
-
+        self._columns |= {j: [*cells.values()] for j, cells in words.items() if len(cells) == done}
         return Table(
             self.names,
             sparse.vstack(blocks, format="csr") if blocks[1:] else blocks[0],
             words,
             lines=[row.line for row in self.rows],
-            column_text=column_text,
+            column_text=self.columns,
             row_text=self.row,
             has_names=self.has_names,
             notes=self.notes,
@@ -207,7 +209,7 @@ class Grid:
             if found:
                 words[others[k]] = found
         if others:
-            values = values + spread(rest, others, len(self.names))
+            values = values + _spread(rest, others, len(self.names))
         values.data[np.isinf(values.data)] = np.nan
         return values, words
 
@@ -227,9 +229,8 @@ class Grid:
                 texts = [text.replace(".", "?").replace(",", ".") for text in texts]
             first = self._cells(rows[0])[: len(self.names)]
             plain = np.flatnonzero(~np.isnan(parse_cells(first, decimal)[0])).tolist()
-            is_sparse = first.count("0") + first.count("0.0") > 0.75 * len(first)
             with suppress(ValueError):
-                return plain, load_numbers(texts, self.separator, plain, len(self.names), is_sparse)
+                return plain, _spread(_load(texts, self.separator, plain), plain, len(self.names))
         # pandas' default parser may be wrong in the last bit.
         frame = self._frame(
             rows,
@@ -239,7 +240,7 @@ class Grid:
             float_precision="round_trip",
         )
         plain = [j for j, dtype in enumerate(frame.dtypes) if dtype.kind in "iuf"]
-        return plain, spread(frame.iloc[:, plain].to_numpy(np.float64), plain, len(self.names))
+        return plain, _spread(frame.iloc[:, plain].to_numpy(np.float64), plain, len(self.names))
 
     def _text(self, rows: list[Row], columns: list[int]) -> list[list[str]]:
         """Return the cells of some columns, unchanged."""
@@ -308,6 +309,24 @@ def read_delimited(lines: list[str], options: ReadOptions, known: Collection[str
         for row in grid.rows
     )
     return grid.table(options.decimal or (grid.decimal(point_is_usual) if in_doubt else "."))
+
+
+def _load(lines: list[str], separator: str, columns: list[int]) -> Array:
+    """Return these columns as numbers, or raise a ValueError at a word or a gap."""
+    how: dict[str, Any] = {"comments": None, "quotechar": '"', "ndmin": 2, "usecols": columns}
+    how["delimiter"] = None if separator == " " else separator  # None takes a run of spaces for one
+    # Counts load six times as fast as integers. Before 2.3, NumPy cuts 1.5 to 1 with a warning.
+    with suppress(ValueError), warnings.catch_warnings(action="error"):
+        return np.loadtxt(lines, np.int64, **how)
+    return np.loadtxt(lines, **how)
+
+
+def _spread(block: Array, columns: list[int], width: int) -> sparse.csr_array:
+    """Return a sparse matrix of `width` columns, with those of `block` at `columns`."""
+    filled = block != 0
+    indices = np.broadcast_to(np.array(columns, np.int32), block.shape)[filled]
+    starts = np.concatenate([[0], filled.sum(axis=1).cumsum()], dtype=np.int32)
+    return sparse.csr_array((block[filled], indices, starts), (len(block), width), np.float64)
 
 
 def _rows(lines: list[str], separator: str) -> Iterator[Row]:

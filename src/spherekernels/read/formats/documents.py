@@ -18,13 +18,12 @@ from spherekernels.read.tables.names import (
     TEXT_HEADINGS,
     Note,
     clean_text,
-    find,
     list_note,
     loose_name,
     quote_some,
     title_notes,
 )
-from spherekernels.read.tables.table import Table, has_units, id_column, is_id_column
+from spherekernels.read.tables.table import Table, beside, has_units, id_column, is_id_column
 
 _WORD = re.compile(r"\w+")
 _PROSE = re.compile(r"[^\W\d]{2}[.,;:!?]? +[^\W\d]{2}")
@@ -99,8 +98,7 @@ def documents_column(table: Table, options: ReadOptions) -> int | None:
         return None
     if column in table.keep:
         return column
-    names = (options.label, options.id, options.group, options.split, *options.ignore)
-    named = {find(name, table.names) for name in names if name}
+    named = table.positions(options.named)
     text, numbers = set(table.text_columns()), table.number_counts()
     has_features = any(
         j not in named
@@ -115,23 +113,14 @@ def documents_column(table: Table, options: ReadOptions) -> int | None:
 def column_documents(
     table: Table, column: int, id_name: str | None, *roles: str | None, may_repeat: bool = False
 ) -> Table:
-    """Read one column as documents. The ids and the columns in `roles` stay as annotations."""
-    found = {name: j for name in roles if name and (j := find(name, table.names)) is not None}
-    id_name = id_name if id_name and find(id_name, table.names) is not None else None
-    id_at = id_column(table, id_name, {column, *found.values()}, may_repeat)
-    used = {column, id_at, *found.values()}
-    notes = [
-        *table.notes,
-        Note(f"Each cell of {table.names[column]!r} is a document of counted words."),
-    ]
-    if unused := [name for j, name in enumerate(table.names) if j not in used]:
-        notes.append(list_note("Left out", unused, "column", "beside the documents"))
-    return replace(
-        count_words(table.text(column)),
-        ids=table.ids if id_at is None else table.text(id_at),
-        annotations={name: table.text(j) for name, j in found.items()},
-        notes=notes,
-    )
+    """Read one column as documents. The ids are in none of the columns in `roles`."""
+    taken = {column, *table.positions(roles)}
+    id_at = id_column(table, id_name if table.positions([id_name]) else None, taken, may_repeat)
+    data = count_words(table.text(column))
+    data.notes.append(Note(f"Each cell of {table.names[column]!r} is a document of counted words."))
+    if unused := [name for j, name in enumerate(table.names) if j not in {*taken, id_at}]:
+        data.notes.append(list_note("Left out", unused, "column", "beside the documents"))
+    return beside(data, table, {column}, id_at)
 
 
 def words_in(text: str) -> list[str]:

@@ -125,7 +125,7 @@ def load_text_columns(path: Path, options: ReadOptions) -> Table:
     return Table(
         grid.names,
         np.empty((0, 0)),
-        column_text=grid.column,
+        column_text=grid.columns,
         has_names=grid.has_names,
         notes=notes + grid.notes,
     )
@@ -181,7 +181,9 @@ def _read_hdf5(content: bytes, format: str, options: ReadOptions) -> Table:
 
 
 def _one_column(cells: list[str], notes: list[Note]) -> Table:
-    return Table(["0"], np.empty((0, 0)), column_text=lambda _: cells, has_names=False, notes=notes)
+    return Table(
+        ["0"], np.empty((0, 0)), column_text=lambda _: [cells], has_names=False, notes=notes
+    )
 
 
 def _format_of(name: str, content: bytes) -> str | None:

@@ -104,7 +104,8 @@ def _table(
         return [clean_text(cell_text(cell)) for cell in exact(j)]
 
     values = np.empty((rows, len(names)), order="F")
-    table = Table([clean_text(name) for name in names], values, column_text=text)
+    table = Table([clean_text(name) for name in names], values)
+    table.column_text = lambda columns: list(map(text, columns))
     for j in range(len(names)):
         column = cells(j)
         if column.dtype != object:

@@ -14,7 +14,7 @@ from spherekernels.base.limits import check_shape
 from spherekernels.read.options import ReadOptions, spell
 from spherekernels.read.tables.cells import to_number
 from spherekernels.read.tables.names import Note, find, list_note, numbered, quote_some
-from spherekernels.read.tables.table import Table, id_column, not_a_number
+from spherekernels.read.tables.table import Table, beside, id_column, not_a_number
 
 # What Python prints around the numbers: array([…], dtype=float32), tensor([…]), np.float32(…).
 _WRAPPING = re.compile(r"^(?:array|tensor|c)(?=\()|(?:dtype|device)=[^,)]*|np\.\w+")
@@ -33,12 +33,10 @@ def with_vectors_as_data(table: Table, options: ReadOptions, known: Collection[s
     """
     if known and set(known) <= set(table.names):
         return table  # it has all of a model's columns, so the model was fitted without the lists
-    roles = (options.label, options.id, options.group, options.split)
-    named = {find(name, table.names) for name in roles if name}
-    ignored = {find(name, table.names) for name in options.ignore}
-    lists = [j for j in table.words if j not in named | ignored and _holds_lists(table, j)]
+    named = table.positions(options.named)
+    lists = [j for j in table.words if j not in named and _holds_lists(table, j)]
     if not lists:
-        _refuse_packed(table, [j for j in table.words if j not in {*named, *ignored, *table.keep}])
+        _refuse_packed(table, [j for j in table.words if j not in named | table.keep])
         return table
     column = _choose(table, lists, options.layer)
     _refuse_sparse(table, column)
@@ -47,30 +45,25 @@ def with_vectors_as_data(table: Table, options: ReadOptions, known: Collection[s
     for j in kept:
         if j in table.words:
             raise not_a_number(table, j)
-    label = find(options.label or "", table.names) if options.label else None
-    taken = {j for j in (*lists, *kept, label) if j is not None}
+    taken = {*lists, *kept, *table.positions([options.label])}
     id_at = None if options.id else id_column(table, None, taken)
-    notes = [
-        *table.notes,
-        Note(f"The lists of {X.shape[1]:,} numbers in {table.names[column]!r} are the data."),
-    ]
+    notes = [Note(f"The lists of {X.shape[1]:,} numbers in {table.names[column]!r} are the data.")]
     if id_at is not None:
         notes.append(Note(f"The ids are in the column {table.names[id_at] or '(unnamed)'!r}."))
     used = {column, id_at, *named, *kept, *table.left_out}
     if unused := [name for j, name in enumerate(table.names) if j not in used and name]:
         cure = f"{spell('keep')} adds a column of numbers."
         notes.append(list_note("Left out", unused, "column", "beside the lists", cure))
-    return Table(
+    data = Table(
         numbered(X.shape[1]) + [table.names[j] for j in kept],
         np.hstack([X, dense(table.values[:, kept])]) if kept else X,
-        ids=table.ids if id_at is None else table.text(id_at),
-        annotations={name: table.text(j) for j, name in enumerate(table.names) if j not in lists},
         kind="matrix",
         has_names=bool(kept),
         samples_in="rows",
         layers=[table.names[j] for j in lists],
         notes=notes,
     )
+    return beside(data, table, {*lists, *kept}, id_at)
 
 
 def _holds_lists(table: Table, j: int) -> bool:

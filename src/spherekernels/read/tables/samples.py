@@ -44,7 +44,8 @@ class Samples:
     X: Matrix  # NaN where a cell is missing
     ids: list[str]
     columns: list[str]
-    roles: dict[str, list[str]] = field(default_factory=dict)
+    facts: dict[str, list[str]] = field(default_factory=dict)  # by the user's name for the column
+    roles: dict[str, str] = field(default_factory=dict)  # which fact is the label, group or split
     has_ids: bool = True  # else the ids only count rows
     has_file_in_ids: bool = False  # as in run1:AAAC-1, since files share ids
     id_name: str | None = None
@@ -53,10 +54,14 @@ class Samples:
     notes: list[Note] = field(default_factory=list)
     texts: list[str] | None = None  # the start of each document
 
+    @property
+    def labels(self) -> list[str] | None:
+        return self.facts[self.roles["label"]] if "label" in self.roles else None
+
     def take(self, rows: list[int]) -> Self:
-        roles = {role: [cells[i] for i in rows] for role, cells in self.roles.items()}
+        facts = {name: [cells[i] for i in rows] for name, cells in self.facts.items()}
         ids, texts = [self.ids[i] for i in rows], self.texts and [self.texts[i] for i in rows]
-        return replace(self, X=self.X[rows], ids=ids, roles=roles, texts=texts)
+        return replace(self, X=self.X[rows], ids=ids, facts=facts, texts=texts)
 
     def with_columns(self, columns: list[str]) -> Self:
         """Return the samples in these columns, with zeros in those that they lack."""
@@ -73,7 +78,7 @@ def to_samples(
     id_name: str | None,
     features: Collection[str] | None = None,
 ) -> Samples:
-    """Split a table into features, ids and the annotations that `roles` names.
+    """Split a table into features, ids and facts. `roles` has the names that the options give.
 
     `features` are a fitted model's columns. With them, ids may repeat and words count as gaps.
     """
@@ -100,29 +105,29 @@ def to_samples(
         kept = _feature_columns(table, options, taken | unwanted, notes)
     else:
         is_strict = features is None and table.kind != "documents"  # a stop word may be absent
-        lookup = (
-            require(name, table.names, spell("ignore")) if is_strict else find(name, table.names)
-            for name in options.ignore
-            if name in table.names or find(name, list(table.annotations)) is None
-        )
-        taken = taken if table.kind == "table" else set()
-        ignored = [j for j in lookup if j is not None]
-        if ignored:
-            notes.append(
-                list_note("Left out", (table.names[j] for j in ignored), "column", "on request")
-            )
-        taken.update(ignored, unwanted)
-        kept = [j for j in range(len(table.names)) if j not in taken]
+        for name in options.ignore if is_strict else ():
+            if find(name, list(table.annotations)) is None:
+                require(name, table.names, spell("ignore"))
+        if ignored := sorted(table.positions(options.ignore)):
+            shown = (table.names[j] for j in ignored)
+            notes.append(list_note("Left out", shown, "column", "on request"))
+        gone = {*(taken if table.kind == "table" else ()), *ignored, *unwanted}
+        kept = [j for j in range(len(table.names)) if j not in gone]
     columns = [table.names[j] for j in kept]
     if twice := [name for name in repeated(columns) if name]:
         notes.append(list_note("Numbered the repeats of", twice, "name", "of columns"))
+    facts = {names[j]: table.text(j) for j in found.values()}
+    if features is None:  # degrees stay facts, beside the points that they become
+        used = {*unwanted, *(() if options.latitude else kept)}
+        facts = _facts(table, used, ids, facts) | facts
     rows = table.values.shape[0]
     own = table.lines if table.kind == "documents" else None
     return Samples(
         X=table.values if len(kept) == len(table.names) else table.values[:, kept],
         ids=ids or ([str(line) for line in own] if own else numbered(rows, 1)),
         columns=make_unique(columns),
-        roles={role: table.text(j) for role, j in found.items()},
+        facts=facts,
+        roles={role: names[j] for role, j in found.items()},
         has_ids=ids is not None,
         id_name=names[id_at] or None if id_at is not None and table.has_names else None,
         absent_is_zero=table.absent_is_zero,
@@ -130,6 +135,19 @@ def to_samples(
         notes=notes,
         texts=table.texts,
     )
+
+
+def _facts(
+    table: Table, used: set[int], ids: list[str] | None, with_roles: dict[str, list[str]]
+) -> dict[str, list[str]]:
+    """Return the annotations and the named columns that are not `used`, but no copy of the ids."""
+    named = () if table.kind == "documents" else enumerate(table.names)
+    spare = [j for j, name in named if name and j not in used]
+    names = make_unique([*table.annotations, *(table.names[j] for j in spare)])
+    columns = zip(names, [*table.annotations.values(), *table.cells(spare)], strict=True)
+    # An npz offers its array y under two names.
+    twins = set(map(id, with_roles.values()))
+    return {n: c for n, c in columns if n in with_roles or (c != ids and id(c) not in twins)}
 
 
 def _feature_columns(
@@ -262,13 +280,27 @@ def stack_samples(parts: list[Samples], paths: list[Path]) -> Samples:
         X=sparse.vstack(blocks, format="csr"),
         ids=ids,
         columns=columns,
-        roles={role: [c for part in parts for c in part.roles[role]] for role in parts[0].roles},
+        facts=_stacked_facts(parts),
+        roles=parts[0].roles,
         has_ids=has_ids,
         has_file_in_ids=has_ids and bool(shared),
         absent_is_zero=fill,
         notes=[*dict.fromkeys(notes), Note(f"Stacked the samples of {sizes}.")],
         texts=texts if any(texts) else None,
     )
+
+
+def _stacked_facts(parts: list[Samples]) -> dict[str, list[str]]:
+    """Return the facts of all files, empty where one lacks them. The first file names the roles."""
+    tables = []
+    for part in parts:
+        spelt = {name: parts[0].roles[role] for role, name in part.roles.items()}
+        tables.append({spelt.get(name, name): cells for name, cells in part.facts.items()})
+    blanks = [[""] * len(part.ids) for part in parts]
+    return {
+        name: [c for own, blank in zip(tables, blanks, strict=True) for c in own.get(name, blank)]
+        for name in dict.fromkeys(name for own in tables for name in own)
+    }
 
 
 def _distinct_names(paths: list[Path]) -> list[str]:

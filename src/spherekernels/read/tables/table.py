@@ -12,7 +12,7 @@ from scipy import sparse
 from spherekernels.base.arrays import Array, Matrix, dense
 from spherekernels.base.errors import InputError
 from spherekernels.read.options import ReadOptions, spell
-from spherekernels.read.tables.cells import unit_of
+from spherekernels.read.tables.cells import cell_text, unit_of
 from spherekernels.read.tables.names import (
     TEXT_HEADINGS,
     Note,
@@ -22,6 +22,7 @@ from spherekernels.read.tables.names import (
     is_sample_noun,
     list_note,
     loose_name,
+    make_unique,
     numbered,
     quote_some,
     repeated,
@@ -44,7 +45,8 @@ class Table:
     lines: list[int] | None = None  # each row's line in the file
     annotations: dict[str, list[str]] = field(default_factory=dict)  # never features
     texts: list[str] | None = None  # the start of each document
-    column_text: Callable[[int], list[str]] | None = None  # cells as written: 007 stays 007
+    # Several columns in one pass, with their cells as written: 007 stays 007.
+    column_text: Callable[[Sequence[int]], list[list[str]]] | None = None
     row_text: Callable[[int], list[str]] | None = None
     kind: str = "table"  # or "matrix", "documents": these have only features in `values`
     has_names: bool = True
@@ -68,8 +70,13 @@ class Table:
     def text(self, position: int) -> list[str]:
         if position < len(self.annotations):
             return list(self.annotations.values())[position]
-        assert self.column_text is not None
-        return self.column_text(position - len(self.annotations))
+        return self.cells([position - len(self.annotations)])[0]
+
+    def cells(self, columns: Sequence[int]) -> list[list[str]]:
+        """Return these of the columns in `names` as text."""
+        if self.column_text is None:
+            return [list(map(cell_text, c)) for c in dense(self.values[:, columns]).T.tolist()]
+        return self.column_text(columns)
 
     def positions(self, names: Iterable[str | None]) -> set[int]:
         """Return where these names are among the columns. Those that are not there are skipped."""
@@ -213,6 +220,18 @@ def id_column(
     return spare[0] if may_repeat and spare else None
 
 
+def beside(data: Table, table: Table, columns: Collection[int], id_at: int | None) -> Table:
+    """Return `data`, made from some `columns` of the table, with its ids and its other columns."""
+    others = [j for j, name in enumerate(table.names) if name and j not in columns]
+    names = make_unique([table.names[j] for j in others])
+    return replace(
+        data,
+        ids=table.ids if id_at is None else table.text(id_at),
+        annotations=dict(zip(names, table.cells(others), strict=True)),
+        notes=table.notes + data.notes,
+    )
+
+
 def transposed(table: Table, options: ReadOptions, known_ids: Container[str] = ()) -> Table:
     """Turn samples in columns into rows. The first column names the features, or is a sample."""
     count, notes = table.values.shape[0], [*table.notes, Note("The samples are in columns.")]
@@ -250,18 +269,18 @@ def transposed(table: Table, options: ReadOptions, known_ids: Container[str] = (
         for i, cell in table.words.get(j, {}).items():
             words.setdefault(i, {})[sample] = cell
 
-    def row(i: int) -> list[str]:
+    def rows(at: Sequence[int]) -> list[list[str]]:
         if table.row_text is None:
-            return [table.text(j)[i] for j in kept]
-        cells = table.row_text(i)
-        return [cells[j] for j in kept]
+            columns = table.cells(kept if at else [])
+            return [[cells[i] for cells in columns] for i in at]
+        return [[cells[j] for j in kept] for cells in map(table.row_text, at)]
 
     return Table(
         first if start else numbered(count),
         _flip(table.values[:, kept]),
         words,
         ids=[table.names[j] for j in kept],
-        column_text=row,
+        column_text=rows,
         absent_is_zero=table.absent_is_zero or is_otu_header(table.names[0]),
         tool=table.tool,
         level=table.level,
