@@ -25,16 +25,9 @@ def read(tmp_path):
         "Feb 2024,Jan 2024,Dec 2023",
         "2024-01-31 10:00,2024-01-31 9:30,2024-01-30 16:00",
         "2024-01-31 9:00:00-05:00,2024-01-31T12:00Z,2024-01-31 13:00:00+02:00",
-        "2024-01-31 23:00-00:00,2024-01-31 22:00-23:00,2024-01-31 21:00-22:00",
         "1/31/2024 1:00 PM,1/31/2024 11:00 AM,1/31/2024 12:30 AM",
         "2024,2023,2022",
-        "2024Q3,2024Q2,2024Q1",
-        "Q1 2024,Q4 2023,Q3 2023",
-        "1Q00,4Q99,3Q99",
-        "2024-W10,2024-W09,2023-W52",
-        "2024M10,2024M9,2023M12",
-        "2024-11-03 01:15-05:00,2024-11-03 01:45-04:00,2024-11-03 01:30-04:00",
-        "2024-01-31 09:00-08:00,2024-01-31 10:00-05:00,2024-01-31 11:00-03:00",
+        "2024-11-03 01:15:00-05:00,2024-11-03 01:45:00-04:00,2024-11-03 01:30:00-04:00",
         "2024-01-31 09:00 -0500,2024-01-31 12:00 UTC,2024-01-31 13:00 +0200",
     ],
 )
@@ -42,6 +35,23 @@ def test_dates_are_put_oldest_first(read, days):
     data = read(f"name,{days}\np,6,2,1\n")
     assert np.allclose(data.X, np.log([[2, 3]]))
     assert "Sorted the columns by date, oldest first." in data.notes
+
+
+@pytest.mark.parametrize(
+    "periods",
+    [
+        "2024Q3,2024Q2,2024Q1",
+        "Q1 2024,Q4 2023,Q3 2023",
+        "1Q24,4Q23,3Q23",
+        "2024-W10,2024-W09,2023-W52",
+        "2024M10,2024M9,2023M12",
+    ],
+)
+def test_periods_must_have_the_oldest_first(read, periods):
+    with pytest.raises(InputError, match=r"do not count upwards.*oldest first"):
+        read(f"name,{periods}\np,6,2,1\n")
+    rising = ",".join(reversed(periods.split(",")))
+    assert np.allclose(read(f"name,{rising}\np,1,2,6\n").X, np.log([[2, 3]]))
 
 
 @pytest.mark.parametrize("day", ["2024-01-0{}", "2024010{}"])
@@ -59,11 +69,20 @@ def test_dates_in_rows_need_a_choice(read, day):
         ("d0,d1,volume", "like the rest: 'volume'.*--ignore"),
         ("d1,d10,d2", "'d10' comes before 'd2'"),
         ("01/02/2024,02/01/2024,03/01/2024", "day or the month"),
+        ("2024Q3,2024-Q2,Q1 2024", "not numbered like the rest"),
+        ("1Q00,4Q99,3Q99", "do not count upwards"),
+        ("2024-01-31 23:00-00:00,2024-01-31 22:00-23:00,2024-01-31 21:00-22:00", "09:00:00"),
+        ("2024-01-31 09:00-08:00,2024-01-31 10:00-05:00,2024-01-31 11:00-03:00", "09:00:00"),
     ],
 )
 def test_columns_that_are_no_series_stop_the_reader(read, names, message):
     with pytest.raises(InputError, match=message):
         read(f"name,{names}\np,1,2,6\n")
+
+
+def test_quarters_in_rows_need_a_choice(read):
+    with pytest.raises(InputError, match=r"rows are dates.*--samples-in"):
+        read("when,p,q\n2024Q1,1,2\n2024Q2,3,4\n")
 
 
 def test_names_of_an_unknown_form_must_count_upwards(read):

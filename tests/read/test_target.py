@@ -29,8 +29,8 @@ def test_the_target_is_read_to_its_last_digit_and_is_no_feature(
     ("values", "message"),
     [
         (["4", "high", "5"], r"data\.csv.*'pH' of sample 's1' is 'high'.*--label"),
-        (["4", "5", ""], "sample 's2' is missing.*--drop-missing"),
-        (["NA", "5", "6"], "sample 's0' is missing"),
+        (["4", "5", ""], "Sample 's2' is missing.*--drop-missing"),
+        (["NA", "5", "6"], "Sample 's0' is missing"),
         (["4", "4.0", "4"], "is 4 in every sample"),
     ],
 )

@@ -6,13 +6,13 @@ from collections.abc import Collection
 
 from spherekernels.base.errors import InputError
 from spherekernels.read.tables.cells import any_number
-from spherekernels.read.tables.names import ONE_LABEL, Note, list_note, loose_name, repeated
+from spherekernels.read.tables.names import ONE_LABEL, list_note, loose_name, repeated
 
 _LIST = re.compile(r"""\[.*\]|\{.*\}|\((['"].*|[-\d ,]+)\)""")
 _RANGE = re.compile(r"[\[(] *(-?[\d.]+), *(-?[\d.]+|inf) *[\])]")
 
 
-def check_classes(classes: Collection[str]) -> list[Note]:
+def check_classes(classes: Collection[str]) -> list[str]:
     """Stop at several labels a row. Return notes on classes that may be lists, or one class."""
     if several := _in_brackets(classes) or _joined(classes, " *[,;|] *") or _joined(classes, " +"):
         raise InputError(f"A sample has several labels, {several[0]!r}. {ONE_LABEL}")

@@ -1,5 +1,6 @@
 """Dropping samples and columns on request, and stopping at those that cannot stay."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
@@ -11,7 +12,8 @@ from spherekernels.base.errors import InputError
 from spherekernels.maps.duplicates import first_copies
 from spherekernels.read.options import ReadOptions, spell
 from spherekernels.read.recipe import Recipe
-from spherekernels.read.tables.names import TOTALS, Note, count_and_quote, list_note, loose_name
+from spherekernels.read.tables.cells import any_number
+from spherekernels.read.tables.names import TOTALS, count_and_quote, list_note, loose_name
 from spherekernels.read.tables.samples import Samples, best_form
 
 
@@ -24,7 +26,7 @@ def clean(samples: Samples, recipe: Recipe, options: ReadOptions) -> Samples:
     X, columns, notes = recipe.apply(samples.X, samples.columns)
     if not columns:
         raise InputError("It has too few columns of numbers, or no words.")
-    samples = replace(samples, X=best_form(X), columns=columns).noting(*map(Note, notes))
+    samples = replace(samples, X=best_form(X), columns=columns).noting(*notes)
     samples = _drop_zero_rows(_drop_columns(samples, options), options)
     if options.drop_duplicates:
         samples = _drop_duplicates(samples)
@@ -38,12 +40,12 @@ def clean(samples: Samples, recipe: Recipe, options: ReadOptions) -> Samples:
 
 def without_totals(samples: Samples) -> Samples:
     """Drop a last row or column that is named like "Total" and holds the sums of the others."""
-    X, labels = samples.X, samples.labels or [""]
+    labels = samples.labels or [""]
     if not samples.columns:
         return samples
-    if loose_name(samples.columns[-1]) in TOTALS and _last_is_sum(X.T):
-        notes = [*samples.notes, Note(f"Left out the column of sums, {samples.columns[-1]!r}.")]
-        samples = replace(samples, X=X[:, :-1], columns=samples.columns[:-1], notes=notes)
+    if loose_name(samples.columns[-1]) in TOTALS and _last_is_sum(samples.X.T):
+        note = f"Left out the column of sums, {samples.columns[-1]!r}."
+        samples = samples.with_columns(samples.columns[:-1]).noting(note)
     if {loose_name(samples.ids[-1]), loose_name(labels[-1])} & TOTALS and _last_is_sum(samples.X):
         samples = _without(samples, [len(samples.ids) - 1], "with the sums of the others")
     return samples
@@ -56,12 +58,14 @@ def _last_is_sum(X: Matrix) -> bool:
 
 
 def _drop_missing(samples: Samples, recipe: Recipe, options: ReadOptions) -> Samples:
-    gaps, unfit = recipe.problems(samples.X, samples.columns)
+    bad = recipe.problems(samples.X, samples.columns)
     for role, name in samples.roles.items():
-        gaps |= {
-            i: f"has an empty {role}" for i, cell in enumerate(samples.facts[name]) if not cell
-        }
-    if (bad := unfit | gaps) and not options.drop_missing:
+        cells, gaps, why = samples.facts[name], {""}, f"has an empty {role}"
+        if role == "label" and options.target is not None:
+            gaps = {cell for cell in set(cells) if math.isnan(any_number(cell) or 0)}
+            why = f"is missing its target {name!r}" + f" in {options.labels}" * bool(options.labels)
+        bad |= {i: why for i, cell in enumerate(cells) if cell in gaps}
+    if bad and not options.drop_missing:
         first = min(bad)
         raise InputError(
             f"{_place(samples, first)} {bad[first]}. Correct it, or drop such samples "
@@ -91,7 +95,7 @@ def _drop_columns(samples: Samples, options: ReadOptions) -> Samples:
     if kept.all():
         return samples
     if not kept.any():
-        raise InputError(f"No column is left. {notes[-1].text}")
+        raise InputError(f"No column is left. {notes[-1]}")
     at = np.flatnonzero(kept)
     return replace(samples, X=X[:, at], columns=[samples.columns[j] for j in at], notes=notes)
 
@@ -120,7 +124,7 @@ def _without(samples: Samples, rows: Iterable[int], why: str) -> Samples:
         return samples
     note = list_note("Dropped", (samples.ids[i] for i in sorted(gone)), "sample", why)
     if not (kept := [i for i in range(len(samples.ids)) if i not in gone]):
-        raise InputError(f"No sample is left. {note.text}")
+        raise InputError(f"No sample is left. {note}")
     return samples.take(kept).noting(note)
 
 

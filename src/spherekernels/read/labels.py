@@ -9,7 +9,7 @@ from spherekernels.base.errors import InputError
 from spherekernels.read.formats.load import load_text_columns
 from spherekernels.read.options import DEFAULT_LABEL, ReadOptions, spell
 from spherekernels.read.tables.names import (
-    Note,
+    about,
     find,
     is_id_name,
     list_note,
@@ -32,7 +32,7 @@ class LabelFile:
     rows: dict[str, int] | None  # where each id is among the cells; None if the file has no ids
     facts: dict[str, list[str]]
     roles: dict[str, str]
-    notes: list[Note]
+    notes: list[str]
 
     @property
     def ids(self) -> Collection[str]:
@@ -43,7 +43,7 @@ def read_label_file(path: Path, options: ReadOptions) -> LabelFile:
     about_the_data = dict.fromkeys(["sheet", "decimal", "header"])
     table = load_text_columns(path, options.model_copy(update=about_the_data))
     names, columns = table.names, table.cells(range(len(table.names)))
-    notes = [note.about(path.name) for note in table.notes]
+    notes = [about(path.name, note) for note in table.notes]
     wanted = {role: name for role in ROLES if (name := getattr(options, role)) is not None}
     found = {role: j for role, name in wanted.items() if (j := find(name, names)) is not None}
     if len(names) == 1:
@@ -55,7 +55,7 @@ def read_label_file(path: Path, options: ReadOptions) -> LabelFile:
     if id_at is not None and options.label is not None and "label" not in found:
         if options.label == DEFAULT_LABEL and len(names) == 2:
             found["label"] = 1 - id_at
-            notes.append(Note(f"The labels are in the column {names[1 - id_at]!r} of {path.name}."))
+            notes.append(f"The labels are in the column {names[1 - id_at]!r} of {path.name}.")
         else:
             require(options.label, names, spell("label"))
     names = make_unique(names)
@@ -128,9 +128,7 @@ def join_labels(samples: Samples, labels: LabelFile, keep_empty: bool = False) -
     notes, rows = list(labels.notes), labels.rows
     if rows is None:
         rows = _by_position(samples, next(iter(labels.facts.values())))
-        notes.append(
-            Note("Neither side has ids, so the labels were matched to the samples by position.")
-        )
+        notes.append("Neither side has ids, so the labels were matched to the samples by position.")
     elif samples.has_file_in_ids:
         rows = _by_file_and_id(samples, rows)
     known = set(samples.ids)

@@ -1,7 +1,5 @@
 """New samples for a fitted model, in exactly the model's columns."""
 
-import csv
-import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
@@ -13,31 +11,19 @@ from scipy import sparse
 
 from spherekernels.base.arrays import Array, Matrix
 from spherekernels.base.errors import InputError
-from spherekernels.read.formats.documents import (
-    TEXT_HEADINGS,
-    column_documents,
-    count_words,
-    prose_column,
-    split_label,
-    words_in,
-)
 from spherekernels.read.formats.load import Paths, as_paths, load_table
 from spherekernels.read.formats.source import errors_about
 from spherekernels.read.labels import join_labels, read_label_file
+from spherekernels.read.new_documents import read_new_documents
 from spherekernels.read.options import ReadOptions, spell
 from spherekernels.read.recipe import Recipe
 from spherekernels.read.tables.names import (
-    Note,
-    clean_text,
     count_and_quote,
     find,
-    is_id_name,
     is_otu_header,
     list_note,
     loose_name,
     quote_some,
-    require,
-    title_notes,
 )
 from spherekernels.read.tables.samples import (
     Samples,
@@ -52,7 +38,6 @@ RETRAIN = (
     "If the names differ only in spelling, make them alike. Otherwise train a model on the shared "
     "features: add --features-of and this file to `spherekernels run`."
 )
-_TITLES = 10  # lines among which a header may stand
 
 
 @dataclass(frozen=True)
@@ -103,16 +88,16 @@ def read_new_rows(
     with errors_about(", ".join(map(str, paths))):
         labels = None if asked is None else _true_classes(whole, asked)
     samples = whole.with_columns(inputs)
-    gaps, unfit = steps.problems(samples.X, inputs)
     X, names, notes = steps.apply(samples.X, inputs)
     if not set(columns) <= set(names):
         raise InputError("The model is damaged: its recipe does not give its columns.")
     X = sparse.csr_array(in_columns(X, names, columns))
     empty = "has no known word" if steps.kind == "documents" else "is all zero"
-    bad = dict.fromkeys(np.flatnonzero((X != 0).sum(axis=1) == 0).tolist(), empty) | unfit | gaps
+    bad = dict.fromkeys(np.flatnonzero((X != 0).sum(axis=1) == 0).tolist(), empty)
+    bad |= steps.problems(samples.X, inputs)
     problems = np.array([bad.get(i, "") for i in range(X.shape[0])], dtype=str)
     X.data[np.repeat(problems != "", np.diff(X.indptr))] = 0
-    all_notes = np.array([note.text for note in samples.notes] + notes, dtype=str)
+    all_notes = np.array(samples.notes + notes, dtype=str)
     ids = np.array(samples.ids, dtype=str)
     absent = ~np.isin(columns, whole.columns) & (steps.transform is None)
     unused, matched = _unused_counts(whole, inputs)
@@ -132,7 +117,7 @@ def shared_features(samples: Samples, recipe: Recipe, other: Path) -> Samples:
             f"{quote_some(sorted(found))}. Spell the names alike."
         )
     if not (gone := [name for name in samples.columns if name not in found]):
-        return samples.noting(Note(f"{other.name} has every feature, so none was dropped."))
+        return samples.noting(f"{other.name} has every feature, so none was dropped.")
     note = list_note("Dropped", gone, "column", f"that {other.name} lacks")
     return samples.with_columns(shared).noting(note)
 
@@ -142,9 +127,7 @@ def _read_file(
 ) -> Samples:
     with errors_about(path):
         if recipe.kind == "documents":
-            documents = NewDocuments(recipe, options, set(inputs), set(classes))
-            table = load_table(path, options, as_documents=documents.from_lines)
-            table = documents.from_table(table) if table.kind == "table" else table
+            table = read_new_documents(path, recipe, options, set(inputs), classes)
         else:
             table = load_table(path, options, () if recipe.source_width else inputs)
         if not table.values.shape[0]:
@@ -162,14 +145,13 @@ def _read_file(
                 )
         elif table.kind != "documents":
             table.names = _in_model_spelling(table.names, inputs)
-        present = [
-            n for n in (recipe.id, recipe.label) if n and find(n, table.all_names) is not None
-        ]
-        is_feature = recipe.label in inputs and table.kind != "documents"
-        has_label = recipe.label in present and not is_feature
-        roles = {"label": str(recipe.label)} if has_label else {}
-        id_name = options.id or (recipe.id if recipe.id in present else None)
-        return to_samples(table, options, roles, id_name, set(inputs))
+        id_name, label = (
+            name if name and find(name, table.all_names) is not None else None
+            for name in (recipe.id, recipe.label)
+        )
+        is_feature = label in inputs and table.kind != "documents"
+        roles = {"label": label} if label and not is_feature else {}
+        return to_samples(table, options, roles, options.id or id_name, set(inputs))
 
 
 def _true_classes(samples: Samples, options: ReadOptions) -> Array:
@@ -188,7 +170,7 @@ def _true_classes(samples: Samples, options: ReadOptions) -> Array:
     return np.array(samples.labels, dtype=str)
 
 
-def _notes_on_columns(samples: Samples, inputs: list[str], recipe: Recipe) -> list[Note]:
+def _notes_on_columns(samples: Samples, inputs: list[str], recipe: Recipe) -> list[str]:
     """Say which features only one side has. Stop unless those that the file lacks can be zero."""
     notes, found, wanted = [], set(samples.columns), set(inputs)
     if missing := [name for name in inputs if name not in found]:
@@ -200,7 +182,7 @@ def _notes_on_columns(samples: Samples, inputs: list[str], recipe: Recipe) -> li
             raise InputError(
                 f"It lacks {what}. It has {quote_some(samples.columns)}. {why}{RETRAIN}"
             )
-        notes.append(Note(f"Counted as zero, for want of a mention, {what}."))
+        notes.append(f"Counted as zero, for want of a mention, {what}.")
     if extra := [name for name in samples.columns if name not in wanted]:
         notes.append(list_note("Ignored", extra, "column", "that the model does not use"))
     return notes
@@ -263,147 +245,3 @@ def _in_model_spelling(names: list[str], inputs: list[str]) -> list[str]:
         else name
         for name in names
     ]
-
-
-@dataclass(frozen=True)
-class NewDocuments:
-    """The reader of a model's new documents. Every line is one, with or without a label."""
-
-    recipe: Recipe
-    options: ReadOptions
-    vocabulary: Collection[str]
-    classes: Collection[str]
-
-    def from_lines(self, lines: list[str], is_csv: bool) -> Table | None:
-        """Read the lines as documents, or return None for a table that tabs do not separate."""
-        filled = [(number, line) for number, line in enumerate(lines, 1) if line.strip()]
-        if not filled:
-            raise InputError("It is empty.")
-        first = filled[0][1]
-        top = [] if self.options.header is False else filled[:_TITLES]
-        for k, (number, line) in enumerate(top):
-            if self._is_header(names := _cells(line, "\t"), below_titles=k > 0):
-                return self._below_header(names, lines, number)
-            if self.options.format is None and self._is_header(_cells(line, "[,;|]"), k > 0):
-                return None
-        if is_csv:
-            return None
-        if self.options.header:
-            return self._below_header(_cells(first, "\t"), lines, filled[0][0])
-        return self._without_header(filled)
-
-    def from_table(self, table: Table) -> Table:
-        column = self._text_column(table.names)
-        if column is None and self.recipe.text_column and table.has_names:
-            require(self.recipe.text_column, table.names, "the text")
-        if column is None:
-            if (column := prose_column(table)) is None:
-                raise InputError(
-                    "The model reads documents, but no column holds running text. Name that column "
-                    f"'text', or set {spell('format')} to documents if each line is one."
-                )
-            if " " in table.names[column] and self.options.header is None:
-                raise InputError(
-                    f"{quote_some([table.names[column]])} may be a column's name or a document. "
-                    "Say which with --header or --no-header, or use --format documents if each "
-                    "whole line is one."
-                )
-        id_name = self.options.id or self.recipe.id
-        if self.options.id:
-            require(self.options.id, table.names, spell("id"))
-        return column_documents(table, column, id_name, self.recipe.label, may_repeat=True)
-
-    def _text_column(self, names: list[str]) -> int | None:
-        wanted = filter(None, (self.recipe.text_column, *TEXT_HEADINGS))
-        return next((j for name in wanted if (j := find(name, names)) is not None), None)
-
-    def _is_header(self, names: list[str], below_titles: bool) -> bool:
-        if names[0] in self.classes or any(len(name.split()) > 3 for name in names):
-            return False
-        roles = {loose_name(name) for name in (self.recipe.label, self.options.id, "label") if name}
-        has_role = len(names) > 1 and any(is_id_name(n) or loose_name(n) in roles for n in names)
-        has_text = self._text_column(names) is not None
-        return (has_role and has_text) if below_titles else (has_role or has_text)
-
-    def _below_header(self, names: list[str], lines: list[str], start: int) -> Table:
-        column = self._text_column(names)
-        if column is None and is_id_name(names[-1]):
-            raise InputError(f"Line {start} is a header without a column 'text'. Name one so.")
-        column = len(names) - 1 if column is None else column
-        texts, rows = [], []
-        for number, cells in _tabbed(lines[start:], start):
-            if len(cells) > len(names) and column < len(names) - 1 and any(cells[len(names) :]):
-                raise InputError(
-                    f"Line {number} has {len(cells)} cells, but the header has {len(names)}. Put "
-                    "quotes around a text that holds a tab, or make it the last column."
-                )
-            stop = None if column == len(names) - 1 else column + 1
-            texts.append(" ".join(cells[column:stop]))
-            rows.append((number, cells + [""] * len(names)))
-        wanted = self.options.id or self.recipe.id
-        if self.options.id:
-            require(self.options.id, names, spell("id"))
-        id_at = find(wanted, names) if wanted else None
-        if id_at is None:
-            id_at = next((j for j, name in enumerate(names) if is_id_name(name) or not name), None)
-        notes = [Note(f"Line {start} is a header, and the documents are in {names[column]!r}.")]
-        notes += title_notes([line for line in lines[: start - 1] if line.strip()])
-        ids = None if id_at is None else [clean_text(cells[id_at]) for _, cells in rows]
-        label_at = find(self.recipe.label, names) if self.recipe.label else None
-        labels = None if label_at is None else [clean_text(cells[label_at]) for _, cells in rows]
-        table = replace(count_words(texts), ids=ids, lines=[row[0] for row in rows], notes=notes)
-        return self._with_labels(table, labels)
-
-    def _with_labels(self, table: Table, labels: list[str] | None) -> Table:
-        name = self.recipe.label
-        return table if labels is None or not name else replace(table, annotations={name: labels})
-
-    def _without_header(self, filled: list[tuple[int, str]]) -> Table:
-        """Read lines in which what stands before a tab is a class, an id or part of the text."""
-        parts = [split_label(line) for _, line in filled]
-        heads = [head for head, _ in parts if head]
-        is_labelled = sum(head in self.classes for head in heads) > len(heads) / 2
-        is_column = len(heads) == len(parts) and not any(" " in head for head in heads)
-        are_ids = is_column and not is_labelled and all(re.search(r"\d", h) for h in heads)
-        texts, labels, cut = [], [], 0
-        for (number, line), (head, text) in zip(filled, parts, strict=True):
-            is_label = head in self.classes or line.startswith("__label__")
-            is_label |= bool(is_labelled and head and " " not in head)
-            labels.append(head if is_label else "")
-            if is_label or are_ids:
-                texts.append(text)
-                cut += 1
-                continue
-            if is_column and any(word in self.vocabulary for word in words_in(head)):
-                raise InputError(
-                    f"On line {number}, {quote_some([head])} before the tab is no class of the "
-                    "model. It may be a label, an id or part of the text. Say which with a first "
-                    "line 'class<TAB>text', 'id<TAB>text' or 'text'."
-                )
-            texts.append("" if is_labelled and heads and clean_text(line) in self.classes else line)
-        notes = [Note("Each line is a document.")]
-        if cut:
-            what = "the id" if are_ids else "a label, and no part of the text"
-            notes.append(Note(f"On {cut:,} of {len(texts):,} lines, the first field is {what}."))
-        lines = [number for number, _ in filled]
-        table = replace(
-            count_words(texts), ids=heads if are_ids else None, lines=lines, notes=notes
-        )
-        return self._with_labels(table, labels if any(labels) else None)
-
-
-def _cells(line: str, separator: str) -> list[str]:
-    return [clean_text(cell).strip('"') for cell in re.split(separator, line)]
-
-
-def _tabbed(lines: list[str], above: int) -> list[tuple[int, list[str]]]:
-    """Split lines at tabs. Quotes hold a text together only if a CSV writer could have set all."""
-    reader = csv.reader((line + "\n" for line in lines), delimiter="\t", strict=True)
-    rows, start = [], above + 1
-    try:
-        for cells in reader:
-            rows.append((start, cells))
-            start = above + reader.line_num + 1
-    except csv.Error:
-        rows = [(number, line.split("\t")) for number, line in enumerate(lines, above + 1)]
-    return [row for row in rows if any(map(str.strip, row[1]))]

@@ -31,7 +31,7 @@ from spherekernels.read.recipe import Recipe
 from spherekernels.read.tables.cells import MISSING, any_number
 from spherekernels.read.tables.names import (
     SHOWN,
-    Note,
+    ListNote,
     find,
     is_otu_header,
     loose_name,
@@ -41,11 +41,7 @@ from spherekernels.read.tables.names import (
 )
 from spherekernels.read.tables.samples import ROLES, Samples, stack_samples, to_samples
 from spherekernels.read.tables.table import Table, transposed
-from spherekernels.read.target import (
-    errors_about_target,
-    target_values,
-    with_numbers,
-)
+from spherekernels.read.target import errors_about_target, target_values
 from spherekernels.validation.facts import SPLIT, Facts
 
 _BY_FILE = "file"
@@ -120,8 +116,6 @@ def read_dataset(
         if label_file is not None:
             # A target that is missing is reported, and not just left out.
             samples = join_labels(samples, label_file, keep_empty=chosen.target is not None)
-        if chosen.target is not None:
-            samples = with_numbers(samples, chosen)
         if chosen.features_of is not None:
             samples = shared_features(samples, recipe, Path(chosen.features_of))
         if chosen.latitude is not None and chosen.longitude is not None:
@@ -134,7 +128,7 @@ def read_dataset(
         elif chosen.returns:
             samples = in_time_order(samples)
             recipe = replace(recipe, transform="returns", inputs=samples.columns, clip=chosen.clip)
-        return _as_dataset(clean(samples, recipe, chosen), recipe, chosen.target)
+        return _as_dataset(clean(samples, recipe, chosen), recipe, chosen)
 
 
 def _read_file(
@@ -166,14 +160,15 @@ def _read_file(
         and role not in (labels.roles if labels else ())
     }
     if "label" in roles and find(roles["label"], table.all_names) is None:
-        if roles["label"] != DEFAULT_LABEL or table.kind != "matrix" or table.annotations:
+        is_asked = roles["label"] != DEFAULT_LABEL or options.target
+        if is_asked or table.kind != "matrix" or table.annotations:
             raise _no_label(table, roles["label"])
         del roles["label"]
-        table.notes.append(Note("The file holds no labels."))
+        table.notes.append("The file holds no labels.")
     is_twice = labels and "label" in labels.roles and options.label not in (None, DEFAULT_LABEL)
     twice = table.positions([options.label]) - table.positions([*options.ignore, *options.keep])
     if is_twice and twice and table.kind == "table":  # that copy would give the answer away
-        note = Note(f"Left out the column {options.label!r}, which the label file has too.")
+        note = f"Left out the column {options.label!r}, which the label file has too."
         table = replace(table, left_out=table.left_out | twice, notes=[*table.notes, note])
     id_name = options.id if labels is None else matching_id_name(table, labels, options)
     samples = to_samples(table, options, roles, id_name)
@@ -198,9 +193,7 @@ def _where_samples_are(table: Table, options: ReadOptions, labels: LabelFile | N
     if labels is not None:
         return side_with_labels(table, labels, options)
     if options.label is None and options.id is None:
-        table.notes.append(
-            Note(f"Each row was taken as a sample. If not, set {spell('samples_in')}.")
-        )
+        table.notes.append(f"Each row was taken as a sample. If not, set {spell('samples_in')}.")
     return "rows"
 
 
@@ -224,7 +217,7 @@ def _no_label(table: Table, name: str) -> InputError:
     )
 
 
-def _as_dataset(samples: Samples, recipe: Recipe, target: str | None) -> Dataset:
+def _as_dataset(samples: Samples, recipe: Recipe, options: ReadOptions) -> Dataset:
     labels, notes, y = samples.labels, samples.notes, None
     if SPLIT in samples.roles:
         sides = set(map(loose_name, set(samples.facts[samples.roles[SPLIT]])))
@@ -232,20 +225,21 @@ def _as_dataset(samples: Samples, recipe: Recipe, target: str | None) -> Dataset
             raise InputError(
                 f"The column for {spell('split')} holds {min(other)!r}. Use train and test."
             )
-    if labels is not None and target is not None:
-        y = target_values(labels, target)
+    if labels is not None and options.target is not None:
+        y = target_values(labels, samples.ids, options.target, options.decimal)
     elif labels is not None:
         y = _text_array(labels)
         notes += check_classes(sorted(set(labels)))
-    cut_short = [(k, note) for k, note in enumerate(notes) if len(note.names) > SHOWN]
+    lists = {k: note.names for k, note in enumerate(notes) if isinstance(note, ListNote)}
+    listed = [(k, name) for k, names in lists.items() if len(names) > SHOWN for name in names]
     return Dataset(
         X=samples.X,
         y=y,
         facts=_facts(samples),
         columns=_text_array(samples.columns),
-        notes=_text_array([note.text for note in notes]),
-        listed=_text_array([name for _, note in cut_short for name in note.names]),
-        listed_in=np.array([k for k, note in cut_short for _ in note.names], dtype=int),
+        notes=_text_array(notes),
+        listed=_text_array([name for _, name in listed]),
+        listed_in=np.array([k for k, _ in listed], dtype=int),
         recipe=recipe.with_totals(samples.X).to_json(),
         texts=None if samples.texts is None else np.array(samples.texts, dtype=object),
     )

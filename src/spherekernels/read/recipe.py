@@ -67,10 +67,11 @@ class Recipe:
         except (TypeError, ValueError):
             raise InputError("The model's recipe is damaged, or from a newer version.") from None
 
-    def problems(self, X: Matrix, columns: list[str]) -> tuple[dict[int, str], dict[int, str]]:
-        """Return, by row, the first missing cell and the first that the transform cannot take."""
+    def problems(self, X: Matrix, columns: list[str]) -> dict[int, str]:
+        """Return, by row, the first missing cell or the first that the transform cannot take."""
+        gaps = _first_bad(X, columns, "has no finite number in column {name!r}")
         if self.transform is None:
-            return _first_bad(X, columns, "has no finite number in column {name!r}"), {}
+            return gaps
         check_shape(*X.shape)
         X = dense(X)
         if self.transform == "returns":
@@ -78,19 +79,14 @@ class Recipe:
         else:
             bad = np.abs(X) > [90, 360]
             why = "is off the globe in column {name!r}: use degrees, and check for a swap"
-        gaps = Recipe().problems(X, columns)[0]
-        return gaps, _first_bad(np.where(bad, np.nan, 0), columns, why)
+        return _first_bad(np.where(bad, np.nan, 0), columns, why) | gaps
 
     def apply(self, X: Matrix, columns: list[str]) -> tuple[Matrix, list[str], list[str]]:
         """Return the features, their names and notes. A return is named after its later day."""
         if self.transform is None:
             return X, columns, []
         if self.transform == "sphere":
-            return (
-                points_on_globe(*dense(X).T),
-                list(GLOBE_COLUMNS),
-                ["Degrees became points on S²."],
-            )
+            return points_on_globe(*dense(X).T), GLOBE_COLUMNS, ["Degrees became points on S²."]
         returns, cut = log_returns(dense(X), self.clip)
         notes = [
             f"Prices became log returns, from each column to the next; {columns[0]!r} is first."

@@ -1,9 +1,7 @@
 """A column of numbers to predict, which the reader has found as it finds a column of labels."""
 
-import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 
 import numpy as np
 
@@ -11,7 +9,6 @@ from spherekernels.base.arrays import Array
 from spherekernels.base.errors import InputError
 from spherekernels.read.options import ReadOptions, spell
 from spherekernels.read.tables.cells import decimal_mark, to_number
-from spherekernels.read.tables.samples import Samples
 
 
 @contextmanager
@@ -39,24 +36,9 @@ def parse_target(cells: list[str], ids: list[str], name: str, decimal: str | Non
     return np.array(values, dtype=np.float64)
 
 
-def with_numbers(samples: Samples, options: ReadOptions) -> Samples:
-    """Return the samples with their target in one spelling, and empty where it is missing."""
-    name = str(options.target)
-    if samples.labels is None:
-        raise InputError(f"It has no column {name!r}. Name the numbers with {spell('target')}.")
-    values = parse_target(samples.labels, samples.ids, name, options.decimal)
-    if (gaps := np.flatnonzero(~np.isfinite(values))).size and not options.drop_missing:
-        where = f" in {options.labels}" if options.labels else ""
-        raise InputError(
-            f"The target {name!r} of sample {samples.ids[gaps[0]]!r} is missing{where}. Fill it, "
-            f"or drop such samples ({gaps.size:,} of {len(values):,}) with {spell('drop_missing')}."
-        )
-    cells = [repr(value) if math.isfinite(value) else "" for value in values.tolist()]
-    return replace(samples, facts=samples.facts | {samples.roles["label"]: cells})
-
-
-def target_values(cells: list[str], name: str) -> Array:
-    values = np.array(cells, dtype=np.float64)
+def target_values(cells: list[str], ids: list[str], name: str, decimal: str | None) -> Array:
+    """Return the numbers that a study is to predict, which must differ."""
+    values = parse_target(cells, ids, name, decimal)
     if np.ptp(values) == 0:
         raise InputError(
             f"The target {name!r} is {values[0]:g} in every sample, so there is nothing to learn. "

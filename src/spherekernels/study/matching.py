@@ -1,4 +1,8 @@
-"""Whether new rows are enough like a model's training rows, in features and scale, to classify."""
+"""Whether new rows are enough like a model's training rows to classify, by two rules.
+
+The file and the model must share most of what each holds, and a map that depends on scale must get
+the scale that it was trained on. The model's vectors stand in, roughly, for its training rows.
+"""
 
 from dataclasses import replace
 
@@ -15,14 +19,13 @@ from spherekernels.read.tables.names import quote_some
 
 _LEAST_WEIGHT = 0.75  # of the model's, in the features that the file has
 _MOST_CHANGED = 0.1  # of the model's own rows, by the loss of the absent features
-_LEAST_COUNTS = 0.5  # of the typical row's, in the model's features
-_LEAST_WORDS = 0.2  # lower, because any new text has new words
+# Of the typical row's, in the model's features. Any new text has new words.
+_LEAST_KNOWN = {"counts": 0.5, "words": 0.2}
 _LEAST_OF_A_ROW = 0.1
 _SCALE_FACTOR = 5
 _BY_LUCK = 1e-4  # the chance that a feature is zero in all new rows
 _ROWS_TRIED = 500
-_NAMES = 4
-_OVERRIDE = "To classify the rows all the same, add --allow-mismatch."
+_PREPARE = "Prepare the text as the model's was, in language, stemming and stop words."
 
 
 def check_match(new: NewRows, model: ModelFile, allow_mismatch: bool = False) -> NewRows:
@@ -35,78 +38,57 @@ def check_match(new: NewRows, model: ModelFile, allow_mismatch: bool = False) ->
     new = replace(new, problems=problems)
     if recipe.transform is not None:
         return new
-    usable = np.flatnonzero(problems == "")
-    if recipe.kind == "documents":
-        notes, faults = _match_of_words(new)
-    else:
-        notes, faults = _match_of_features(new, model)
-        if not faults and model.map.counts == "log1p" and usable.size:
-            faults = _match_of_scale(new.X[usable], model, recipe)
-        if not faults and model.map.map == "zscore" and not model.map.counts and usable.size:
-            faults = _match_of_units(new.X[usable], model.map)
+    notes, fault = _overlap(new, model, "words" if recipe.kind == "documents" else "counts")
+    if recipe.kind != "documents":
+        if not fault and (usable := np.flatnonzero(problems == "")).size:
+            fault = _other_scale(new.X[usable], model, recipe)
         if new.absent.any() and not allow_mismatch:
             why = f"has under {_LEAST_OF_A_ROW:.0%} of its counts in the model's features"
             is_thin = (problems == "") & (new.matched < _LEAST_OF_A_ROW)
             new = replace(new, problems=np.where(is_thin, why, problems))
-    if faults and not allow_mismatch:
-        raise InputError(" ".join([*faults, _OVERRIDE]))
-    doubts = [f"These predictions may be wrong. {fault}" for fault in faults]
-    return replace(new, notes=np.array([*new.notes, *notes, *doubts], dtype=str))
+    if fault and not allow_mismatch:
+        raise InputError(f"{fault} To classify the rows all the same, add --allow-mismatch.")
+    notes += [f"These predictions may be wrong. {fault}"] if fault else []
+    return replace(new, notes=np.array([*new.notes, *notes], dtype=str))
 
 
-def _match_of_words(new: NewRows) -> tuple[list[str], list[str]]:
-    notes, shares = _shares(new, "words")
-    if not shares.any() or np.median(shares) >= _LEAST_WORDS:
-        return notes, []
-    fault = (
-        f"Too little matches the model. {notes[0]} Only the file has {quote_some(new.unused)}. "
-        f"The model has {quote_some(new.columns)}. Prepare the text as the model's was, in "
-        "language, stemming and stop words, or train on text like this."
-    )
-    return notes, [fault]
-
-
-def _match_of_features(new: NewRows, model: ModelFile) -> tuple[list[str], list[str]]:
-    vectors = model.svm.vectors
-    vectors = vectors[_spread(vectors.shape[0])]
-    filled = _uncentred(vectors, model.map)[:, : model.features]
-    if model.map.takes_counts or filled.min() >= 0:
-        new = replace(new, absent=new.absent | _zeroed(new, filled, model.svm.decide(vectors)[0]))
-    weights = _column_means(filled * filled)
-    weights /= weights.sum()
-    # A file of a few samples may list only what they hold, and so lack much and yet be whole.
-    # `seen` is each feature's chance to be in such a file.
-    seen = 1 - (1 - _column_means(filled != 0)) ** new.X.shape[0]
-    if (_column_means(new.X != 0) == 0)[~new.absent].any():
-        seen[:] = 1
-    found = weights[~new.absent].sum()
-    on_rows, shares = _shares(new, "counts")
-    notes = [
-        f"The file has {(~new.absent).sum():,} of the model's {len(new.absent):,} features, which "
-        f"carry {_percent(found)} of its weight.",
-    ]
-    if not new.absent.any():
-        return notes + on_rows, []
-    is_short = found < _LEAST_WEIGHT * (weights @ seen)
-    is_foreign = bool(shares.size) and np.median(shares) < _LEAST_COUNTS
-    changed = _share_changed(model, vectors, new.absent & (seen > 0.99))
-    if changed:
-        what = (
-            "training rows cross the mean" if model.regression else "support vectors change class"
+def _overlap(new: NewRows, model: ModelFile, unit: str) -> tuple[list[str], str]:
+    """Return notes on what the file and the model share, and why that is too little, if it is."""
+    vectors = model.svm.vectors[_spread(model.svm.vectors.shape[0])]
+    rows = _uncentred(vectors, model.map)[:, : model.features]
+    weights, absent = _column_means(rows * rows), new.absent
+    notes, is_short = [], False
+    if unit == "counts":
+        if model.map.takes_counts or rows.min() >= 0:
+            absent = absent | _zeroed(new, rows, model.svm.decide(vectors)[0])
+        # A file of a few samples may list only what they hold, and so lack much and yet be whole.
+        # `seen` is each feature's chance to be in such a file.
+        seen = 1 - (1 - _column_means(rows != 0)) ** new.X.shape[0]
+        if (_column_means(new.X != 0) == 0)[~absent].any():
+            seen[:] = 1
+        notes.append(
+            f"The file has {(~absent).sum():,} of the model's {len(absent):,} features, which "
+            f"carry {_percent(weights[~absent].sum() / weights.sum())} of its weight."
         )
-        notes.append(f"Without the rest, {_percent(changed)} of its {what}.")
-    notes += on_rows
-    if not (is_short or is_foreign or changed > _MOST_CHANGED):
-        return notes, []
-    lacking = [new.columns[j] for j in np.argsort(-weights, kind="stable") if new.absent[j]]
-    sentences = ["Too little matches the model.", *notes]
-    sentences.append(f"Only the model has, above all, {quote_some(lacking[:_NAMES])}.")
-    if new.unused:
-        sentences.append(f"Only the file has, above all, {quote_some(new.unused[:_NAMES])}.")
-    else:
-        shared = np.array(new.columns)[~new.absent]
-        sentences.append(f"Both have, for example, {quote_some(shared[:_NAMES])}.")
-    return notes, [" ".join([*sentences, RETRAIN])]
+        if changed := _share_changed(model, vectors, absent & (seen > 0.99)):
+            what = "cross the mean" if model.regression else "change class"
+            notes.append(f"Without the rest, {_percent(changed)} of its own rows {what}.")
+        is_short = changed > _MOST_CHANGED or weights @ ~absent < _LEAST_WEIGHT * (weights @ seen)
+    if (shares := new.matched[~np.isnan(new.matched)]).size:
+        notes.append(
+            f"The model knows {_percent(np.median(shares))} of the typical row's {unit}, and "
+            f"{_percent(shares.min())} at the least."
+        )
+        is_short |= shares.any() and np.median(shares) < _LEAST_KNOWN[unit]
+    if not is_short or (unit == "counts" and not absent.any()):
+        return notes, ""
+    lacking = [new.columns[j] for j in np.argsort(-weights, kind="stable") if absent[j]]
+    return notes, (
+        f"Too little matches the model. {' '.join(notes)} Only the model has, above all, "
+        f"{quote_some(lacking)}. "
+        + f"Only the file has {quote_some(new.unused)}. " * bool(new.unused)
+        + (RETRAIN if unit == "counts" else _PREPARE)
+    )
 
 
 def _zeroed(new: NewRows, filled: Matrix, classes: Array) -> Array:
@@ -138,45 +120,36 @@ def _share_changed(model: ModelFile, vectors: Matrix, absent: Array) -> float:
     return float(1 - (before == after).sum() / vectors.shape[0])
 
 
-def _match_of_scale(X: Matrix, model: ModelFile, recipe: Recipe) -> list[str]:
-    typical = float(np.median(X.sum(axis=1)))
-    if recipe.row_totals:
-        low, usual, high = recipe.row_totals
-        if min(low, usual / _SCALE_FACTOR) <= typical <= max(high, usual * _SCALE_FACTOR):
-            return []
-        theirs = f"a typical training row summed to {usual:,.7g}"
-    else:
-        if (size := _scale_of_training(X[_spread(X.shape[0])], model)) is None:
-            return []
-        theirs = f"the training rows seem to have been over ten times {size}"
-    return [
-        f"The scale differs from the model's, and its map {model.map.name} depends on scale. A "
-        f"typical row here sums to {typical:,.7g}, but {theirs}. Give the rows in the units of "
-        "the training data (counts, proportions or counts per million), or train with --map sqrt, "
-        "which ignores scale."
-    ]
-
-
-def _match_of_units(X: Matrix, map: SphereMap) -> list[str]:
-    """Compare each column's size with that in the training rows, which the map has recorded."""
-    spread = np.nan_to_num(np.asarray(map.spread), posinf=np.nan)
-    with np.errstate(all="ignore"):
-        ratios = np.sqrt(np.mean(dense(X) ** 2, axis=0)) / np.hypot(np.asarray(map.centre), spread)
-    ratios = ratios[ratios > 0]
-    if not ratios.size or 1 / _SCALE_FACTOR**2 < np.median(ratios) < _SCALE_FACTOR:
-        return []
-    return [
-        "The scale differs from the model's, and its map zscore depends on scale. The typical "
-        f"column here is {np.median(ratios):.2g} times as large as in the training rows. Give the "
-        "rows in the units of the training data, or train with --map l2, which ignores scale."
-    ]
+def _other_scale(X: Matrix, model: ModelFile, recipe: Recipe) -> str:
+    """Return how the rows' scale differs from that in training, if it does and the map minds."""
+    map, found = model.map, None
+    if map.counts == "log1p" and recipe.row_totals:
+        (low, usual, high), total = recipe.row_totals, np.median(X.sum(axis=1))
+        if not min(low, usual / _SCALE_FACTOR) <= total <= max(high, usual * _SCALE_FACTOR):
+            found = f"A typical row sums to {total:,.7g}, and in training to {usual:,.7g}"
+    elif map.counts == "log1p":
+        found = _scale_of_training(X[_spread(X.shape[0])], model)
+    elif map.map == "zscore" and not map.counts:
+        with np.errstate(all="ignore"):
+            sizes = np.hypot(np.asarray(map.centre), np.asarray(map.spread))
+            ratios = np.sqrt(np.mean(dense(X) ** 2, axis=0)) / sizes
+        ratio = np.median(ratios[ratios > 0]) if (ratios > 0).any() else 1
+        if not 1 / _SCALE_FACTOR**2 < ratio < _SCALE_FACTOR:
+            found = f"The typical column is {ratio:.2g} times as large as in training"
+    if found is None:
+        return ""
+    return (
+        f"The scale differs from the model's, and its map {map.name} depends on scale. {found}. "
+        "Give the rows in the units of the training data, or train with --map "
+        f"{'sqrt' if map.counts else 'l2'}, which ignores scale."
+    )
 
 
 def _scale_of_training(X: Matrix, model: ModelFile) -> str | None:
-    """Return "larger" or "smaller" if the training rows were so by a factor of over ten.
+    """Say so if the training rows were larger or smaller by a factor of over ten.
 
     This is for a model that recorded no totals. log1p evens out large values and leaves small
-    ones as they are, so the evenness of its support vectors still tells their scale.
+    ones as they are, so the evenness of its vectors still tells their scale.
     """
 
     def evenness_at(factor: float) -> float:
@@ -186,7 +159,7 @@ def _scale_of_training(X: Matrix, model: ModelFile) -> str | None:
     for size, near, far in (("larger", 10, 1e12), ("smaller", 0.1, 1e-12)):
         now, then, limit = map(evenness_at, (1, near, far))
         if max(now, then) < known.min() <= limit or min(now, then) > known.max() >= limit:
-            return size
+            return f"The training rows seem to have been over ten times {size}"
     return None
 
 
@@ -194,17 +167,6 @@ def _evenness(mapped: Matrix, map: SphereMap) -> Array:
     """Return each row's mean over its root mean square, among the entries that are not zero."""
     rows = _uncentred(mapped, map)
     return rows.sum(axis=1) / np.sqrt((rows != 0).sum(axis=1) * (rows * rows).sum(axis=1))
-
-
-def _shares(new: NewRows, what: str) -> tuple[list[str], Array]:
-    """Return a note on how much of each row the model uses, and the shares that are known."""
-    if not (shares := new.matched[~np.isnan(new.matched)]).size:
-        return [], shares
-    note = (
-        f"The model knows {_percent(np.median(shares))} of the typical row's {what}, and "
-        f"{_percent(shares.min())} at the least."
-    )
-    return [note], shares
 
 
 def _uncentred(mapped: Matrix, map: SphereMap) -> Matrix:

@@ -28,7 +28,6 @@ from spherekernels.read.formats.header import (
 from spherekernels.read.options import ReadOptions
 from spherekernels.read.tables.cells import MISSING, any_number, decimal_mark, parse_cells
 from spherekernels.read.tables.names import (
-    Note,
     clean_text,
     is_id_name,
     is_otu_header,
@@ -78,12 +77,12 @@ class Grid:
         sample = [self._cells(row) for row in top]
         # Where samples are in columns, the label names a row below the header.
         start = header_position(sample, None if options.samples_in == "columns" else options.label)
-        self.notes: list[Note] = []
+        self.notes: list[str] = []
         header = self._read_header(top[start].line, sample[start], sample[start + 1 :], known)
         if not self.has_names:
             start = first_sample(sample, start)
             self.notes.append(
-                Note(f"Line {top[start].line} holds data, so the columns are named 0, 1, ….")
+                f"Line {top[start].line} holds data, so the columns are named 0, 1, …."
             )
         self.notes[:0] = title_notes([" ".join(cells).strip() for cells in sample[:start]])
         self._with_terms: set[int] = set()  # columns in which INSDC's terms mean a gap
@@ -107,8 +106,7 @@ class Grid:
 
     def decimal(self, point_is_usual: bool) -> str:
         """Return the decimal mark that the cells demand."""
-        o = self._options
-        named = {loose_name(name) for name in (o.label, o.id, o.group, *o.ignore) if name}
+        named = set(map(loose_name, self._options.named))
         # The id 7.1 says nothing about the numbers.
         skip = {
             j for j, name in enumerate(self.names) if loose_name(name) in named or is_id_name(name)
@@ -139,7 +137,7 @@ class Grid:
         if self._skipped:
             self.notes.append(list_note("Skipped", self._skipped, "line", "of comments or headers"))
         if decimal == ",":
-            self.notes.append(Note("The decimal mark is a comma."))
+            self.notes.append("The decimal mark is a comma.")
         self._columns |= {j: [*cells.values()] for j, cells in words.items() if len(cells) == done}
         return Table(
             self.names,
@@ -159,9 +157,7 @@ class Grid:
         stated = self._options.header
         self.names = column_names(first, below, may_be_short=stated is not False)
         if is_short := len(self.names) > len(first):
-            self.notes.append(
-                Note("The header is one field short, as R writes it: names come first.")
-            )
+            self.notes.append("The header is one field short, as R writes it: names come first.")
         verdict = is_short or is_header(self.names, below, self._options, known)
         if verdict is None:
             raise InputError(
@@ -176,7 +172,7 @@ class Grid:
             return first
         elif stated is None and self.names[0]:
             self.notes.append(
-                Note(f"The numbers on line {line} name the columns. If not, use --no-header.")
+                f"The numbers on line {line} name the columns. If not, use --no-header."
             )
         return []  # a row of numbers may equal such a first line by chance
 

@@ -16,7 +16,6 @@ from spherekernels.read.options import DEFAULT_LABEL, ReadOptions
 from spherekernels.read.tables.names import (
     ONE_LABEL,
     TEXT_HEADINGS,
-    Note,
     clean_text,
     list_note,
     loose_name,
@@ -69,7 +68,7 @@ def read_documents(lines: list[str], header: bool | None = None) -> Table:
         (n, clean_text(t), "") if not c and clean_text(t) in classes else (n, c, t)
         for n, c, t in rows
     ]
-    notes = [Note("Each line is a document, and each column counts one word.")]
+    notes = ["Each line is a document, and each column counts one word."]
     start = next((i for i, (_, c, t) in enumerate(rows) if c and (t.strip() or classes[c] > 1)), 0)
     start = start if classes.total() > len(rows) / 2 else 0
     if header is None:
@@ -117,7 +116,7 @@ def column_documents(
     taken = {column, *table.positions(roles)}
     id_at = id_column(table, id_name if table.positions([id_name]) else None, taken, may_repeat)
     data = count_words(table.text(column))
-    data.notes.append(Note(f"Each cell of {table.names[column]!r} is a document of counted words."))
+    data.notes.append(f"Each cell of {table.names[column]!r} is a document of counted words.")
     if unused := [name for j, name in enumerate(table.names) if j not in {*taken, id_at}]:
         data.notes.append(list_note("Left out", unused, "column", "beside the documents"))
     return beside(data, table, {column}, id_at)

@@ -4,11 +4,12 @@ import math
 import re
 from collections import Counter
 from collections.abc import Collection
-from itertools import pairwise
 
-from spherekernels.read.formats.layouts import is_tool_header
+import numpy as np
+
 from spherekernels.read.options import ReadOptions
 from spherekernels.read.tables.cells import any_number
+from spherekernels.read.tables.layouts import is_tool_header
 from spherekernels.read.tables.names import (
     clean_text,
     is_id_name,
@@ -82,12 +83,9 @@ def is_header(
         return True
     if len(set(first).intersection(known)) > max(1, len(known) / 2):
         return True
-    if len(first) > _WIDEST:
-        if any(any_number(cell) is None for cell in first[_WIDEST - 1 : -1]):
-            return True
-        first, *below = (
-            [*row[: _WIDEST - 1], *row[len(first) - 1 :][:1]] for row in (first, *below)
-        )
+    if any(any_number(cell) is None for cell in first[_WIDEST:-1]):
+        return True
+    first, *below = (row[:_WIDEST] + row[_WIDEST : len(first)][-1:] for row in (first, *below))
     below = [row for row in (list(map(clean_text, row)) for row in below) if row != first]
     columns = [[row[j] for row in below if j < len(row) and row[j]] for j in range(len(first))]
     values = [any_number(cell) for cell in first]
@@ -102,12 +100,10 @@ def is_header(
     recurs = [first[j] in columns[j] for j in words]
     if not numbers:
         return not any(recurs)
-    if any(recurs) or any(_looks_like_the_ids_below(word, columns[j]) for j, word in words.items()):
+    is_like_ids = any(_looks_like_the_ids_below(word, columns[j]) for j, word in words.items())
+    if any(recurs) or is_like_ids or len(set(numbers.values())) < len(numbers):
         return False
-    if len(set(numbers.values())) < len(numbers):
-        return False
-    signs = _signs_of_names(first, numbers, below, columns)
-    if signs:
+    if signs := _signs_of_names([j for j in numbers if j < _WIDEST], first, below):
         return True if signs > 1 else None
     could_be_codes = all(first[j].isdecimal() for j in numbers)
     is_ordinary = all(first[j] in columns[j] for j in numbers)
@@ -124,8 +120,7 @@ def _most_common(counts: list[int]) -> int:
 
 
 def _is_heading(word: str, column: list[str], options: ReadOptions) -> bool:
-    o = options
-    named = (o.label, o.id, o.group, o.split, o.latitude, o.longitude, *o.ignore)
+    named = (*options.named, options.latitude, options.longitude)
     if is_otu_header(word) or loose_name(word) in {loose_name(name) for name in named if name}:
         return True
     if word in column:
@@ -149,50 +144,19 @@ def _looks_like_the_ids_below(word: str, column: list[str]) -> bool:
     return "0" in shape and any(re.sub(r"\d+", "0", cell) == shape for cell in column)
 
 
-def _signs_of_names(
-    first: list[str], numbers: dict[int, float], below: list[list[str]], columns: list[list[str]]
-) -> int:
+def _signs_of_names(at: list[int], first: list[str], below: list[list[str]]) -> int:
     """Count the ways in which the first line's numbers differ from the rows. One may be chance."""
-    line = list(numbers.values())
-    if len(line) > _BEYOND_CHANCE and max(numbers) == _WIDEST - 1:
-        line.pop()  # it need not be the neighbour of the one before
-        numbers = dict(zip(numbers, line, strict=False))
-    rows = [
-        [_number_or_nan(row[j]) if j < len(row) else math.nan for j in numbers] for row in below
-    ]
-    is_long = len(line) >= _BEYOND_CHANCE
-    counts = len(line) > 1 and [first[j] for j in numbers] in (
-        numbered(len(line)),
-        numbered(len(line), 1),
-    )
-    is_even = counts or (
-        len(line) > 2 and _has_equal_steps(line) and not any(map(_has_equal_steps, rows))
-    )
-    in_order = is_long and _in_order(line) and sum(map(_in_order, rows)) <= len(rows) / 2
-    cells = [value for row in rows for value in row if not math.isnan(value)]
-    is_whole = all(value.is_integer() for value in line)
-    among_fractions = sum(not value.is_integer() for value in cells) > len(cells) / 2
-    apart = sum(_is_far_outside(value, columns[j]) for j, value in numbers.items()) > len(line) / 2
-    is_series = is_even or in_order
-    return is_even + in_order + apart + (is_series and is_whole and among_fractions)
-
-
-def _number_or_nan(cell: str) -> float:
-    return math.nan if (value := any_number(cell)) is None else value
-
-
-def _in_order(line: list[float]) -> bool:
-    return all(a < b for a, b in pairwise(line)) or all(a > b for a, b in pairwise(line))
-
-
-def _has_equal_steps(line: list[float]) -> bool:
-    step = line[1] - line[0]
-    return step != 0 and all(math.isclose(b - a, step, rel_tol=1e-6) for a, b in pairwise(line))
-
-
-def _is_far_outside(value: float, column: list[str]) -> bool:
-    others = [number for number in map(_number_or_nan, column) if not math.isnan(number)]
-    if len(others) < _BEYOND_CHANCE:
-        return False
-    low, high = min(others), max(others)
-    return not low - 3 * (high - low) <= value <= high + 3 * (high - low)
+    cells = ([any_number(row[j]) if j < len(row) else None for j in at] for row in (first, *below))
+    line, rows = (table := np.array(list(cells), float))[0], table[1:]
+    steps = np.diff(table)
+    is_even = np.isclose(steps, steps[:, :1]).all(axis=1) & (len(at) > 2)
+    is_sorted = (abs(np.sign(steps).sum(axis=1)) == len(at) - 1) & (len(at) >= _BEYOND_CHANCE)
+    counts = len(at) > 1 and [first[j] for j in at] in (numbered(len(at)), numbered(len(at), 1))
+    series = int(counts or (is_even[0] and not is_even[1:].any()))
+    series += int(is_sorted[0] and is_sorted[1:].sum() <= len(rows) / 2)
+    is_whole = (line % 1 == 0).all() and (rows % 1 > 0).sum() > rows.size / 2
+    if len(rows) < _BEYOND_CHANCE:
+        return series + bool(series and is_whole)
+    low, high = np.fmin.reduce(rows), np.fmax.reduce(rows)
+    is_apart = (abs(line - (low + high) / 2) > 3.5 * (high - low)).sum() > len(at) / 2
+    return series + bool(series and is_whole) + bool(is_apart)

@@ -12,18 +12,12 @@ import numpy as np
 
 from spherekernels.base.errors import InputError
 from spherekernels.read.formats.companions import data_file, matrices_in
-from spherekernels.read.formats.delimited import (
-    LIST_CELL,
-    bare_list,
-    read_delimited,
-    text_grid,
-)
+from spherekernels.read.formats.delimited import LIST_CELL, bare_list, read_delimited, text_grid
 from spherekernels.read.formats.documents import (
     documents_column,
     looks_like_documents,
     read_documents,
 )
-from spherekernels.read.formats.layouts import text_options, with_layout
 from spherekernels.read.formats.matrices import (
     read_biom,
     read_numpy,
@@ -33,20 +27,16 @@ from spherekernels.read.formats.matrices import (
 from spherekernels.read.formats.records import read_json_lines, read_parquet
 from spherekernels.read.formats.sheets import read_sheet, sheet_grid
 from spherekernels.read.formats.single_cells import (
-    holds_10x,
+    groups_10x,
     read_10x_hdf5,
     read_anndata,
     read_matrix_market,
 )
-from spherekernels.read.formats.source import (
-    as_input_error,
-    import_extra,
-    read_lines,
-    unpack,
-)
+from spherekernels.read.formats.source import as_input_error, import_extra, read_lines, unpack
 from spherekernels.read.formats.vectors import with_vectors_as_data
 from spherekernels.read.options import ReadOptions
-from spherekernels.read.tables.names import Note, quote_some
+from spherekernels.read.tables.layouts import text_options, with_layout
+from spherekernels.read.tables.names import quote_some
 from spherekernels.read.tables.table import Table, with_truth_as_numbers
 
 Paths: TypeAlias = str | Path | Sequence[str | Path]
@@ -107,7 +97,7 @@ def load_text_columns(path: Path, options: ReadOptions) -> Table:
     """
     name, content = unpack(path)
     format = _format_of(name, content)
-    notes: list[Note] = []
+    notes: list[str] = []
     with as_input_error("a table of labels"):
         if format == "parquet":
             return read_parquet(content)
@@ -175,12 +165,12 @@ def _read_hdf5(content: bytes, format: str, options: ReadOptions) -> Table:
     with h5py.File(BytesIO(content)) as file:
         if format == "biom" or (format == "hdf5" and "observation" in file):
             return read_biom(file)
-        if format == "10x" or (format == "hdf5" and holds_10x(file)):
+        if format == "10x" or (format == "hdf5" and groups_10x(file)):
             return read_10x_hdf5(file, options)
         return read_anndata(file, content, options)
 
 
-def _one_column(cells: list[str], notes: list[Note]) -> Table:
+def _one_column(cells: list[str], notes: list[str]) -> Table:
     return Table(
         ["0"], np.empty((0, 0)), column_text=lambda _: [cells], has_names=False, notes=notes
     )

@@ -13,7 +13,7 @@ from spherekernels.read.formats.header import used_width
 from spherekernels.read.formats.source import check_archive, import_extra
 from spherekernels.read.options import ReadOptions, spell
 from spherekernels.read.tables.cells import cell_text
-from spherekernels.read.tables.names import Note, find, loose_name, quote_some
+from spherekernels.read.tables.names import find, loose_name, quote_some
 from spherekernels.read.tables.table import Table
 
 _MERGED = re.compile(rb"""mergeCell\s+ref=["']([A-Z]+\d+:[A-Z]+\d+)""")
@@ -44,9 +44,7 @@ def sheet_grid(content: bytes, options: ReadOptions, known: Collection[str] = ()
     rows = (Row.of_cells(n, (cells + [""] * width)[margin:width]) for n, cells in records.items())
     grid = Grid(rows, ",", options, known)
     if len(book.worksheets) > 1:
-        grid.notes.insert(
-            0, Note(f"Read the sheet {sheet.title!r}, of {quote_some(book.sheetnames)}.")
-        )
+        grid.notes.insert(0, f"Read the sheet {sheet.title!r}, of {quote_some(book.sheetnames)}.")
     return grid
 
 

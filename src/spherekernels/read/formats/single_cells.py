@@ -18,7 +18,7 @@ from spherekernels.read.formats.matrices import as_text, check_stored, matrix_ta
 from spherekernels.read.formats.source import errors_about, import_extra, read_lines, unpack
 from spherekernels.read.options import ReadOptions, spell
 from spherekernels.read.tables.features import GENES
-from spherekernels.read.tables.names import Note, clean_text, quote_some
+from spherekernels.read.tables.names import clean_text, quote_some
 from spherekernels.read.tables.table import Table
 
 
@@ -50,18 +50,13 @@ def read_matrix_market(content: bytes, path: Path, options: ReadOptions) -> Tabl
         ids=cells,
         samples_in="rows",
         feature_types=[row[2] for row in genes] if min(map(len, genes)) > 2 else None,
-        notes=[Note(f"{barcodes.name} and {features.name} name the cells and the genes.")],
+        notes=[f"{barcodes.name} and {features.name} name the cells and the genes."],
     )
-
-
-def holds_10x(file: Any) -> bool:
-    """Whether an open HDF5 file is a matrix from Cell Ranger."""
-    return bool(_groups_10x(file))
 
 
 def read_10x_hdf5(file: Any, options: ReadOptions) -> Table:
     """Read Cell Ranger's group `matrix`, or from before its version 3 the group of one genome."""
-    groups = _groups_10x(file)
+    groups = groups_10x(file)
     if not groups:
         raise InputError("It is no matrix from Cell Ranger, such as filtered_feature_bc_matrix.h5.")
     if len(groups) > 1:
@@ -116,7 +111,7 @@ def read_anndata(file: Any, content: bytes, options: ReadOptions) -> Table:
         samples_in="rows",
         feature_types=types,
         layers=[options.layer or layer],
-        notes=[Note(note)],
+        notes=[note],
     )
 
 
@@ -170,7 +165,8 @@ def _read_old_anndata(content: bytes, place: str) -> tuple[Any, Any, Any]:
     return part.X, data.obs, part.var
 
 
-def _groups_10x(file: Any) -> list[str]:
+def groups_10x(file: Any) -> list[str]:
+    """Return the groups of an open HDF5 file that hold a matrix from Cell Ranger."""
     parts = {"barcodes", "data", "indices", "indptr", "shape"}
     return [name for name, item in file.items() if hasattr(item, "keys") and parts <= set(item)]
 

@@ -17,7 +17,7 @@ from charset_normalizer import CharsetMatch, from_bytes
 from spherekernels.base.errors import InputError
 from spherekernels.base.limits import check_limit
 from spherekernels.read.options import spell
-from spherekernels.read.tables.names import Note, quote_some
+from spherekernels.read.tables.names import quote_some
 
 _PACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh91AY": bz2, b"\xfd7zXZ\x00": lzma}
 _PACKED = (".gz", ".bz2", ".xz", ".zip")
@@ -89,17 +89,15 @@ def check_archive(file: Any) -> None:
     file.seek(0)
 
 
-def read_lines(content: bytes, encoding: str | None) -> tuple[list[str], list[Note]]:
+def read_lines(content: bytes, encoding: str | None) -> tuple[list[str], list[str]]:
     """Return the lines of a text, and a note if its encoding had to be guessed."""
     match, notes = _best_decoding(content), []
     if match is not None and (match.bom or encoding is None):
         text = str(match)
         if match.encoding == "cp1252":
             notes.append(
-                Note(
-                    "The file is not UTF-8, and was read as Windows-1252. "
-                    f"If accents look wrong, set {spell('encoding')}."
-                )
+                "The file is not UTF-8, and was read as Windows-1252. "
+                f"If accents look wrong, set {spell('encoding')}."
             )
     else:
         text = _decode_as(content, encoding or "utf-8")

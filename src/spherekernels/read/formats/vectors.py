@@ -13,7 +13,7 @@ from spherekernels.base.errors import InputError
 from spherekernels.base.limits import check_shape
 from spherekernels.read.options import ReadOptions, spell
 from spherekernels.read.tables.cells import to_number
-from spherekernels.read.tables.names import Note, find, list_note, numbered, quote_some
+from spherekernels.read.tables.names import find, list_note, numbered, quote_some
 from spherekernels.read.tables.table import Table, beside, id_column, not_a_number
 
 # What Python prints around the numbers: array([…], dtype=float32), tensor([…]), np.float32(…).
@@ -47,9 +47,9 @@ def with_vectors_as_data(table: Table, options: ReadOptions, known: Collection[s
             raise not_a_number(table, j)
     taken = {*lists, *kept, *table.positions([options.label])}
     id_at = None if options.id else id_column(table, None, taken)
-    notes = [Note(f"The lists of {X.shape[1]:,} numbers in {table.names[column]!r} are the data.")]
+    notes = [f"The lists of {X.shape[1]:,} numbers in {table.names[column]!r} are the data."]
     if id_at is not None:
-        notes.append(Note(f"The ids are in the column {table.names[id_at] or '(unnamed)'!r}."))
+        notes.append(f"The ids are in the column {table.names[id_at] or '(unnamed)'!r}.")
     used = {column, id_at, *named, *kept, *table.left_out}
     if unused := [name for j, name in enumerate(table.names) if j not in used and name]:
         cure = f"{spell('keep')} adds a column of numbers."

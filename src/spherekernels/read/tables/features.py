@@ -7,9 +7,9 @@ import numpy as np
 from scipy import sparse
 
 from spherekernels.base.errors import InputError
-from spherekernels.read.formats.layouts import LAYOUTS, layout_of_features
 from spherekernels.read.options import ReadOptions, spell
-from spherekernels.read.tables.names import TOTALS, Note, find, list_note, loose_name, quote_some
+from spherekernels.read.tables.layouts import LAYOUTS, layout_of_features
+from spherekernels.read.tables.names import TOTALS, find, list_note, loose_name, quote_some
 from spherekernels.read.tables.table import Table
 
 GENES = ("Gene Expression", "GEX")
@@ -34,7 +34,7 @@ _ROUNDING = 1e-3
 
 def unwanted_features(
     table: Table, options: ReadOptions, wanted: Collection[str] | None
-) -> tuple[set[int], list[Note], str | None]:
+) -> tuple[set[int], list[str], str | None]:
     """Return the columns that are no data, notes, and the rank if the reader chose one.
 
     `wanted` are a fitted model's columns.
@@ -69,7 +69,7 @@ def unwanted_features(
         notes.append(list_note("Left out", (names[j] for j in sorted(other)), "feature", why, cure))
         gone |= other
     elif other and table.feature_types is not None and len(present) > 1:
-        notes.append(Note(f"Features of {len(present):,} types are read together. {cure}"))
+        notes.append(f"Features of {len(present):,} types are read together. {cure}")
     is_chosen_rank = wanted is None and not is_asked and usual in set(_RANKS.values()) & {*present}
     return gone - safe, notes, usual if is_chosen_rank else None
 

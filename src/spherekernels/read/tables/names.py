@@ -4,9 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
 from itertools import islice
-from typing import Self
 
 from spherekernels.base.errors import InputError, suggest
 from spherekernels.study.tables import unguard
@@ -30,26 +28,30 @@ _ID = re.compile(
 _SAMPLE_NOUN = re.compile(rf"(?i:#?({_NOUN}))")
 
 
-@dataclass(frozen=True)
-class Note:
-    """A sentence on what the reader did, and all names of the list that it may cut short."""
+class ListNote(str):
+    """A note that may cut a list short, and has all of its `names`. Other notes are plain text."""
 
-    text: str
-    names: Sequence[str] = field(default=(), compare=False)
-
-    def about(self, file: str) -> Self:
-        return replace(self, text=f"{file}: {self.text}")
+    names: Sequence[str] = ()
 
 
-def list_note(verb: str, names: Iterable[object], noun: str, why: str, more: str = "") -> Note:
+def list_note(verb: str, names: Iterable[object], noun: str, why: str, more: str = "") -> str:
     """Return a note such as: Left out 2 columns of text: 'a', 'b'."""
     whole = [str(name) for name in names]
-    return Note(f"{verb} {count_and_quote(whole, noun, why)}. {more}".strip(), whole)
+    note = ListNote(f"{verb} {count_and_quote(whole, noun, why)}. {more}".strip())
+    note.names = whole
+    return note
 
 
-def title_notes(titles: list[str], above: str = "the header") -> list[Note]:
+def about(file: str, note: str) -> str:
+    """Return the note with the name of its file in front."""
+    named = ListNote(f"{file}: {note}")
+    named.names = getattr(note, "names", ())
+    return named
+
+
+def title_notes(titles: list[str], above: str = "the header") -> list[str]:
     """Return the note on the lines that were skipped at the top of a file, if there are any."""
-    return [Note(f"Skipped {count_and_quote(titles, 'line', f'above {above}')}.")] if titles else []
+    return [f"Skipped {count_and_quote(titles, 'line', f'above {above}')}."] if titles else []
 
 
 def clean_text(text: str) -> str:

@@ -15,7 +15,7 @@ from spherekernels.base.limits import check_shape
 from spherekernels.read.options import ReadOptions, spell
 from spherekernels.read.tables.features import unwanted_features
 from spherekernels.read.tables.names import (
-    Note,
+    about,
     count_and_quote,
     find,
     list_note,
@@ -51,7 +51,7 @@ class Samples:
     id_name: str | None = None
     absent_is_zero: bool = False
     level: str | None = None  # the rank that the file states, or that the reader chose for it
-    notes: list[Note] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
     texts: list[str] | None = None  # the start of each document
 
     @property
@@ -67,7 +67,7 @@ class Samples:
         """Return the samples in these columns, with zeros in those that they lack."""
         return replace(self, X=in_columns(self.X, self.columns, columns), columns=columns)
 
-    def noting(self, *notes: Note) -> Self:
+    def noting(self, *notes: str) -> Self:
         return replace(self, notes=[*self.notes, *notes])
 
 
@@ -98,7 +98,7 @@ def to_samples(
         taken.add(id_at)
         is_guess = id_name is None and features is None and id_at not in table.words
         cure = f" If it is a feature, set {spell('keep')}." if is_guess and names[id_at] else ""
-        notes.append(Note(f"The ids are in the column {names[id_at] or '(unnamed)'!r}.{cure}"))
+        notes.append(f"The ids are in the column {names[id_at] or '(unnamed)'!r}.{cure}")
     if ids is not None and features is None:
         _check_ids(ids)
     if table.kind == "table" and features is None:
@@ -151,7 +151,7 @@ def _facts(
 
 
 def _feature_columns(
-    table: Table, options: ReadOptions, taken: set[int], notes: list[Note]
+    table: Table, options: ReadOptions, taken: set[int], notes: list[str]
 ) -> list[int]:
     names, numbers, text = table.names, table.number_counts(), table.text_columns()
     places = [name for name in (options.latitude, options.longitude) if name is not None]
@@ -178,10 +178,8 @@ def _feature_columns(
             notes.append(list_note("Left out", shown, "column", why, cure))
         if why == "of text" and (prose := [names[j] for j in columns if is_prose(table, j)]):
             notes.append(
-                Note(
-                    f"The column {prose[0]!r} holds sentences. To count their words in place of "
-                    f"the numbers, name it with {spell('keep')}."
-                )
+                f"The column {prose[0]!r} holds sentences. To count their words in place of "
+                f"the numbers, name it with {spell('keep')}."
             )
     kept = [j for j in range(len(names)) if j not in taken]
     for j in kept:
@@ -194,10 +192,8 @@ def _feature_columns(
         )
     if kept and not is_transposed and not table.tool and rises_like_ids(table, kept[0]):
         notes.append(
-            Note(
-                f"The column {names[kept[0]]!r} rises from row to row, but was kept as a feature. "
-                f"If it names the samples, set {spell('id')}."
-            )
+            f"The column {names[kept[0]]!r} rises from row to row, but was kept as a feature. "
+            f"If it names the samples, set {spell('id')}."
         )
     return kept
 
@@ -267,7 +263,7 @@ def stack_samples(parts: list[Samples], paths: list[Path]) -> Samples:
     blocks = [sparse.csr_array(part.with_columns(columns).X) for part in parts]
     check_shape(len(ids), len(columns), sum(block.nnz for block in blocks))
     notes = [
-        note if all(note in other.notes for other in parts) else note.about(file)
+        note if all(note in other.notes for other in parts) else about(file, note)
         for file, part in zip(files, parts, strict=True)
         for note in part.notes
     ]
@@ -285,7 +281,7 @@ def stack_samples(parts: list[Samples], paths: list[Path]) -> Samples:
         has_ids=has_ids,
         has_file_in_ids=has_ids and bool(shared),
         absent_is_zero=fill,
-        notes=[*dict.fromkeys(notes), Note(f"Stacked the samples of {sizes}.")],
+        notes=[*dict.fromkeys(notes), f"Stacked the samples of {sizes}."],
         texts=texts if any(texts) else None,
     )
 

@@ -15,7 +15,6 @@ from spherekernels.read.options import ReadOptions, spell
 from spherekernels.read.tables.cells import cell_text, unit_of
 from spherekernels.read.tables.names import (
     TEXT_HEADINGS,
-    Note,
     find,
     is_id_name,
     is_otu_header,
@@ -60,7 +59,7 @@ class Table:
     left_out: set[int] = field(default_factory=set)  # an index, or that tool's bookkeeping
     names_at: int = 0  # with samples in columns, the column that names the features
     keep: set[int] = field(default_factory=set)  # columns that the user wants as features
-    notes: list[Note] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
 
     @property
     def all_names(self) -> list[str]:
@@ -234,7 +233,7 @@ def beside(data: Table, table: Table, columns: Collection[int], id_at: int | Non
 
 def transposed(table: Table, options: ReadOptions, known_ids: Container[str] = ()) -> Table:
     """Turn samples in columns into rows. The first column names the features, or is a sample."""
-    count, notes = table.values.shape[0], [*table.notes, Note("The samples are in columns.")]
+    count, notes = table.values.shape[0], [*table.notes, "The samples are in columns."]
     if table.kind != "table" or not table.has_names:
         ids = table.names if table.has_names else None
         names, named = table.ids or numbered(count), table.ids is not None
@@ -247,12 +246,10 @@ def transposed(table: Table, options: ReadOptions, known_ids: Container[str] = (
     is_numeric = is_numeric and table.tool is None
     start = 0 if is_numeric and (corner in known_ids or repeated(first)) else 1
     if is_numeric and start:
-        notes.append(
-            Note(f"The numbers in the column {corner!r} were taken as the features' names.")
-        )
+        notes.append(f"The numbers in the column {corner!r} were taken as the features' names.")
     for name in options.ignore:
         require(name, [*table.names, *first], spell("ignore"))
-    ignored = {j for name in options.ignore if (j := find(name, table.names)) is not None}
+    ignored = table.positions(options.ignore)
     empty = {j for j, name in enumerate(table.names) if not name and not numbers[j]}
     text, ignored = text - table.left_out, ignored - table.left_out
     for j in sorted(text - ignored - {0}):

@@ -9,7 +9,7 @@ from pathlib import Path
 from spherekernels.base.arrays import dense
 from spherekernels.base.errors import InputError, check_choice
 from spherekernels.read.options import ReadOptions, spell
-from spherekernels.read.tables.names import Note, find, is_id_name, list_note, quote_some, repeated
+from spherekernels.read.tables.names import is_id_name, list_note, quote_some, repeated
 from spherekernels.read.tables.table import Table
 
 _NEVER = "(?!)"
@@ -156,7 +156,7 @@ def with_layout(table: Table, path: Path, options: ReadOptions, known: Collectio
         check_choice("layer", chosen, choices)
         spare |= {names.index(name) for name in choices if name != chosen}
         more = f" With {spell('layer')}, choose from {quote_some(choices)}." if choices[1:] else ""
-        notes.append(Note(f"Read {layout.tool}'s column {chosen!r}.{more}"))
+        notes.append(f"Read {layout.tool}'s column {chosen!r}.{more}")
     spare = {j for j in spare if j not in table.keep and names[j] not in known}
     if spare:
         why, cure = f"of {layout.tool}'s bookkeeping", f"{spell('keep')} brings one back."
@@ -167,7 +167,7 @@ def with_layout(table: Table, path: Path, options: ReadOptions, known: Collectio
     if layout.samples_in == "rows":
         return replace(table, ids=table.text(at), left_out=spare | index | {at}, samples_in="rows")
     others = spare | index | table.keep | {at, *table.text_columns()}
-    others |= {j for name in options.ignore if (j := find(name, names)) is not None}
+    others |= table.positions(options.ignore)
     samples = [j for j in range(len(names)) if j not in others]
     if layout.tool == "STAR":
         _refuse_pasted_strands(table, at, samples)
