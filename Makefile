@@ -6,12 +6,13 @@ VENV := .venv
 BIN := $(VENV)/bin
 RULES_ENVIRONMENT := workflow/envs/spherekernels.yaml
 READY := $(VENV)/.installed
+LOWEST := $(VENV)-lowest
 ACTIVE := PATH="$(CURDIR)/$(BIN):$$PATH"
 
 STUDY := $(ACTIVE) python -m spherekernels.cli.in_clone --cores $(CORES)
 PUBLISHED := $(BIN)/python -m spherekernels.cli.published
 
-.PHONY: run theory paper verify figures publish test test-slurm lint docs schema lock
+.PHONY: run theory paper verify figures publish test test-slurm test-lowest lint docs schema lock
 
 run: $(READY)
 	@$(STUDY) "$(CONFIG)"
@@ -36,11 +37,18 @@ publish: paper
 	$(PUBLISHED) publish results/paper results/partial/report.html
 
 test: $(READY)
-	$(ACTIVE) pytest -n 2 --dist loadfile
+	$(ACTIVE) pytest -n 2 --dist loadfile --no-loadscope-reorder
 
 # Needs root, and Debian's slurm-wlm and munge: see docs/cluster.md.
 test-slurm: $(READY)
 	$(ACTIVE) python tests/slurm/run_study.py
+
+# A small study on the lowest version of each dependency that pyproject.toml allows. Needs uv.
+test-lowest:
+	uv venv --quiet --clear --python 3.11 $(LOWEST)
+	uv pip install --quiet --python $(LOWEST) --resolution lowest-direct \
+		--reinstall-package spherekernels ".[all]"
+	$(LOWEST)/bin/python -I tests/lowest/run_study.py
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -68,6 +76,6 @@ $(READY): requirements.lock pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit( \
 		"Python 3.11 or newer is needed: make run PYTHON=/path/to/python3.11")'
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet --requirement requirements.lock
+	$(BIN)/python -m pip install --quiet --no-compile --requirement requirements.lock
 	$(BIN)/python -m pip install --quiet --no-deps --editable .
 	touch $@

@@ -4,4 +4,7 @@
 include: "workflow/Snakefile"
 
 
-workflow.default_target = workflow.default_target or rules.all.rule.name
+rule study:
+    default_target: True
+    input:
+        rules.all.input,

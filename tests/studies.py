@@ -23,6 +23,7 @@ from spherekernels.validation.facts import Facts
 ROOT = Path(__file__).parents[1]
 FORMAT_1 = ROOT / "tests/released/format_1"
 INTERFACE_1 = json.loads((FORMAT_1 / "interface.json").read_text())
+CACHE = "__pycache__"
 AWKWARD_LABELS = ["<b>bold</b>", "$x^2$ $", "=1+1", "NA"]
 
 
@@ -50,10 +51,18 @@ def wait_until(condition, process):
         time.sleep(0.02)
 
 
-class Study:
-    """A copy of the project, so that a test may edit its source."""
+def share_compiled_loops(package):
+    """Let a copy of the package use the checkout's cache. numba knows a file by its content."""
+    for module in package.rglob("__init__.py"):
+        cache = ROOT / "src/spherekernels" / module.parent.relative_to(package) / CACHE
+        cache.mkdir(exist_ok=True)
+        (module.parent / CACHE).symlink_to(cache)
 
-    def __init__(self, folder):
+
+class Study:
+    """A clone's folder with a small config. With `own_source`, a test may edit its `src`."""
+
+    def __init__(self, folder, own_source=False):
         self.folder = folder
         self.results = folder / "results/small"
         self.data_file = folder / "my {data} é.csv"
@@ -77,17 +86,23 @@ class Study:
             },
             "embedding": {"iterations": 120, "seeds": 2, "perplexities": [10]},
         }
-        for name in ("workflow", "config", "src"):
+        for name in ("workflow", "config"):
             shutil.copytree(ROOT / name, folder / name)
         shutil.copy(ROOT / "Snakefile", folder)
         signed_table().to_csv(self.data_file, index=False)
+        self.environment = dict(os.environ)
+        if own_source:
+            shutil.copytree(ROOT / "src", folder / "src", ignore=shutil.ignore_patterns(CACHE))
+            share_compiled_loops(folder / "src/spherekernels")
+            # Its edited modules' bytecode stays out of the shared cache.
+            self.environment |= {"PYTHONPATH": str(folder / "src"), "PYTHONDONTWRITEBYTECODE": "1"}
 
     def start(self, *command):
         (self.folder / "small.yaml").write_text(yaml.safe_dump(self.config, sort_keys=False))
         return subprocess.Popen(
             [sys.executable, "-m", *command],
             cwd=self.folder,
-            env=os.environ | {"PYTHONPATH": str(self.folder / "src")},
+            env=self.environment,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,

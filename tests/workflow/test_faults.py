@@ -14,12 +14,13 @@ import psutil
 import pytest
 
 from spherekernels.base.errors import InputError
-from spherekernels.base.locks import hold_lock, in_turn
+from spherekernels.base.locks import in_turn
 from spherekernels.cli import exit_status, main
 from spherekernels.cli.arguments import build_parser
 from spherekernels.cli.new_study import write_config
 from spherekernels.learner import memory
 from spherekernels.pipeline.digests import data_files, source_checksum
+from spherekernels.pipeline.locks import hold_lock
 from spherekernels.steps import dataset
 from spherekernels.study.config import Config
 from spherekernels.study.config_file import read_config_file
@@ -182,7 +183,7 @@ def test_a_study_moved_without_its_data_names_the_file_that_it_lacks(tmp_path, c
 
 
 def test_a_second_run_names_the_first_and_killing_the_command_ends_all_of_it(tmp_path):
-    study = Study(tmp_path)
+    study = Study(tmp_path, own_source=True)
     with (tmp_path / "src/spherekernels/steps/dataset.py").open("a") as source:
         source.write("def _load(*arguments): __import__('time').sleep(600)\n")
     command = study.start_make()

@@ -31,18 +31,14 @@ def step(name, settings=lambda wildcards: {}):
 
 def made_files(wildcards):
     """A data set's files, if a rule of a workflow around this one makes any of them."""
-    files = []
-    for name in given_files(DATASETS[wildcards.dataset]) if IS_MODULE else []:
-        forms = (name, os.path.relpath(name), os.path.abspath(name))
-        made = [
-            form for form in forms for rule in workflow.rules if rule.is_producer(form)
-        ]
-        files.append((made[0] if made else name, bool(made)))
-    return [name for name, _ in files] if any(made for _, made in files) else []
+    names = given_files(DATASETS[wildcards.dataset]) if IS_MODULE else []
+    forms = [(name, os.path.relpath(name), os.path.abspath(name)) for name in names]
+    made = [next(filter(is_made_by_a_rule, spellings), None) for spellings in forms]
+    return [form or name for form, name in zip(made, names)] if any(made) else []
 
 
 def planned_checksum(wildcards):
-    """That of the files when the run was planned. A cluster job inherits it, and plans no other."""
+    """Return the data files' checksum when the run was planned. A cluster job inherits it."""
     if made_files(wildcards):
         return None  # they are inputs, which Snakemake watches itself
     source = DATASETS[wildcards.dataset].source

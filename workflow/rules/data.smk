@@ -12,9 +12,10 @@ rule dataset:
         lists=f"{OUT}lists/notes-{{dataset}}.csv",
     log:
         f"{LOGS}/{{dataset}}/dataset.log",
+    retries: RETRIES_ON_DATA
+    localrule: SMALL_DATA
     conda:
         "../envs/spherekernels.yaml"
-    threads: 1
     resources:
         mem_mb=reading_memory,
         runtime=reading_minutes,
@@ -33,9 +34,10 @@ rule normalize:
         summary=f"{WORK}/{{dataset}}/{{map}}/maps.csv",
     log:
         f"{LOGS}/{{dataset}}/normalize-{{map}}.log",
+    retries: RETRIES_ON_DATA
+    localrule: SMALL_DATA
     conda:
         "../envs/spherekernels.yaml"
-    threads: 1
     resources:
         mem_mb=memory(500, 5),
         runtime=minutes(10),

@@ -7,9 +7,10 @@ rule definiteness:
         projections=f"{WORK}/{{dataset}}/kernel_pca.csv",
     log:
         f"{LOGS}/{{dataset}}/definiteness.log",
+    retries: RETRIES_ON_DATA
+    localrule: SMALL_DATA
     conda:
         "../envs/spherekernels.yaml"
-    threads: 1
     resources:
         mem_mb=gram_memory,
         runtime=gram_minutes,

@@ -9,7 +9,6 @@ rule download:
     localrule: True
     conda:
         "../envs/spherekernels.yaml"
-    threads: 1
     resources:
         mem_mb=memory(200, 0),
         runtime=minutes(30),

@@ -7,9 +7,10 @@ rule gram:
         grams=temp(directory(f"{WORK}/{{dataset}}/grams")),
     log:
         f"{LOGS}/{{dataset}}/gram.log",
+    retries: RETRIES_ON_DATA
+    localrule: SMALL_DATA
     conda:
         "../envs/spherekernels.yaml"
-    threads: 1
     resources:
         mem_mb=gram_memory,
         runtime=gram_minutes,

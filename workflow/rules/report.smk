@@ -29,9 +29,10 @@ rule tables:
         tables=TABLES,
     log:
         f"{LOGS}/tables.log",
+    retries: 0
+    localrule: True
     conda:
         "../envs/spherekernels.yaml"
-    threads: 1
     resources:
         mem_mb=memory(600, 20),
         runtime=minutes(10),
@@ -49,9 +50,10 @@ rule figures_theory:
         files=file_list("theory"),
     log:
         f"{LOGS}/figures-theory.log",
+    retries: 0
+    localrule: True
     conda:
         "../envs/spherekernels.yaml"
-    threads: 1
     resources:
         mem_mb=memory(1000, 20),
         runtime=minutes(10),
@@ -78,6 +80,8 @@ rule report:
         summary=f"{OUT}summary.txt",
     log:
         f"{LOGS}/report.log",
+    retries: 0
+    localrule: True
     conda:
         "../envs/spherekernels.yaml"
     threads: 4

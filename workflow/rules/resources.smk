@@ -42,6 +42,12 @@ def source_mb(dataset):
     )
 
 
+# On a cluster, a job of a few seconds would wait longer in the queue than it runs, so it stays on
+# the login node. No scheduler kills it there, so a retry would only repeat a mistake.
+SMALL_DATA = max(map(source_mb, DATASETS)) <= 100
+RETRIES_ON_DATA = 0 if SMALL_DATA else None  # None leaves it to the profile
+
+
 def reading_memory(wildcards, attempt):
     """A count takes two bytes as text, and eight in each of several copies as a number."""
     return attempt * int(2000 + 20 * source_mb(wildcards.dataset))

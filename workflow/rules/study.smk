@@ -2,7 +2,6 @@
 
 import atexit
 import os
-import sys
 import time
 from importlib.util import find_spec
 from pathlib import Path
@@ -18,18 +17,18 @@ from pydantic_core import to_jsonable_python
 from spherekernels.base.errors import MISTAKE, InputError
 from spherekernels.pipeline.config import resolve_config
 from spherekernels.study.config_file import read_config_file
-from spherekernels.base.locks import hold_lock
+from spherekernels.pipeline.locks import hold_lock
 from spherekernels.pipeline.logs import mistakes_since
 from spherekernels.pipeline.workers import SOCKET_VARIABLE
 
 
 def checked_study():
     if not IS_MODULE:
-        files = [*map(str, workflow.overwrite_configfiles)] or ["config/config.yaml"]
+        files = GIVEN_CONFIG_FILES or ["config/config.yaml"]
         for path in files:
             read_config_file(path)
         return resolve_config(config, ", ".join(files))
-    if workflow.modifier.modify_path("results/file") != "results/file":
+    if HAS_PREFIX:
         raise InputError(
             "The module takes no `prefix`. Name its folder under results/ with the key `study`."
         )
@@ -63,18 +62,18 @@ STARTED, LOCKS = time.time(), []
 
 os.environ.update(SPHEREKERNELS_PACKAGE=find_spec("spherekernels").origin)
 # The command's workers have neither a cluster job's resources nor a conda environment.
-if workflow.remote_exec or workflow.deployment_settings.deployment_method:
+if IS_CLUSTER_JOB or DEPLOYS_SOFTWARE:
     os.environ.pop(SOCKET_VARIABLE, None)
 
 # Snakemake runs no hook of a module's.
-if IS_MODULE and not workflow.remote_exec:
+if IS_MODULE and not IS_CLUSTER_JOB:
     atexit.register(print_mistakes, STARTED)
 
 
 # Snakemake runs these hooks in the main process alone, never in a cluster job.
 onstart:
     try:
-        if not workflow.local_exec:
+        if submits_jobs():
             check_folder_for_cluster(str(Path.cwd()))
         LOCKS.append(hold_lock(Path(WORK, "lock")))
     except InputError as error:

@@ -11,9 +11,10 @@ rule folds:
         f"{LOGS}/{{dataset}}/folds.log",
     # First, so that a mistake in the classes stops the run before any long job.
     priority: 2
+    retries: RETRIES_ON_DATA
+    localrule: SMALL_DATA
     conda:
         "../envs/spherekernels.yaml"
-    threads: 1
     resources:
         mem_mb=memory(500, 2),
         runtime=minutes(10),
@@ -42,9 +43,10 @@ rule checks:
         tables=[f"{WORK}/{{dataset}}/{name}.csv" for name in ("classes", "shortcuts")],
     log:
         f"{LOGS}/{{dataset}}/checks.log",
+    retries: RETRIES_ON_DATA
+    localrule: SMALL_DATA
     conda:
         "../envs/spherekernels.yaml"
-    threads: 1
     resources:
         mem_mb=memory(500, 5),
         runtime=minutes(10),

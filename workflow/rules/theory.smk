@@ -7,7 +7,6 @@ rule claims:
         f"{LOGS}/claims.log",
     conda:
         "../envs/spherekernels.yaml"
-    threads: 1
     resources:
         mem_mb=memory(1000, 0),
         runtime=minutes(20),

@@ -12,15 +12,15 @@ from spherekernels.study.config_file import read_config_file
 def execute(arguments: argparse.Namespace) -> None:
     given = read_config_file(arguments.config)
     with launched() as launcher:
-        from spherekernels.pipeline.config import (
-            resolve_config,  # slow, so after the launcher's start
-        )
+        # These load the libraries, which the launcher does meanwhile.
+        from spherekernels.pipeline.config import resolve_config
+        from spherekernels.study.config import LONGEST_TITLE
 
         options = ["theory"] * arguments.theory + options_for(arguments.cores)
         options += ["--configfile", str(arguments.config)]
         if arguments.only:
             only = arguments.only.split(",")
-            part = {"study": "partial", "only": only, "title": ", ".join(only)[:200]}
+            part = {"study": "partial", "only": only, "title": ", ".join(only)[:LONGEST_TITLE]}
             given |= part
             options += ["--config", *(f"{key}={value!r}" for key, value in part.items())]
         config = resolve_config(given, str(arguments.config))

@@ -11,6 +11,7 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
+from spherekernels.base.errors import WARNING
 from spherekernels.pipeline.logs import COMPILED, COMPILING, running_jobs
 from spherekernels.study.methods import OWN_DATA
 
@@ -44,8 +45,10 @@ class Progress:
             self._done, self._total = int(counts[1]), int(counts[2])
         elif total := re.fullmatch(r"total +(\d+)\s*", line):
             self._total = int(total[1])
+        elif line.startswith(WARNING):
+            self._say(line.strip())
 
-    def say(self, text: str) -> None:
+    def _say(self, text: str) -> None:
         """Print a line that stays."""
         self._console.print(text, soft_wrap=True)
 
@@ -54,7 +57,7 @@ class Progress:
         lines = (line for logged in running.values() for line in logged)
         if not self._said_compiling and any(line.startswith(COMPILING) for line in lines):
             self._said_compiling = True
-            self.say(_COMPILING_NOTE)
+            self._say(_COMPILING_NOTE)
         jobs = [_activity(*job) for job in running.items()][:_JOBS_SHOWN]
         count = f"{self._done} of {self._total} jobs done" if self._total else "planning the jobs"
         clock = "{}:{:02}".format(*divmod(int(time.time() - self._start), 60))
@@ -63,7 +66,7 @@ class Progress:
             self._live.update(self._picture(f"{clock}  {count}", jobs), refresh=True)
         elif is_due and line != self._last_line:
             self._last_line, self._next_line = line, time.time() + _SECONDS_BETWEEN_LINES
-            self.say(f"[{clock}] {line}")
+            self._say(f"[{clock}] {line}")
 
     def _picture(self, count: str, jobs: list[str]) -> Table:
         top, picture = Table.grid(padding=(0, 2)), Table.grid()

@@ -2,18 +2,16 @@
 
 import json
 import os
-import queue
 import re
 import subprocess
 import sys
 import threading
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
 
-from spherekernels.base.errors import MISTAKE, WARNING, InputError
+from spherekernels.base.errors import MISTAKE, InputError
 
 _PACKAGE = Path(__file__).parents[1]
 PIPELINE = _PACKAGE / "_pipeline" if (_PACKAGE / "_pipeline").is_dir() else _PACKAGE.parents[1]
@@ -40,9 +38,7 @@ def launched() -> Iterator[subprocess.Popen]:
 
 def options_for(cores: int | None, slurm: bool = False) -> list[str]:
     """Return Snakemake's arguments for where the jobs run."""
-    from spherekernels.base.threads import (
-        thread_count,  # slow to import, so after the launcher's start
-    )
+    from spherekernels.base.threads import thread_count  # slow, so after the launcher's start
 
     if cores is not None and cores < 1:
         raise InputError(f"--cores must be at least 1, but is {cores}.")
@@ -87,37 +83,33 @@ def _follow(launcher: subprocess.Popen, log: Path) -> str:
     """Show the progress until Snakemake ends, add its words to the log, and return them."""
     from spherekernels.cli.progress import Progress
 
-    lines: queue.SimpleQueue[str] = queue.SimpleQueue()
+    heard: list[str] = []
     # From a copy of the pipe, so that closing it never waits for this thread.
     pipe = os.dup(launcher.stdout.fileno() if launcher.stdout else -1)
-    reader = threading.Thread(target=_read, args=[pipe, lines], daemon=True)
+    reader = threading.Thread(target=_read, args=[pipe, heard], daemon=True)
     reader.start()
-    heard: list[str] = []
-    logged, has_ended = 0, False
+    shown, logged, has_ended = 0, 0, False
     with Progress(log.parent) as progress:
         while not has_ended:
-            reader.join(_SECONDS_BETWEEN_FRAMES)
-            if has_ended := launcher.poll() is not None:
+            with suppress(subprocess.TimeoutExpired):
+                launcher.wait(_SECONDS_BETWEEN_FRAMES)
                 reader.join(1)
-            elif not reader.is_alive():
-                time.sleep(0.01)
-            while not lines.empty():
-                heard.append(line := lines.get())
+                has_ended = True
+            for line in heard[shown:]:
                 progress.hear(line)
-                if line.startswith(WARNING):
-                    progress.say(line.strip())
+                shown += 1
             progress.show()
             # A config that is refused leaves no folder.
             if log.parent.exists() or (has_ended and MISTAKE not in "".join(heard)):
-                _append(log, heard[logged:])
-                logged = len(heard)
+                _append(log, heard[logged:shown])
+                logged = shown
     return "".join(heard)
 
 
-def _read(pipe: int, lines: "queue.SimpleQueue[str]") -> None:
+def _read(pipe: int, heard: list[str]) -> None:
     with os.fdopen(pipe, encoding="utf-8", errors="replace") as output:
         for line in output:
-            lines.put(line)
+            heard.append(line)
 
 
 def _append(log: Path, lines: list[str]) -> None:

@@ -50,9 +50,10 @@ def source_files(module: str) -> list[Path]:
     while pending:
         path = _PACKAGE.parent.joinpath(*pending.pop().split(".")).with_suffix(".py")
         if path.is_file() and path not in found:
-            found |= {path, *path.parent.glob("templates/**/*.*")}
+            found.add(path)
             pending += _imports(path)
-    return sorted(found)
+    folders = {path.parent for path in found}
+    return sorted(found.union(*(folder.glob("templates/**/*.*") for folder in folders)))
 
 
 def source_digest(module: str) -> str:

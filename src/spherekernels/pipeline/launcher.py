@@ -9,16 +9,14 @@ import json
 import os
 import signal
 import sys
-import tempfile
 import threading
 import time
 from contextlib import suppress
 from importlib import import_module
-from pathlib import Path
 
 import psutil
 
-from spherekernels.pipeline.workers import start_workers
+from spherekernels.pipeline.workers import workers
 
 _SECONDS_TO_CANCEL = 30  # for Snakemake to take its jobs off a cluster's queue
 
@@ -26,8 +24,7 @@ _SECONDS_TO_CANCEL = 30  # for Snakemake to take its jobs off a cluster's queue
 def main() -> None:
     gc.disable()  # imports make many objects and little garbage
     import_module("spherekernels.pipeline.config")  # Snakemake's process and the jobs both need it
-    with tempfile.TemporaryDirectory() as private_folder:
-        start_workers(Path(private_folder), ["spherekernels.steps.report"])
+    with workers():
         snakemake = import_module("snakemake.cli")
         gc.freeze()
         gc.enable()

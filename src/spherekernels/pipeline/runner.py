@@ -90,8 +90,9 @@ def _run_step(job: Job) -> None:
     outputs = [Path(name) for names in job.outputs.values() for name in _listed(names)]
     drafts = Path(tempfile.mkdtemp(DRAFTS, f"{job.log.stem}.", job.log.parent))
     try:
-        # Settings travel as plain values, and become the types that the step declares.
-        validate_call(step.run)(**_paths(job.inputs), **_paths(job.outputs, drafts), **settings)
+        written = {key: _drafted(names, drafts) for key, names in job.outputs.items()}
+        # Inputs and settings travel as plain values, and become the types that the step declares.
+        validate_call(step.run)(**job.inputs, **written, **settings)
         for output in outputs:
             if output.is_dir():
                 shutil.rmtree(output)
@@ -118,13 +119,6 @@ def _listed(names: str | list[str]) -> list[str]:
     return [names] if isinstance(names, str) else names
 
 
-def _paths(
-    files: dict[str, str | list[str]], folder: Path | None = None
-) -> dict[str, Path | list[Path]]:
-    def locate(name: str) -> Path:
-        return Path(name) if folder is None else folder / Path(name).name
-
-    return {
-        key: locate(value) if isinstance(value, str) else [locate(name) for name in value]
-        for key, value in files.items()
-    }
+def _drafted(names: str | list[str], drafts: Path) -> Path | list[Path]:
+    paths = [drafts / Path(name).name for name in _listed(names)]
+    return paths[0] if isinstance(names, str) else paths

@@ -4,18 +4,21 @@ Snakemake starts a new Python for every job, and on small data the imports take 
 work. So that Python only hands the job over and waits, and this module loads no library.
 """
 
+import multiprocessing
 import os
 import pickle
-import select
 import signal
 import socket
+import socketserver
 import sys
+import tempfile
 import threading
-import traceback
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
-from typing import Any, NoReturn, Self
+from typing import Any, Self
 
 from spherekernels.base.errors import MISTAKE
 
@@ -67,53 +70,54 @@ def run_job(snakemake_job: Any) -> int:
     return 1
 
 
-def start_workers(private_folder: Path, modules: list[str]) -> None:
-    """Fork the process that loads `modules` and then forks for each job. It ends with this one.
+@contextmanager
+def workers() -> Iterator[None]:
+    """Keep a process that loads the libraries and then forks for each job.
 
     Only Linux forks safely once numerical libraries are loaded, so elsewhere this does nothing.
     """
-    address = str(private_folder / "workers")
-    if sys.platform != "linux" or len(os.fsencode(address)) > 100:  # a socket's path is short
-        return
-    with socket.create_server(address, family=socket.AF_UNIX, backlog=1024) as listener:
-        lifeline, held_open = os.pipe()
-        if os.fork() == 0:
-            os.close(held_open)
-            _serve(listener, lifeline, modules)
-    os.close(lifeline)
-    os.environ[SOCKET_VARIABLE] = address
+    with tempfile.TemporaryDirectory() as private_folder, ExitStack() as running:
+        address = f"{private_folder}/workers"
+        if sys.platform == "linux" and len(os.fsencode(address)) <= 100:  # a socket's path is short
+            with _Server(address, _Worker) as server:
+                process = multiprocessing.get_context("fork").Process(target=server.load_and_serve)
+                process.start()
+            running.callback(process.kill)
+            os.environ[SOCKET_VARIABLE] = address
+        yield
 
 
-def _serve(listener: socket.socket, lifeline: int, modules: list[str]) -> NoReturn:
-    try:
+def end_after(wait: Callable[[], object] | None = None) -> None:
+    """End this process once `wait` returns: by default, once the process that forked it is gone."""
+
+    def watch() -> None:
+        try:
+            (wait or multiprocessing.parent_process().join)()  # type: ignore[union-attr]
+        finally:
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+class _Server(socketserver.ForkingMixIn, socketserver.UnixStreamServer):
+    request_queue_size = max_children = 1024
+
+    def load_and_serve(self) -> None:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
-        for module in modules:
-            import_module(module)
+        end_after()
+        import_module("spherekernels.steps.report")  # which imports nearly all that any job does
         import_module("spherekernels.pipeline.runner").prepare()
-        signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # so that ended workers leave no zombies
-        while lifeline not in select.select([listener.fileno(), lifeline], [], [])[0]:
-            with listener.accept()[0] as connection:
-                if os.fork() == 0:
-                    listener.close()
-                    _work(connection, lifeline)
-                    break
-    except BaseException:
-        traceback.print_exc()
-    finally:
-        os._exit(0)
+        self.serve_forever()
 
 
-def _work(connection: socket.socket, lifeline: int) -> None:
-    def end_with_the_run() -> None:
-        select.select([connection.fileno(), lifeline], [], [])  # until one of them closes
-        os._exit(1)
-
-    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-    with connection.makefile("rb") as request:
-        job, folder = pickle.load(request)
-    os.chdir(folder)
-    threading.Thread(target=end_with_the_run, daemon=True).start()
-    connection.sendall(bytes([_run(job)]))
+class _Worker(socketserver.StreamRequestHandler):
+    def handle(self) -> None:
+        self.server.socket.close()  # type: ignore[attr-defined]
+        job, folder = pickle.load(self.rfile)
+        os.chdir(folder)
+        end_after()
+        end_after(lambda: self.request.recv(1))  # Snakemake has stopped this job
+        self.wfile.write(bytes([_run(job)]))
 
 
 def _run(job: Job) -> int:

@@ -5,10 +5,8 @@ job's output is instead the list of the files that it wrote, which report.smk re
 """
 
 import multiprocessing
-import os
 import shutil
 import sys
-import threading
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
@@ -19,6 +17,7 @@ import pandas as pd
 from matplotlib import rc_context
 
 from spherekernels.base.threads import thread_count
+from spherekernels.pipeline.workers import end_after
 from spherekernels.report.chapter import Chapter, Plot
 from spherekernels.report.contents import CHAPTERS, renamed
 from spherekernels.report.lettering import can_draw, literal
@@ -97,13 +96,7 @@ def _adopt(drawing: Drawing, tasks: list[tuple[Plot, str | None]]) -> None:
     """Keep what a forked process has inherited, and end that process if its parent is killed."""
     global _adopted
     _adopted = drawing, tasks
-
-    def end_with_parent() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-        os._exit(1)
-
-    threading.Thread(target=end_with_parent, daemon=True).start()
+    end_after()
 
 
 def _draw_adopted(task: int) -> list[str]:

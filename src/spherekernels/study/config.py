@@ -28,6 +28,7 @@ from spherekernels.study.stages import (
     Times,
 )
 
+LONGEST_TITLE = 200
 _NAME = r"^[A-Za-z0-9][A-Za-z0-9_-]*$"
 _USUAL_MAPS = ["sqrt", "l2"]
 _INHERITED = ("maps", "baselines")
@@ -80,8 +81,8 @@ class Config(Settings):
     """A spherekernels study. It needs `study`, a name, and `datasets`."""
 
     study: Name = Field(description="The name of the folder under results/: letters, digits, _, -.")
-    title: Annotated[str, Field(min_length=1, max_length=200)] | None = key(
-        None, "The report's title, of up to 200 characters. No result depends on it."
+    title: Annotated[str, Field(min_length=1, max_length=LONGEST_TITLE)] | None = key(
+        None, f"The report's title, of up to {LONGEST_TITLE} characters. No result depends on it."
     )
     seed: Whole = key(0, "A whole number from which every random choice follows.", ge=0)
     maps: Maps = key(

@@ -1,6 +1,5 @@
 """Read a config's YAML within limits. This loads no heavy library, so a refusal comes at once."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -18,54 +17,41 @@ class _Refusal(yaml.MarkedYAMLError):
     """A fault whose `problem` names its own cure."""
 
 
-@dataclass
-class _Extent:
-    """What a part of the file comes to, once its aliases are written out."""
-
-    values: int = 1
-    characters: int = 0
-    levels: int = 0
-
-
 class _StrictLoader(yaml.SafeLoader):
     """A loader that measures each part as it is parsed, before anything is built from it."""
 
     def __init__(self, stream: bytes) -> None:
         super().__init__(stream)
-        self._total, self._level = _Extent(values=0), 0
-        self._anchored: dict[str, _Extent] = {}
+        # The length and the level of each value so far, with the aliases written out.
+        self._values: list[tuple[int, int]] = []
+        self._anchored: dict[str, list[tuple[int, int]]] = {}
+        self._characters = self._level = 0
 
     def compose_node(self, parent: Any, index: Any) -> Any:
-        event, total = self.peek_event(), self._total
+        event, first = self.peek_event(), len(self._values)
         if isinstance(event, yaml.AliasEvent):
             if event.anchor in self.anchors and event.anchor not in self._anchored:
                 raise _refusal(event, "this alias stands inside what it names. Remove it")
-            self._count(event, self._anchored.get(event.anchor, _Extent()))
+            for length, level in self._anchored.get(event.anchor, []):
+                self._count(event, length, self._level + level)
             return super().compose_node(parent, index)
-        before, total.levels = _Extent(**vars(total)), 0
-        if (length := len(getattr(event, "value", ""))) > LONGEST_VALUE:
-            raise _refusal(event, f"a value has over {LONGEST_VALUE:,} characters. Shorten it")
-        self._count(event, _Extent(1, length, 1))
+        self._count(event, len(getattr(event, "value", "")), self._level + 1)
         self._level += 1
         node = super().compose_node(parent, index)
         self._level -= 1
         if event.anchor:
-            self._anchored[event.anchor] = _Extent(
-                total.values - before.values,
-                total.characters - before.characters,
-                total.levels - self._level,
-            )
-        total.levels = max(total.levels, before.levels)
+            own = self._values[first:]
+            self._anchored[event.anchor] = [(length, level - self._level) for length, level in own]
         return node
 
-    def _count(self, event: Any, part: _Extent) -> None:
-        total = self._total
-        total.values += part.values
-        total.characters += part.characters
-        total.levels = max(total.levels, self._level + part.levels)
-        if total.levels > MOST_LEVELS:
+    def _count(self, event: Any, length: int, level: int) -> None:
+        self._values.append((length, level))
+        self._characters += length
+        if length > LONGEST_VALUE:
+            raise _refusal(event, f"a value has over {LONGEST_VALUE:,} characters. Shorten it")
+        if level > MOST_LEVELS:
             raise _refusal(event, f"it is nested over {MOST_LEVELS} levels deep. Flatten it")
-        if total.values > MOST_VALUES or total.characters > MOST_BYTES:
+        if len(self._values) > MOST_VALUES or self._characters > MOST_BYTES:
             raise _refusal(
                 event,
                 f"with its aliases written out, it has over {MOST_VALUES:,} values or "
