@@ -11,9 +11,14 @@ from spherekernels.steps import dataset, definiteness, gram, normalize
 from spherekernels.steps.tables import read_study
 from spherekernels.study.config import Config
 from spherekernels.study.config_file import read_config_file
+from spherekernels.study.sources import Source
 from studies import ROOT
 
 PUBLISHED = ROOT / "results/published"
+# The published run's 2,000 airports, from airportsdata 20260905 (MIT). Its later releases differ.
+AIRPORTS = Source(
+    path=str(ROOT / "tests/report/airports.csv.gz"), label="region", latitude="lat", longitude="lon"
+)
 
 
 @pytest.fixture(scope="module")
@@ -58,14 +63,14 @@ def test_each_difference_is_named_and_rounding_is_none(published):
         ("contrasts", "heat_vmf_gap"),
     ],
 )
-def test_each_figure_that_the_findings_cite_is_verified(published, table, column):
+def test_verify_notices_a_change_in_each_kind_of_result(published, table, column):
     fresh = published | {table: published[table].assign(**{column: 0.0})}
     assert f": {column} is 0.0" in next(differences(published, fresh))
 
 
 @pytest.mark.parametrize("changed", [False, True])
 def test_fresh_gram_matrices_verify_unless_a_kernel_is_changed(
-    published, config, tmp_path, monkeypatch, changed
+    published, tmp_path, monkeypatch, changed
 ):
     if changed:
         monkeypatch.setattr(
@@ -77,10 +82,7 @@ def test_fresh_gram_matrices_verify_unless_a_kernel_is_changed(
         tmp_path / f"{table}.csv"
         for table in ("datasets", "notes", "maps", "definiteness", "kernel_pca")
     )
-    dataset.run(data, summary, notes, name, config.datasets[name], None, 0)
-    fresh = read_study([summary])
-    if fresh["datasets"].checksum[0] not in set(published["datasets"].checksum):
-        pytest.skip("This release of airportsdata has other airports than the published run.")
+    dataset.run(data, summary, notes, name, AIRPORTS, None, 0)
     normalize.run(data, view, maps, name, "l2", True)
     gram.run(data, [view], tmp_path / "grams", name, {"l2": ["heat"]}, 600, 0)
     definiteness.run(tmp_path / "grams", checks, projections)
