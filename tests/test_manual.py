@@ -9,7 +9,7 @@ import venv
 
 import pytest
 
-from studies import ROOT
+from studies import ROOT, share_compiled_loops
 
 
 @pytest.fixture(scope="module")
@@ -21,10 +21,13 @@ def installed(tmp_path_factory):
     venv.create(folder / "env")
     (packages,) = folder.glob("env/lib/python*/site-packages")
     install = [sys.executable, "-m", "pip", "--python", folder / "env/bin/python", "install"]
-    subprocess.run([*install, "--no-deps", "--no-index", *folder.glob("*.whl")], check=True)
+    install += ["--no-deps", "--no-index", "--no-compile"]
+    subprocess.run([*install, *folder.glob("*.whl")], check=True)
+    share_compiled_loops(packages / "spherekernels")
     (packages / "locked.pth").write_text("\n".join(site.getsitepackages()))
     environment = os.environ | {"PATH": f"{folder / 'env/bin'}{os.pathsep}{os.environ['PATH']}"}
     environment.pop("PYTHONPATH", None)
+    environment["PYTHONDONTWRITEBYTECODE"] = "1"  # the cache is shared with the checkout
     where = ["python", "-c", "import spherekernels; print(spherekernels.__file__)"]
     assert subprocess.check_output(where, env=environment, text=True).startswith(str(packages))
     return environment

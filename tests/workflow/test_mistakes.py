@@ -53,7 +53,9 @@ def test_a_class_smaller_than_the_folds_is_named_once(study):
         ("__import__('signal').raise_signal(9)", "The job dataset was killed.*memory"),
     ],
 )
-def test_a_job_that_breaks_or_is_killed_shows_its_cause(study, fault, cause):
+def test_a_job_that_breaks_or_is_killed_shows_its_cause(tmp_path, fault, cause):
+    study = Study(tmp_path, own_source=True)
+    del study.config["datasets"]["digits"]
     with (study.folder / "src/spherekernels/steps/dataset.py").open("a") as source:
         source.write(f"def _load(*arguments): {fault}\n")
     assert re.search(f"data set signed: {cause}", message_of(study.make(fails=True)))

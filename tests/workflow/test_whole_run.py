@@ -13,7 +13,7 @@ from studies import AWKWARD_LABELS, Study, signed_table, wait_until
 
 @pytest.fixture(scope="module")
 def study(tmp_path_factory):
-    study = Study(tmp_path_factory.mktemp("study"))
+    study = Study(tmp_path_factory.mktemp("study"), own_source=True)
     study.output = study.make()
     return study
 
