@@ -1,3 +1,5 @@
+from unittest.mock import patch
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -15,8 +17,8 @@ from spherekernels.embedding.affinities import (
     conditional_affinities,
     one_variance_affinities,
     perplexity_affinities,
+    symmetrised,
 )
-from spherekernels.embedding.symmetrising import symmetrised
 from spherekernels.neighbours.distances import (
     euclidean_distances,
     kernel_distances,
@@ -124,14 +126,15 @@ def test_conditional_rows_with_one_variance_are_each_a_softmax():
 
 @settings(derandomize=True, deadline=None, max_examples=25)
 @given(seed=st.integers(0, 1000), N=st.integers(2, 60), share=st.floats(0, 1))
-def test_symmetrising_equals_scipys_sum_on_any_number_of_threads(seed, N, share):
+def test_symmetrising_equals_scipys_sum_in_any_number_of_strips(seed, N, share):
     random, k = np.random.default_rng(seed), max(1, int(share * N))
     columns = np.sort((random.random((N, N)) * np.arange(N)).argsort()[:, :k]).astype(np.int32)
     shares = random.random((N, k)) * (random.random((N, k)) < 0.8)
     conditional = neighbour_graph(columns, shares)
     expected = (conditional + conditional.T) / (2 * N)
-    for n_jobs in (1, 11):
-        P = symmetrised(columns, shares, n_jobs)
+    for rows in (1, 7, N):
+        with patch.object(affinities, "_ROWS_PER_STRIP", rows):
+            P = symmetrised(columns, shares)
         for part in ("indptr", "indices", "data"):
             np.testing.assert_array_equal(getattr(P, part), getattr(expected, part))
 

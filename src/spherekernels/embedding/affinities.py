@@ -9,6 +9,7 @@ import warnings
 from functools import partial
 
 import numpy as np
+from scipy import sparse
 from scipy.spatial.distance import squareform
 from scipy.special import entr
 
@@ -16,7 +17,6 @@ from spherekernels.base.arrays import Array, Matrix
 from spherekernels.base.errors import InputError
 from spherekernels.base.jit import compiled
 from spherekernels.base.threads import map_blocks, slices
-from spherekernels.embedding.symmetrising import symmetrised
 from spherekernels.neighbours.distances import Distances, neighbour_graph
 from spherekernels.neighbours.ranking import take_in_rows
 
@@ -24,7 +24,7 @@ DENSE_ROWS = 500
 # One variance gives a row in a dense region far more neighbours than the average.
 DENSE_ROWS_ONE_VARIANCE = 5000
 
-_ROWS_PER_BLOCK = 512
+_ROWS_PER_BLOCK, _ROWS_PER_STRIP = 512, 1 << 15
 _TIED = 1e-11  # distances this close, as a share of their size, differ only by rounding
 _VANISHING = 700.0  # exp(−700) is nothing, and still a normal float64
 _NEGLIGIBLE = 64.0  # exp(−64) adds nothing to a sum of 1 or more
@@ -38,7 +38,7 @@ def perplexity_affinities(
     if _is_dense(distances, DENSE_ROWS):
         conditional = conditional_affinities(distances, perplexity, n_jobs)
         return (conditional + conditional.T) / (2 * len(distances))
-    return symmetrised(*_conditional_rows(distances, perplexity, n_jobs), n_jobs)
+    return symmetrised(*_conditional_rows(distances, perplexity, n_jobs))
 
 
 def conditional_affinities(
@@ -100,6 +100,26 @@ def one_variance_conditionals(
     is_dense = _is_dense(distances, DENSE_ROWS_ONE_VARIANCE)
     index, squared = distances.nearest(_neighbour_count(distances, perplexity, is_dense), n_jobs)
     return _rows(index, _weights(_gaps(squared), _width(sigma, distances)), is_dense), sigma
+
+
+def symmetrised(columns: Array, shares: Array) -> Matrix:
+    """Return (C + Cᵀ) / 2N in CSR form, where C has shares[i, m] at (i, columns[i, m]).
+
+    It is summed a strip at a time: holding all of Cᵀ would add 0.7 GiB at a million rows.
+    """
+    N, k = columns.shape
+    kind = sparse.get_index_dtype(maxval=2 * N * k)
+    C = sparse.csr_array(
+        (shares.ravel(), columns.ravel(), k * np.arange(N + 1, dtype=kind)), (N, N)
+    )
+    # What stays unwritten of this room takes no memory.
+    data, indices, ends = np.empty(2 * N * k), np.empty(2 * N * k, kind), np.zeros(N + 1, kind)
+    for rows in slices(N, max(_ROWS_PER_STRIP, N // 16 + 1)):
+        strip = (C[rows] + C[:, rows].T) / (2 * N)
+        ends[rows.start : rows.stop + 1] = ends[rows.start] + strip.indptr
+        stored = slice(ends[rows.start], ends[rows.stop])
+        data[stored], indices[stored] = strip.data, strip.indices
+    return sparse.csr_array((data, indices, ends), (N, N))
 
 
 def _conditional_rows(

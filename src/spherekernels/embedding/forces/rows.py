@@ -62,16 +62,16 @@ class BatchAttraction:
     def __init__(self, P: Matrix, tail: Tail, axes: int, pool: ThreadPool) -> None:
         self._pool = pool
         self._parts = np.empty((pool.parts, axes + 1, P.shape[0]), np.float32)
-        self._loop, sparse_loop = _attraction_loops(tail, axes)
+        self._loop = _attraction_loop(tail, axes)
         if sparse.issparse(P):
             P = P.tocsr()
-            indices = P.indptr.astype(np.uint64), P.indices.astype(np.uint32)
-            self._loop, self._arrays = sparse_loop, [*indices, single_affinities(P.data)]
+            starts, columns, p = P.indptr, P.indices.astype(np.uint32), P.data
         else:
-            self._arrays = [single_affinities(P)]
+            starts, columns, p = len(P) * np.arange(len(P) + 1), None, P.ravel()
+        self._P = starts.astype(np.uint64), columns, single_affinities(p)
 
     def __call__(self, Y: Array, rows: Array) -> tuple[Array, Array]:
-        self._pool.run(self._loop, Y, rows, *self._arrays, self._parts)
+        self._pool.run(self._loop, Y, rows, *self._P, self._parts)
         sums = self._parts.sum(axis=0).astype(np.float64)
         return sums[:-1], sums[-1]
 
@@ -146,53 +146,39 @@ def _repulsion_loop(tail: Tail, axes: int) -> Callable[..., None]:
 
 
 @cache
-def _attraction_loops(tail: Tail, axes: int) -> tuple[Callable[..., None], Callable[..., None]]:
+def _attraction_loop(tail: Tail, axes: int) -> Callable[..., None]:
     pull, third_axis = tail.pull, axes == 3
 
-    def attract_dense(Y: Array, rows: Array, P: Array, out: Array, first: int, stride: int) -> None:
-        """out_i = Σⱼ p·g·(yᵢ − yⱼ), for a symmetric P. One more row of `out` gets Σⱼ p·g."""
-        x, y, z = Y[0], Y[1], Y[-1]
-        for part in range(first, len(out), stride):
-            F = out[part]
-            F[:] = 0
-            fx, fy, fz, weights = F[0], F[1], F[len(Y) - 1], F[len(Y)]
-            for j in rows[part :: len(out)]:
-                xj, yj, zj, p = x[j], y[j], z[j], P[j]
-                for i in range(len(x)):
-                    dx, dy, dz = x[i] - xj, y[i] - yj, z[i] - zj if third_axis else ZERO
-                    w = pull(p[i], dx, dy, dz)
-                    weights[i] += w
-                    fx[i] += w * dx
-                    fy[i] += w * dy
-                    if third_axis:
-                        fz[i] += w * dz
-
-    def attract_sparse(
+    def attract(
         Y: Array,
         rows: Array,
         starts: Array,
-        columns: Array,
-        p: Array,
+        columns: Any,
+        values: Array,
         out: Array,
         first: int,
         stride: int,
     ) -> None:
-        """The same, from the CSR arrays of P."""
+        """out_i = Σⱼ p·g·(yᵢ − yⱼ), for a symmetric P. One more row of `out` gets Σⱼ p·g.
+
+        P is in CSR form. With `columns` None its rows are full, and the loop vectorises.
+        """
         x, y, z = Y[0], Y[1], Y[-1]
         for part in range(first, len(out), stride):
             F = out[part]
             F[:] = 0
             fx, fy, fz, weights = F[0], F[1], F[len(Y) - 1], F[len(Y)]
             for j in rows[part :: len(out)]:
-                xj, yj, zj = x[j], y[j], z[j]
-                for entry in range(starts[j], starts[j + 1]):
-                    i = columns[entry]
+                xj, yj, zj, start = x[j], y[j], z[j], starts[j]
+                p = values[start : starts[j + 1]]
+                for m in range(len(p)):
+                    i = m if columns is None else columns[start + np.uint64(m)]
                     dx, dy, dz = x[i] - xj, y[i] - yj, z[i] - zj if third_axis else ZERO
-                    w = pull(p[entry], dx, dy, dz)
+                    w = pull(p[m], dx, dy, dz)
                     weights[i] += w
                     fx[i] += w * dx
                     fy[i] += w * dy
                     if third_axis:
                         fz[i] += w * dz
 
-    return compile_for(attract_dense, tail, axes), compile_for(attract_sparse, tail, axes)
+    return compile_for(attract, tail, axes)
