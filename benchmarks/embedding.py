@@ -30,8 +30,9 @@ from spherekernels.base.threads import thread_count
 from spherekernels.embedding import DEFAULT_PERPLEXITY, DEFAULT_STEPS
 from spherekernels.embedding.affinities import perplexity_affinities
 from spherekernels.embedding.forces.tails import STUDENT
-from spherekernels.embedding.objective import kl_divergence
+from spherekernels.embedding.objective import Objective
 from spherekernels.embedding.precomputed import given_distances
+from spherekernels.embedding.space import FlatSpace
 from timing import best_time, markdown_table, print_machine
 
 STEPS, EXAGGERATED = DEFAULT_STEPS, DEFAULT_STEPS // 3
@@ -143,7 +144,8 @@ def compare(X: Array, threads: int, peers: list[str]) -> str:
     seconds, kl, recall = {}, {}, {}
     for name, embed in {"TSNE": TSNE_IN_THE_PLANE, **{p: PEERS[p] for p in peers}}.items():
         seconds[name], Y = timed(embed, X, threads)
-        kl[name] = kl_divergence(P, Y, STUDENT)
+        with Objective(P, STUDENT, FlatSpace(2)) as objective:
+            kl[name] = objective.kl(np.array(Y.T, np.float64, order="C"))
         recall[name] = (nearest(Y)[:, :, None] == near[:, None, :]).any(axis=2).mean()
     rows = [
         {

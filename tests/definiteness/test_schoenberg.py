@@ -83,7 +83,7 @@ def test_coefficients_that_rounding_hides_are_refused():
 
 
 def test_random_points_refute_the_geodesic_gaussian_only_when_wide_and_in_low_dimension():
-    found = search_for_violations(GeodesicGaussian, [0.1, 1, 8], [3, 10], 200, 1, seed=0)
+    found = search_for_violations(GeodesicGaussian, [0.1, 1, 8], [3, 10], trials=1, seed=0)
     assert list(found.refuted) == [True, True, False, True, False, False]
 
 

@@ -4,7 +4,8 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 from scipy.special import log_softmax, xlogy
 
-from spherekernels.embedding.forces.tails import GAUSSIAN, TAILS
+from objectives import TAILS
+from spherekernels.embedding.forces.tails import GAUSSIAN
 from spherekernels.embedding.objective import (
     BATCHES_PER_PASS,
     BatchGradient,

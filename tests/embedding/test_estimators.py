@@ -11,6 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 from threadpoolctl import threadpool_limits
 
+from objectives import kl_divergence, tsne_of_the_digits
 from spherekernels import (
     SNE,
     TSNE,
@@ -24,7 +25,7 @@ from spherekernels import (
 from spherekernels.base.errors import InputError
 from spherekernels.embedding.affinities import perplexity_affinities
 from spherekernels.embedding.forces.tails import GAUSSIAN, STUDENT
-from spherekernels.embedding.objective import Objective, kl_divergence
+from spherekernels.embedding.objective import Objective
 from spherekernels.embedding.space import FlatSpace
 from spherekernels.kernels.base import SphereKernel
 from spherekernels.neighbours.distances import euclidean_distances
@@ -48,9 +49,9 @@ def test_the_estimators_follow_scikit_learns_conventions(estimator, check):
 
 
 def test_on_the_digits_tsne_is_as_good_as_scikit_learns():
-    X = load_digits().data
+    X, ours = load_digits().data, tsne_of_the_digits()
     with threadpool_limits(1):  # its threads spin, and crawl on a busy machine
-        ours, theirs = TSNE().fit(X), manifold.TSNE(max_iter=750, random_state=0).fit_transform(X)
+        theirs = manifold.TSNE(max_iter=750, random_state=0).fit_transform(X)
     P = perplexity_affinities(euclidean_distances(X), 30)
     assert ours.kl_divergence_ == pytest.approx(kl_divergence(P, ours.embedding_, STUDENT))
     assert ours.kl_divergence_ <= 1.02 * kl_divergence(P, theirs, STUDENT)

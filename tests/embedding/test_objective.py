@@ -6,8 +6,9 @@ from scipy import sparse
 from scipy.spatial.distance import pdist, squareform
 from scipy.special import log_softmax, xlogy
 
-from spherekernels.embedding.forces.tails import GAUSSIAN, TAILS, exp_of_minus
-from spherekernels.embedding.objective import Objective, kl_divergence
+from objectives import TAILS, kl_divergence
+from spherekernels.embedding.forces.tails import GAUSSIAN, exp_of_minus
+from spherekernels.embedding.objective import Objective
 from spherekernels.embedding.space import FlatSpace
 
 

@@ -9,10 +9,11 @@ from scipy.stats import spearmanr
 from sklearn.datasets import load_digits
 from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
 
+from objectives import TAILS, tsne_of_the_digits
 from spherekernels import SNE, TSNE
 from spherekernels.base.errors import InputError
 from spherekernels.embedding.affinities import perplexity_affinities
-from spherekernels.embedding.forces.tails import GAUSSIAN, TAILS
+from spherekernels.embedding.forces.tails import GAUSSIAN
 from spherekernels.embedding.objective import Objective
 from spherekernels.embedding.space import SphereSpace
 from spherekernels.neighbours.distances import euclidean_distances
@@ -72,7 +73,7 @@ def test_the_plane_tears_a_sphere():
 
 
 def test_the_digits_keep_their_neighbours_as_well_as_in_the_plane():
-    plane, sphere = (TSNE(space=space).fit_transform(DIGITS) for space in ("plane", "sphere"))
+    plane, sphere = tsne_of_the_digits().embedding_, TSNE(space="sphere").fit_transform(DIGITS)
     assert recall(DIGITS, sphere) > recall(DIGITS, plane) - 0.02
 
 

@@ -12,7 +12,7 @@ from spherekernels.kernels.heat import Heat
 from spherekernels.kernels.parametrix import Parametrix
 from spherekernels.theory import diffusion, likeness, mercer, short_time
 from spherekernels.theory.diffusion import log_mass
-from spherekernels.theory.evidence import Check, Claim
+from spherekernels.theory.evidence import Evidence
 
 
 class FastClock(Heat):
@@ -43,8 +43,8 @@ class NoSecondTerm(Parametrix):
 
 
 def missed(found):
-    assert found.claim.row()["verdict"] == "fails"
-    return " ".join(check.what for check in found.claim.checks if not check.passed)
+    assert found.row()["verdict"] == "fails"
+    return " ".join(check.what for check in found.checks if not check.passed)
 
 
 @pytest.mark.parametrize(
@@ -74,10 +74,12 @@ def test_a_wrong_kernel_fails_the_claim_for_the_right_reason(claim, arguments, c
 
 
 def test_a_verdict_needs_checks_that_all_pass_and_gives_each_figure():
-    good, bad = Check("error", 1e-3, 0.01), Check("gain", 0.5, 1, at_least=True)
-    assert Claim("a", "A.", (good,)).holds
-    assert not Claim("a", "A.", ()).holds
-    assert Claim("a", "A.", (good, bad)).row() == {
+    found = Evidence("a", "A.")
+    assert not found.holds
+    found.at_most("error", 1e-3, 0.01)
+    assert found.holds
+    found.at_least("gain", 0.5, 1)
+    assert found.row() == {
         "claim": "a",
         "statement": "A.",
         "verdict": "fails",

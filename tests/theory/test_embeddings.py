@@ -23,15 +23,15 @@ def remembering(method):
 
 def test_crowding_holds_and_fails_with_the_tails_swapped():
     sne, tsne = remembering(SNE), remembering(TSNE)
-    assert embeddings.crowding(sne, tsne, 0).claim.holds
-    assert not embeddings.crowding(tsne, sne, 0).claim.holds
+    assert embeddings.crowding(sne, tsne, 0).holds
+    assert not embeddings.crowding(tsne, sne, 0).holds
 
 
 def test_local_optima_fail_for_a_method_that_ignores_its_seed():
     def unseeded(**options):
         return TSNE(**options | {"random_state": 0, "max_iter": 30})
 
-    checks = embeddings.local_optima({"tsne": unseeded}, 0).claim.checks
+    checks = embeddings.local_optima({"tsne": unseeded}, 0).checks
     assert [check.passed for check in checks] == [False] * 4
 
 
@@ -41,5 +41,5 @@ def test_own_variance_holds_and_fails_for_a_method_that_has_only_one():
     def one_variance(**options):
         return tsne(**{"sigma": "auto"} | options)
 
-    assert embeddings.own_variance({"tsne": tsne}, 0).claim.holds
-    assert not embeddings.own_variance({"tsne": one_variance}, 0).claim.holds
+    assert embeddings.own_variance({"tsne": tsne}, 0).holds
+    assert not embeddings.own_variance({"tsne": one_variance}, 0).holds

@@ -19,4 +19,4 @@ def test_the_walk_of_the_angle_alone_matches_a_walk_in_all_coordinates(n):
 
 
 def test_the_walks_agree_with_the_formula_under_another_seed():
-    assert brownian_motion(Heat, 12345).claim.holds
+    assert brownian_motion(Heat, 12345).holds

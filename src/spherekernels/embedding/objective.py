@@ -7,7 +7,7 @@ depends on the points alone. forces/ computes both, and defines f, g, Z and the 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import Self, TypeAlias
+from typing import Self
 
 import numpy as np
 from scipy import sparse
@@ -24,16 +24,13 @@ from spherekernels.embedding.forces.rows import (
 from spherekernels.embedding.forces.sparse_attraction import SparseAttraction
 from spherekernels.embedding.forces.tails import Tail
 from spherekernels.embedding.forces.thread_pool import ThreadPool
-from spherekernels.embedding.space import FlatSpace, Space
+from spherekernels.embedding.space import Space
 
 BATCHES_PER_PASS = 4
 _FORGETTING = 0.05  # the weight of the latest batch in a running mean
 _MOST_ROWS_FOR_EXACT_KL = 200_000
 _EAGER_STEPS = 20  # at the start of a phase the points move too fast for any force to be kept
 _KEPT_STEPS = 4
-
-# From float32 points to their repulsion and log Z. An approximate method needs no more than this.
-Repulsion: TypeAlias = Callable[[Array], tuple[Array, float]]
 
 
 class Objective:
@@ -64,9 +61,9 @@ class Objective:
         attraction = SparseAttraction if sparse.issparse(P) else DenseAttraction
         self.attraction = attraction(self.joint, tail, axes, self.pool)
         repulsion = ConditionalRepulsion if conditional else ExactRepulsion
-        self._exact: Repulsion = repulsion(tail, axes, N, self.pool)
+        self._exact = repulsion(tail, axes, N, self.pool)
         self.approximate = StudentRepulsion(axes, N, self.pool) if tree else None
-        self._repulsion: Repulsion = self.approximate or self._exact
+        self._repulsion = self.approximate or self._exact
 
     def __enter__(self) -> Self:
         return self
@@ -166,12 +163,6 @@ class BatchGradient:
         self._stiffness += _FORGETTING * (batches * stiffness - self._stiffness)
         forces = exaggeration * attraction - self._repulsion(points, rows)[0]
         return self.objective.space.along(Y, 4 * batches * forces)
-
-
-def kl_divergence(P: Matrix, embedding: Array, tail: Tail, n_jobs: int | None = None) -> float:
-    """Return KL(P‖Q) of any embedding, (N, 2) or (N, 3), to compare several on one P."""
-    with Objective(P, tail, FlatSpace(embedding.shape[1]), n_jobs) as objective:
-        return objective.kl(np.array(embedding.T, dtype=np.float64, order="C"))
 
 
 def _entropy(p: Array, n_jobs: int | None) -> float:

@@ -1,6 +1,6 @@
 """Full and stochastic gradient descent: one schedule and one step rule for every objective."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
@@ -29,41 +29,32 @@ class Descent:
     kl: Array  # against P itself, also while P is exaggerated
 
 
-class MomentumSteps:
-    """The steps of one phase on the full gradient, with momentum and per-coordinate gains."""
-
-    def __init__(self, objective: Objective, shape: tuple[int, ...], exaggeration: float) -> None:
-        self._space, self._gradient = objective.space, objective.gradients(exaggeration)
-        self._rates = _rates(objective, exaggeration)
-        self._momentum = _MOMENTUM if exaggeration == 1 else _EXAGGERATED_MOMENTUM
-        self._velocity, self._gains = np.zeros(shape), np.ones(shape)
-
-    def advance(self, Y: Array) -> None:
-        _accelerate(self._velocity, self._gains, self._gradient(Y), self._rates, self._momentum)
-        self._space.move(Y, self._velocity, _LONGEST_STEP)
+def _full_steps(objective: Objective, Y: Array, exaggeration: float, length: int) -> Iterator[None]:
+    """Move Y on the full gradient, with momentum and per-coordinate gains. Yield at each step."""
+    gradient, rates = objective.gradients(exaggeration), _rates(objective, exaggeration)
+    momentum = _MOMENTUM if exaggeration == 1 else _EXAGGERATED_MOMENTUM
+    velocity, gains = np.zeros(Y.shape), np.ones(Y.shape)
+    for _ in range(length):
+        _accelerate(velocity, gains, gradient(Y), rates, momentum)
+        objective.space.move(Y, velocity, _LONGEST_STEP)
+        yield
 
 
-class StochasticSteps:
-    """The steps of one phase on random batches, with momentum and a length that falls to 0."""
-
-    def __init__(
-        self, batches: BatchGradient, shape: tuple[int, ...], exaggeration: float, length: int
-    ) -> None:
-        self._batches, self._exaggeration = batches, exaggeration
-        calm = np.minimum(batches.neighbours() / _CALM_NEIGHBOURS, 1)
-        self._rates = calm * _rates(batches.objective, exaggeration)
-        self._velocity = np.zeros(shape)
-        self._decay = iter(np.minimum(np.linspace(2, 0, length, endpoint=False), 1))
-
-    def advance(self, Y: Array) -> None:
-        gradient = self._batches.draw(Y, self._exaggeration)
-        self._velocity *= _STOCHASTIC_MOMENTUM
+def _batch_steps(
+    batches: BatchGradient, Y: Array, exaggeration: float, length: int
+) -> Iterator[None]:
+    """Move Y on random batches, with momentum and a step that falls to 0. Yield at each step."""
+    calm = np.minimum(batches.neighbours() / _CALM_NEIGHBOURS, 1)
+    rates, velocity = calm * _rates(batches.objective, exaggeration), np.zeros(Y.shape)
+    for decay in np.minimum(np.linspace(2, 0, length, endpoint=False), 1):
+        gradient = batches.draw(Y, exaggeration)
+        velocity *= _STOCHASTIC_MOMENTUM
         # No gains find the length of a step here, so it follows the attraction's true stiffness.
-        boost = 1 / np.clip(self._batches.mean_g(), 1 / _MOST_BOOST, 1)
-        self._velocity -= next(self._decay) * boost * self._rates * gradient
+        boost = 1 / np.clip(batches.mean_g(), 1 / _MOST_BOOST, 1)
+        velocity -= decay * boost * rates * gradient
         # One noisy kick must not throw a point beyond the reach of the Student tail's attraction.
-        longest = max(0.3, 0.02 * root_mean_square(Y))
-        self._batches.objective.space.move(Y, self._velocity, longest)
+        batches.objective.space.move(Y, velocity, max(0.3, 0.02 * root_mean_square(Y)))
+        yield
 
 
 def descend(
@@ -80,19 +71,15 @@ def descend(
     """
     Y = np.array(start, dtype=np.float64, order="C")
     history = {0: objective.kl(Y, rough=True)}
-    batches = BatchGradient(objective, Y, random) if stochastic else None
+    phase = partial(_full_steps, objective)
+    if stochastic:
+        phase = partial(_batch_steps, BatchGradient(objective, Y, random))
     done = 0
     for exaggeration, length in ((EXAGGERATION, steps // 3), (1.0, steps - steps // 3)):
         if done:
             # Exaggeration can press points together, or onto a line, beyond float32's digits.
             objective.space.shake(Y, random)
-        phase = (
-            MomentumSteps(objective, Y.shape, exaggeration)
-            if batches is None
-            else StochasticSteps(batches, Y.shape, exaggeration, length)
-        )
-        for _ in range(length):
-            phase.advance(Y)
+        for _ in phase(Y, exaggeration, length):
             done += 1
             if done % KL_EVERY == 0 or done == steps:
                 history[done] = objective.kl(Y, rough=done < steps)

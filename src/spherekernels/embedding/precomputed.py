@@ -9,7 +9,7 @@ from spherekernels.base.arrays import Array, Matrix, first_cell, inverse_power_o
 from spherekernels.base.errors import InputError
 from spherekernels.base.threads import serial_blas
 from spherekernels.embedding.space import principal_scores
-from spherekernels.neighbours.distances import Distances, neighbour_graph
+from spherekernels.neighbours.distances import Distances, neighbour_graph, search_by_strips
 
 _ROUNDING = 1e-3  # as a share of the largest distance; float32's x² + y² − 2xy is no better
 _AXES_SEARCHED = 10
@@ -33,13 +33,7 @@ class DistanceMatrix(Distances):
             return basis @ vectors * np.sqrt(values.clip(0))
 
     def search(self, k: int, n_jobs: int | None) -> tuple[Array, Array]:
-        return self.search_by_strips(k, n_jobs)
-
-    def half_squares(self, strip: slice) -> Array:
-        return self.rows[strip]
-
-    def all_half_squares(self, n_jobs: int | None) -> Array:
-        return self.rows
+        return search_by_strips(self.rows.__getitem__, len(self), k, n_jobs)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -131,19 +131,15 @@ def compare_tails(runs: pd.DataFrame) -> pd.DataFrame:
     sne, tsne = (runs[runs.method == method].sort_values("seed") for method in ("sne", "tsne"))
     rows = []
     for measure in _COMPARED:
-        gaps = tsne[measure].to_numpy(float) - sne[measure].to_numpy(float)
-        half = stats.t.ppf(0.975, len(gaps) - 1) * stats.sem(gaps) if len(gaps) > 1 else np.nan
-        rows.append(
-            {
-                "measure": measure,
-                "tsne": tsne[measure].mean(),
-                "sne": sne[measure].mean(),
-                "difference": gaps.mean(),
-                "low": gaps.mean() - half,
-                "high": gaps.mean() + half,
-            }
-        )
-    return pd.DataFrame(rows)
+        gap = mean_interval(tsne[measure].to_numpy(float) - sne[measure].to_numpy(float))
+        rows.append((measure, tsne[measure].mean(), sne[measure].mean(), *gap))
+    return pd.DataFrame(rows, columns=["measure", "tsne", "sne", "difference", "low", "high"])
+
+
+def mean_interval(gaps: Array) -> tuple[float, float, float]:
+    """Return the mean and the ends of its 95% t-interval, which are NaN for one value."""
+    half = stats.t.ppf(0.975, len(gaps) - 1) * stats.sem(gaps) if len(gaps) > 1 else np.nan
+    return gaps.mean(), gaps.mean() - half, gaps.mean() + half
 
 
 def _spearman(first: Array, second: Array) -> float:

@@ -70,16 +70,13 @@ class FlatSpace(Space):
         return np.ascontiguousarray(Y[: self.dimensions].T)
 
 
-@dataclass(frozen=True)
 class SphereSpace(Space):
     """The surface of a ball around the origin, whose radius is learned with the points.
 
     Distances are chords, so SNE's tail is the von Mises–Fisher kernel here.
     """
 
-    @property
-    def axes(self) -> int:
-        return 3
+    axes = 3
 
     def start(self, init: Any, distances: Distances, random: np.random.RandomState) -> Array:
         if isinstance(init, str):

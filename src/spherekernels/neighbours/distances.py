@@ -1,5 +1,6 @@
 """Squared distances between rows and nearest neighbours, a strip of rows at a time."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -55,12 +56,9 @@ class Distances:
         """Return D² of all pairs, (N, N)."""
         return pairwise(self.rows, None, self._squared_from, n_jobs=n_jobs)
 
-    def strips(self) -> list[slice]:
-        return slices(len(self), int(np.clip(_CELLS_PER_STRIP // len(self), 64, 512)))
-
     def order_keys(self, strip: slice) -> Array:
         """Return integers, (len strip, N), that sort as the distances do; a row's own is last."""
-        return _order_keys(self.half_squares(strip), strip, np.arange(len(self)))
+        return _order_keys(self._half_squares(strip), strip, np.arange(len(self)))
 
     def nearest(self, k: int, n_jobs: int | None = None) -> tuple[Array, Array]:
         """Return the row numbers and D² of each row's k nearest others, nearest first: (N, k).
@@ -102,31 +100,18 @@ class Distances:
 
     def search(self, k: int, n_jobs: int | None) -> tuple[Array, Array]:
         """Return the row numbers and H of each row's k nearest others."""
-        if 4 * k > len(self):
-            return self.search_by_strips(k, n_jobs)
-        return self._search(n_jobs).among_themselves(k)
+        N, n = self.rows.shape
+        if 4 * k <= N:
+            return self._search(n_jobs).among_themselves(k)
+        if N <= _WHOLE_MATRIX_ROWS and n >= _WHOLE_MATRIX_COLUMNS:
+            return search_by_strips(pairwise(self.rows, n_jobs=n_jobs).__getitem__, N, k, n_jobs)
+        return search_by_strips(self._half_squares, N, k, n_jobs)
 
     def _search(self, n_jobs: int | None) -> DenseSearch | SparseSearch:
         return (SparseSearch if sparse.issparse(self.rows) else DenseSearch)(self.rows, n_jobs)
 
-    def search_by_strips(self, k: int, n_jobs: int | None) -> tuple[Array, Array]:
-        """Return the same, by comparing each strip of rows with all rows."""
-        N, n = self.rows.shape
-        is_worth_it = N <= _WHOLE_MATRIX_ROWS and n >= _WHOLE_MATRIX_COLUMNS
-        whole = self.all_half_squares(n_jobs) if is_worth_it else None
-
-        def of_strip(strip: slice) -> tuple[Array, Array]:
-            H = self.half_squares(strip) if whole is None else whole[strip]
-            ties = tie_breakers(np.arange(N)[strip], np.arange(N))
-            return k_least(H, _order_keys(H, strip, ties), k)
-
-        return stacked(map_blocks(of_strip, self.strips(), n_jobs))
-
-    def half_squares(self, strip: slice) -> Array:
+    def _half_squares(self, strip: slice) -> Array:
         return pairwise(self.rows[strip], self.rows, n_jobs=1)
-
-    def all_half_squares(self, n_jobs: int | None) -> Array:
-        return pairwise(self.rows, n_jobs=n_jobs)
 
     def _squared_from(self, H: Array) -> Array:
         if self.kernel is None:
@@ -168,6 +153,19 @@ def at_reference_width(kernel: str | type[SphereKernel], unit_rows: Matrix) -> S
     N, n = unit_rows.shape
     typical = typical_distance(pairwise(unit_rows[:: 1 + N // _ROWS_FOR_WIDTH]))
     return family_of(kernel).at(concentration_at(0, typical), n)
+
+
+def search_by_strips(
+    half_squares: Callable[[slice], Array], N: int, k: int, n_jobs: int | None
+) -> tuple[Array, Array]:
+    """Return each row's k nearest others and their H, from each strip's H against all N rows."""
+
+    def of_strip(strip: slice) -> tuple[Array, Array]:
+        H, ties = half_squares(strip), tie_breakers(np.arange(N)[strip], np.arange(N))
+        return k_least(H, _order_keys(H, strip, ties), k)
+
+    strips = slices(N, int(np.clip(_CELLS_PER_STRIP // N, 64, 512)))
+    return stacked(map_blocks(of_strip, strips, n_jobs))
 
 
 def neighbour_graph(index: Array, values: Array) -> Matrix:

@@ -39,23 +39,14 @@ def fonts() -> list[str]:
     return [FONT, *(family for family in _FALLBACKS if family in installed)]
 
 
-def can_draw(text: str) -> bool:
-    """Whether the figures' fonts have every letter."""
-    return not _lacking(text, fonts())
-
-
-def needs_fallback(text: str) -> bool:
-    """Whether the main font lacks a letter."""
-    return bool(_lacking(text, [FONT]))
-
-
-def _lacking(text: str, families: Iterable[str]) -> set[str]:
-    letters = set("".join(text.split()))
-    for family in families:
-        if letters:
+def can_draw(text: str, families: Iterable[str] = ()) -> bool:
+    """Whether these fonts, or else the figures' fonts, have every letter."""
+    lacking = set("".join(text.split()))
+    for family in families or fonts():
+        if lacking:
             font = get_font(findfont(FontProperties(family=[family])))
-            letters = {letter for letter in letters if not font.get_char_index(ord(letter))}
-    return letters
+            lacking = {letter for letter in lacking if not font.get_char_index(ord(letter))}
+    return not lacking
 
 
 def columns_of(text: str) -> int:

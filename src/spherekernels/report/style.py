@@ -15,7 +15,7 @@ from matplotlib.lines import Line2D
 from matplotlib.text import Text
 from PIL import Image
 
-from spherekernels.report.lettering import FONT, columns_of, fonts, needs_fallback
+from spherekernels.report.lettering import FONT, can_draw, columns_of, fonts
 from spherekernels.report.wording import spelled
 
 ONE_COLUMN, TWO_COLUMNS = 3.4, 7.0  # inches
@@ -147,7 +147,7 @@ def save(figure: Figure, path: Path, dpi: int | None = None) -> None:
     if path.suffix == ".pdf":
         # As Type 42, an OpenType font such as Noto CJK would be embedded as the wrong kind.
         words = "".join(text.get_text() for text in figure.findobj(Text))
-        with rc_context({"pdf.fonttype": 3} if needs_fallback(words) else {}):
+        with rc_context({} if can_draw(words, [FONT]) else {"pdf.fonttype": 3}):
             figure.savefig(path, dpi=dpi, metadata={"CreationDate": None})
     elif path.suffix == ".svg":
         figure.savefig(path, dpi=dpi, metadata={"Date": None})

@@ -31,5 +31,5 @@ def run(claims: Path, evidence: Path, seed: int) -> None:
             embeddings.local_optima(METHODS, seed),
             embeddings.own_variance(METHODS, seed),
         ]
-    CLAIMS.write(claims, [found.claim.row() for found in findings])
+    CLAIMS.write(claims, [found.row() for found in findings])
     EVIDENCE.write(evidence, stack(found.table for found in [likeness.profiles(), *findings]))

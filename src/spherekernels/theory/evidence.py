@@ -31,37 +31,15 @@ class Check:
         return f"{self.what}: {self.measured:.3g} ({bound}{'' if self.passed else ', missed'})"
 
 
-@dataclass(frozen=True)
-class Claim:
-    """A statement, which holds when it has checks and all of them pass."""
-
-    slug: str
-    statement: str
-    checks: tuple[Check, ...]
-
-    @property
-    def holds(self) -> bool:
-        return bool(self.checks) and all(check.passed for check in self.checks)
-
-    def row(self) -> dict[str, str]:
-        """Return its row of the table `claims`."""
-        return {
-            "claim": self.slug,
-            "statement": self.statement,
-            "verdict": "holds" if self.holds else "fails",
-            "evidence": " | ".join(map(str, self.checks)),
-        }
-
-
 class Evidence:
-    """Collects the checks and the curves of one claim.
+    """The checks and the curves of one claim, which holds if it has checks and all of them pass.
 
     In a `with` block, a kernel's refusal to give a value becomes a failed check.
     """
 
     def __init__(self, slug: str, statement: str = "") -> None:
         self._slug, self._statement = slug, statement
-        self._checks: list[Check] = []
+        self.checks: list[Check] = []
         self._rows: list[dict[str, Any]] = []
 
     def __enter__(self) -> Self:
@@ -81,10 +59,10 @@ class Evidence:
         return [row["value"] for row in self._rows if row["quantity"] == quantity]
 
     def at_most(self, what: str, measured: ArrayLike, tolerance: float) -> None:
-        self._checks.append(Check(what, float(np.max(measured)), tolerance))
+        self.checks.append(Check(what, float(np.max(measured)), tolerance))
 
     def at_least(self, what: str, measured: ArrayLike, tolerance: float) -> None:
-        self._checks.append(Check(what, float(np.min(measured)), tolerance, at_least=True))
+        self.checks.append(Check(what, float(np.min(measured)), tolerance, at_least=True))
 
     def near(self, what: str, measured: ArrayLike, target: float, tolerance: float) -> None:
         """Check that every measured value lies within `tolerance` of `target`."""
@@ -93,8 +71,17 @@ class Evidence:
         self.at_most(f"{what} is {worst:.4g}, off {target:g} by", abs(worst - target), tolerance)
 
     @property
-    def claim(self) -> Claim:
-        return Claim(self._slug, self._statement, tuple(self._checks))
+    def holds(self) -> bool:
+        return bool(self.checks) and all(check.passed for check in self.checks)
+
+    def row(self) -> dict[str, str]:
+        """Return the claim's row of the table `claims`."""
+        return {
+            "claim": self._slug,
+            "statement": self._statement,
+            "verdict": "holds" if self.holds else "fails",
+            "evidence": " | ".join(map(str, self.checks)),
+        }
 
     @property
     def table(self) -> pd.DataFrame:

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterable
 from itertools import product
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -24,7 +23,7 @@ _SEARCHED_WIDTHS = (0.1, 0.25, 0.5, 1.0, 2.0, 5.0, 20.0)
 _SEARCHED_DIMENSIONS = (3, 5, 10, 64)
 _CERTIFIED_WIDTHS = (*_SEARCHED_WIDTHS, 100.0)
 _VISIBLE_UP_TO = 2.0  # past this κ, the violation nears the rounding of a float64 Gram matrix
-_DEGREES = 16
+_DEGREES, _POINTS = 16, 200
 
 
 def geodesic_indefinite(geodesic: type[KernelWithWidth], seed: int) -> Evidence:
@@ -35,9 +34,7 @@ def geodesic_indefinite(geodesic: type[KernelWithWidth], seed: int) -> Evidence:
     )
     with Evidence("geodesic_indefinite", statement) as found:
         _alternate_on_a_circle(found, geodesic)
-        search = search_for_violations(
-            geodesic, _SEARCHED_WIDTHS, _SEARCHED_DIMENSIONS, points=200, trials=2, seed=seed
-        )
+        search = search_for_violations(geodesic, _SEARCHED_WIDTHS, _SEARCHED_DIMENSIONS, 2, seed)
         for n, part in search.groupby("n"):
             found.add("min_eigenvalue", part.width, part.min_eigenvalue, kernel="geodesic", n=n)
             found.add("refuted", part.width, part.refuted.astype(float), kernel="geodesic", n=n)
@@ -54,26 +51,17 @@ def search_for_violations(
     family: Callable[[float], SphereKernel],
     widths: Iterable[float],
     dimensions: Iterable[int],
-    points: int,
     trials: int,
     seed: int,
 ) -> pd.DataFrame:
     """Return the worst eigenvalue of `trials` random samples, which all widths at one n share."""
-    rows: list[dict[str, Any]] = []
+    rows = []
     for n, width in product(dimensions, widths):
-        samples = np.random.default_rng(seed_for(seed, n)).standard_normal((trials, points, n))
+        samples = np.random.default_rng(seed_for(seed, n)).standard_normal((trials, _POINTS, n))
         checks = [check_definiteness(family(width)(sample)) for sample in samples]
         worst = min(checks, key=lambda check: check.min_eigenvalue / check.tolerance)
-        rows.append(
-            {
-                "n": n,
-                "width": width,
-                "min_eigenvalue": worst.min_eigenvalue,
-                "tolerance": worst.tolerance,
-                "refuted": worst.indefinite,
-            }
-        )
-    return pd.DataFrame(rows)
+        rows.append((n, width, worst.min_eigenvalue, worst.indefinite))
+    return pd.DataFrame(rows, columns=["n", "width", "min_eigenvalue", "refuted"])
 
 
 def _alternate_on_a_circle(found: Evidence, geodesic: type[KernelWithWidth]) -> None:

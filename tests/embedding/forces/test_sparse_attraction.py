@@ -5,8 +5,9 @@ from hypothesis import strategies as st
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
+from objectives import TAILS
 from spherekernels.embedding.forces import sparse_attraction
-from spherekernels.embedding.forces.tails import STUDENT, TAILS
+from spherekernels.embedding.forces.tails import STUDENT
 from spherekernels.embedding.forces.thread_pool import ThreadPool
 
 

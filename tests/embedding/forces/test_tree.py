@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 from sklearn.datasets import load_digits
 
+from objectives import tsne_of_the_digits
 from spherekernels import SNE, TSNE
 from spherekernels.base.errors import InputError
 from spherekernels.embedding.forces import grid
@@ -72,7 +73,8 @@ def test_the_tree_reaches_the_kl_of_exact_forces(axes):
 
 
 def test_keeping_the_slow_forces_for_some_steps_costs_no_quality():
-    lagging, exact = (TSNE(repulsion=r).fit(DIGITS) for r in ("tree", "exact"))
+    lagging, exact = tsne_of_the_digits(), TSNE(repulsion="exact").fit(DIGITS)
+    assert lagging.repulsion_ == "tree"
     assert lagging.kl_divergence_ == pytest.approx(exact.kl_divergence_, rel=0.02)
     np.testing.assert_allclose(lagging.kl_history_.kl[-5:], exact.kl_history_.kl[-5:], rtol=0.03)
 

@@ -155,7 +155,6 @@ STUDENT = Tail(
     _single_student_minus_log,
     has_tree=True,
 )
-TAILS = (GAUSSIAN, STUDENT)
 
 
 def compile_for(

@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
+from spherekernels.embedding.quality import mean_interval
 from spherekernels.report.chapter import Chapter, Finding, ShownTable
 from spherekernels.report.chapters.embedding_figures import FIGURES
 from spherekernels.report.explorer import packed
 from spherekernels.report.wording import number, setting_name, spelled
 from spherekernels.study.tables import SETTING, SPHERE, Tables
-from spherekernels.validation.intervals import ALPHA, BETTER, NO_DIFFERENCE, WORSE
+from spherekernels.validation.intervals import BETTER, NO_DIFFERENCE, WORSE
 
 # A lead counts if its whole interval is beyond this: all starts can end in one embedding.
 LEAST_LEAD = 0.01
@@ -115,8 +115,9 @@ def _against_the_plane(starts: pd.DataFrame) -> str:
 
 def _clear_lead(gaps: pd.Series) -> float:
     """Return the starts' mean gap, or 0 if the luck of the start could explain it."""
-    luck = stats.t.ppf(1 - ALPHA / 2, len(gaps) - 1) * gaps.sem() if len(gaps) > 1 else 0
-    return gaps.mean() if abs(gaps.mean()) - luck > LEAST_LEAD else 0.0
+    mean, *ends = mean_interval(gaps.to_numpy(float))
+    low, high = np.nan_to_num(ends, nan=mean)
+    return mean if low > LEAST_LEAD or high < -LEAST_LEAD else 0.0
 
 
 def _remarks(tables: Tables) -> Iterator[str]:
