@@ -217,6 +217,7 @@ def test_a_new_chapter_is_one_module_and_one_line_and_reruns_only_the_report(stu
 
 def test_a_run_killed_and_resumed_on_one_core_gives_the_same_tables(study, tmp_path):
     other = Study(tmp_path)
+    other.config["figures"] = {"formats": ["png"]}
     process = other.start_make(cores=1)
     wait_until(lambda: list(other.results.glob("logs/*/svm-*.partial")), process)
     os.killpg(process.pid, signal.SIGKILL)
@@ -233,6 +234,7 @@ def test_a_data_set_can_have_its_headline_alone(tmp_path):
     study = Study(tmp_path)
     del study.config["datasets"]["digits"]
     study.config["datasets"]["signed"] |= {"headline_only": True, "baselines": ["none", "total"]}
+    study.config["figures"] = {"formats": ["png"]}
     study.make()
     tables = read_study((study.results / "tables").iterdir())
     assert tables["headline"].method.tolist() == ["model", "total"]

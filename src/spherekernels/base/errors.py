@@ -2,7 +2,8 @@
 
 import errno
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 from numbers import Integral, Real
 from pathlib import Path
@@ -19,6 +20,15 @@ class InputError(ValueError):
 
 class MissingLabelError(InputError):
     """A table has no column of the label's name. The command line can go on without one."""
+
+
+@contextmanager
+def at(place: object) -> Iterator[None]:
+    """Put the place, such as a file's name, before the message of an InputError in this block."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
 
 
 def suggest(wrong: object, choices: Iterable[object]) -> str:

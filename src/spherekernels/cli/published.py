@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from spherekernels.base.errors import MISTAKE, InputError
+from spherekernels.cli import exit_status
 from spherekernels.pipeline.config import resolve_config
 from spherekernels.report.chapter import Plot
 from spherekernels.report.contents import CHAPTERS
@@ -109,7 +109,4 @@ if __name__ == "__main__":
         "figures": redraw,
         "verify": verify,
     }
-    try:
-        actions[sys.argv[1]](Path(sys.argv[2]), *sys.argv[3:])
-    except InputError as error:
-        sys.exit(MISTAKE + str(error))
+    sys.exit(exit_status(lambda: actions[sys.argv[1]](Path(sys.argv[2]), *sys.argv[3:])))

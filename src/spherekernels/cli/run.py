@@ -5,7 +5,7 @@ import json
 import sys
 from pathlib import Path
 
-from spherekernels.base.errors import InputError
+from spherekernels.base.errors import InputError, at
 from spherekernels.cli.arguments import SVM_FLAGS, reading_options
 from spherekernels.cli.workflow import launched, options_for, print_summary, run_workflow
 from spherekernels.study.config_file import read_config_file
@@ -24,10 +24,8 @@ def execute(arguments: argparse.Namespace) -> None:
         options = options_for(arguments.cores, arguments.slurm)
         path = path if is_config else write_config(arguments)
         given = read_config_file(path)
-        try:
+        with at(path):
             config = Config.checked(given | {"quick": True} if arguments.quick else given)
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from None
         results = path.parent / config.folder
         options += ["--configfile", f"./{path.name}"]
         if arguments.quick and _holds_whole_study(results):

@@ -1,10 +1,8 @@
 """Hold a config to the files and loaders that it names."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
-from spherekernels.base.errors import InputError, check_choice
+from spherekernels.base.errors import at, check_choice
 from spherekernels.pipeline.digests import data_files, require_file
 from spherekernels.read.loaders import LOADERS
 from spherekernels.report.style_file import read_style
@@ -13,28 +11,18 @@ from spherekernels.study.config import Config, DatasetEntry
 
 def resolve_config(given: dict[str, Any], source: str, needs_files: bool = True) -> Config:
     """Return the checked and complete config. `source` names its file in messages."""
-    try:
+    with at(source):
         config = Config.checked(given)
         for name, entry in config.datasets.items():
-            with _at(f"datasets.{name}.loader"):
+            with at(f"At datasets.{name}.loader"):
                 config.datasets[name] = _with_loader_defaults(entry)
-            with _at(f"datasets.{name}"):
+            with at(f"At datasets.{name}"):
                 for path in data_files(config.datasets[name]) if needs_files else ():
                     require_file(path)
         if config.figures.style is not None:
-            with _at("figures.style"):
+            with at("At figures.style"):
                 read_style(require_file(config.figures.style))
-    except InputError as error:
-        raise InputError(f"{source}: {error}") from None
     return config
-
-
-@contextmanager
-def _at(key: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"At {key}: {error}") from None
 
 
 def _with_loader_defaults(entry: DatasetEntry) -> DatasetEntry:

@@ -48,8 +48,7 @@ def source_files(module: str) -> list[Path]:
     found: set[Path] = set()
     pending = [module]
     while pending:
-        path = _PACKAGE.parent.joinpath(*pending.pop().split(".")).with_suffix(".py")
-        if path.is_file() and path not in found:
+        if (path := _file_of(pending.pop())) and path not in found:
             found.add(path)
             pending += _imports(path)
     folders = {path.parent for path in found}
@@ -63,11 +62,20 @@ def source_digest(module: str) -> str:
 
 
 @cache
+def _file_of(name: str) -> Path | None:
+    path = _PACKAGE.parent.joinpath(*name.split(".")).with_suffix(".py")
+    return path if name.startswith(f"{_PACKAGE.name}.") and path.is_file() else None
+
+
+@cache
 def _imports(path: Path) -> list[str]:
-    names = []
-    for node in ast.walk(ast.parse(path.read_bytes())):
+    names: list[str] = []
+    nodes: list[ast.AST] = [ast.parse(path.read_bytes())]
+    for node in nodes:
         if isinstance(node, ast.Import):
             names += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom) and node.module:
             names += [node.module, *(f"{node.module}.{alias.name}" for alias in node.names)]
-    return [name for name in names if name.startswith(f"{_PACKAGE.name}.")]
+        elif not isinstance(node, ast.expr):  # which holds no import, and most of the nodes
+            nodes += ast.iter_child_nodes(node)
+    return names

@@ -24,16 +24,8 @@ def fetch(name: str, url: str, sha256: str, cache: Path, folders: Sequence[Path]
     """
     own = cache / sha256[:16]
     named = [*folders, *map(Path, filter(None, [os.environ.get(FOLDER_VARIABLE)]))]
-    copies = [
-        folder / file
-        for folder in [
-            *named,
-            *(below for one in named for below in sorted(one.glob("*/"))),
-            own,
-            cache,
-        ]
-        for file in (name, f"{name}.gz")
-    ]
+    places = [*named, *(below for one in named for below in sorted(one.glob("*/"))), own, cache]
+    copies = [folder / file for folder in places for file in (name, f"{name}.gz")]
     others = []
     for path in filter(Path.is_file, copies):
         if (found := _digest(path, packed=path.name != name)) == sha256:

@@ -20,6 +20,8 @@ from spherekernels.base.locks import in_turn
 from spherekernels.pipeline.logs import COMPILED, COMPILING, DRAFTS
 from spherekernels.pipeline.workers import Job
 
+_WAITING = "Waiting for this job of an earlier run to end"
+
 
 def prepare() -> None:
     """Do once, before the workers are forked, what each job would do for itself."""
@@ -38,7 +40,7 @@ def run_logged(job: Job) -> int:
             redirect_stderr(log),
             event.install_listener("numba:compile", _CompilationNotes()),
             # A job of a killed run may live on, on a cluster. It must not have the last word.
-            in_turn(job.log.with_name(f".{job.log.stem}.lock"), _say_waiting),
+            in_turn(job.log.with_name(f".{job.log.stem}.lock"), lambda: print(_WAITING)),
         ):
             _run_step(job)
         return 0
@@ -75,10 +77,6 @@ class _CompilationNotes(event.Listener):
         self.depth -= 1
         if self.depth == 0:
             print(COMPILED)
-
-
-def _say_waiting() -> None:
-    print("Waiting for this job of an earlier run to end")
 
 
 def _run_step(job: Job) -> None:

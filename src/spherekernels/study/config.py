@@ -10,7 +10,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from spherekernels.base.errors import InputError, check_choice
+from spherekernels.base.errors import InputError, at, check_choice
 from spherekernels.base.settings import Distinct, Number, Settings, Whole, key, one_of
 from spherekernels.kernels.registry import KERNELS
 from spherekernels.maps.kinds import AUTO
@@ -196,10 +196,8 @@ class Config(Settings):
 
 
 def _check_name(place: str, kind: str, name: str, valid: list[str]) -> None:
-    try:
+    with at(f"At {place}"):
         check_choice(kind, name, valid)
-    except InputError as error:
-        raise InputError(f"At {place}: {error}") from None
 
 
 if __name__ == "__main__":
