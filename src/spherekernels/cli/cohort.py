@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from spherekernels.base.errors import InputError
+from spherekernels.read.notes import quote_some
 from spherekernels.read.tables.cells import any_number
-from spherekernels.read.tables.names import quote_some
 from spherekernels.report.wording import counted, number, percent, spelled, with_ends
 from spherekernels.study.assessment import beats_chance, class_rates, main_score
 from spherekernels.study.scores import score_interval

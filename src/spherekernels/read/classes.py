@@ -5,8 +5,9 @@ import unicodedata
 from collections.abc import Collection
 
 from spherekernels.base.errors import InputError
+from spherekernels.read.notes import list_note
 from spherekernels.read.tables.cells import any_number
-from spherekernels.read.tables.names import ONE_LABEL, list_note, loose_name, repeated
+from spherekernels.read.tables.names import ONE_LABEL, loose_name, repeated
 
 _LIST = re.compile(r"""\[.*\]|\{.*\}|\((['"].*|[-\d ,]+)\)""")
 _RANGE = re.compile(r"[\[(] *(-?[\d.]+), *(-?[\d.]+|inf) *[\])]")

@@ -10,10 +10,11 @@ import numpy as np
 from spherekernels.base.arrays import Array, Matrix, dense
 from spherekernels.base.errors import InputError
 from spherekernels.maps.duplicates import first_copies
+from spherekernels.read.notes import count_and_quote, list_note
 from spherekernels.read.options import ReadOptions, spell
 from spherekernels.read.recipe import Recipe
 from spherekernels.read.tables.cells import any_number
-from spherekernels.read.tables.names import TOTALS, count_and_quote, list_note, loose_name
+from spherekernels.read.tables.names import TOTALS, loose_name
 from spherekernels.read.tables.samples import Samples, best_form
 
 

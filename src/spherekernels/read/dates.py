@@ -7,8 +7,9 @@ from itertools import pairwise, product
 import pandas as pd
 
 from spherekernels.base.errors import InputError
+from spherekernels.read.notes import count_and_quote, quote_some
 from spherekernels.read.options import spell
-from spherekernels.read.tables.names import count_and_quote, loose_name, quote_some
+from spherekernels.read.tables.names import loose_name
 from spherekernels.read.tables.samples import Samples
 from spherekernels.read.tables.table import Table
 

@@ -7,17 +7,9 @@ from pathlib import Path
 
 from spherekernels.base.errors import InputError
 from spherekernels.read.formats.load import load_text_columns
+from spherekernels.read.notes import about, list_note, quote_some
 from spherekernels.read.options import DEFAULT_LABEL, ReadOptions, spell
-from spherekernels.read.tables.names import (
-    about,
-    find,
-    is_id_name,
-    list_note,
-    loose_name,
-    make_unique,
-    quote_some,
-    require,
-)
+from spherekernels.read.tables.names import find, is_id_name, loose_name, make_unique, require
 from spherekernels.read.tables.samples import ROLES, Samples
 from spherekernels.read.tables.table import Table, id_column
 
@@ -57,7 +49,7 @@ def read_label_file(path: Path, options: ReadOptions) -> LabelFile:
             found["label"] = 1 - id_at
             notes.append(f"The labels are in the column {names[1 - id_at]!r} of {path.name}.")
         else:
-            require(options.label, names, spell("label"))
+            require(options.label, names, options.label_option)
     names = make_unique(names)
     roles = {role: names[j] for role, j in found.items()}
     facts = {

@@ -15,16 +15,10 @@ from spherekernels.read.formats.load import Paths, as_paths, load_table
 from spherekernels.read.formats.source import errors_about
 from spherekernels.read.labels import join_labels, read_label_file
 from spherekernels.read.new_documents import read_new_documents
+from spherekernels.read.notes import count_and_quote, list_note, quote_some
 from spherekernels.read.options import ReadOptions, spell
 from spherekernels.read.recipe import Recipe
-from spherekernels.read.tables.names import (
-    count_and_quote,
-    find,
-    is_otu_header,
-    list_note,
-    loose_name,
-    quote_some,
-)
+from spherekernels.read.tables.names import find, loose_name
 from spherekernels.read.tables.samples import (
     Samples,
     best_form,
@@ -132,8 +126,7 @@ def _read_file(
             table = load_table(path, options, () if recipe.source_width else inputs)
         if not table.values.shape[0]:
             raise InputError("It has no rows, so there is nothing to classify.")
-        side = table.samples_in or options.samples_in or _where_samples_are(table, inputs)
-        if side == "columns":
+        if (table.stated_side(options) or _where_samples_are(table, inputs)) == "columns":
             table = transposed(table, options)
         if not table.has_names and recipe.transform != "sphere":
             width = recipe.source_width or len(inputs)
@@ -224,14 +217,10 @@ def _without_gaps(X: Matrix) -> sparse.csr_array:
 
 def _where_samples_are(table: Table, inputs: list[str]) -> str:
     """Return "columns" if the model's features name the rows, and else "rows"."""
-    if table.kind == "table" and is_otu_header(table.names[0]):
-        return "columns"
-    if not table.has_names:
-        return "rows"
     wanted = set(map(loose_name, inputs))
     down = table.text(0) if table.kind == "table" else table.ids or []
     across, downwards = (len(wanted & set(map(loose_name, names))) for names in (table.names, down))
-    return "columns" if downwards > across else "rows"
+    return "columns" if table.has_names and downwards > across else "rows"
 
 
 def _in_model_spelling(names: list[str], inputs: list[str]) -> list[str]:

@@ -62,6 +62,11 @@ class ReadOptions(Settings):
         """The columns that an option gives a role, or leaves out."""
         return [*filter(None, (self.label, self.id, self.group, self.split)), *self.ignore]
 
+    @property
+    def label_option(self) -> str:
+        """The option to name in a cure. A target's column is found as a label's is."""
+        return spell("label" if self.target is None else "target")
+
     @model_validator(mode="before")
     @classmethod
     def _target_replaces_label(cls, given: Any) -> Any:

@@ -26,22 +26,14 @@ from spherekernels.read.labels import (
     side_with_labels,
 )
 from spherekernels.read.new_rows import shared_features
+from spherekernels.read.notes import SHOWN, ListNote, quote_some
 from spherekernels.read.options import DEFAULT_LABEL, ReadOptions, spell
 from spherekernels.read.recipe import Recipe
 from spherekernels.read.tables.cells import MISSING, any_number
-from spherekernels.read.tables.names import (
-    SHOWN,
-    ListNote,
-    find,
-    is_otu_header,
-    loose_name,
-    make_unique,
-    quote_some,
-    require,
-)
+from spherekernels.read.tables.names import find, loose_name, make_unique, require
 from spherekernels.read.tables.samples import ROLES, Samples, stack_samples, to_samples
 from spherekernels.read.tables.table import Table, transposed
-from spherekernels.read.target import errors_about_target, target_values
+from spherekernels.read.target import target_values
 from spherekernels.validation.facts import SPLIT, Facts
 
 _BY_FILE = "file"
@@ -100,19 +92,21 @@ def read_dataset(
     chosen = chosen.model_copy(update={"split": None}) if by_file else chosen
     label_file = None
     if chosen.labels is not None:
-        with errors_about(chosen.labels), errors_about_target(chosen):
+        with errors_about(chosen.labels):
             label_file = read_label_file(Path(chosen.labels), chosen)
     parts: list[Samples] = []
     for file in paths:
-        with errors_about(file), errors_about_target(chosen):
+        with errors_about(file):
             part, recipe = _read_file(file, chosen, label_file)
-        if by_file:
-            is_last = len(parts) == len(paths) - 1
-            part.roles[SPLIT] = name = make_unique([*part.facts, SPLIT])[-1]
-            part.facts[name] = ["test" if is_last else "train"] * len(part.ids)
         parts.append(part)
     with errors_about(", ".join(map(str, paths))):
         samples = stack_samples(parts, paths)
+        if by_file:
+            taken = [*samples.facts, *(label_file.facts if label_file else ())]
+            samples.roles[SPLIT] = name = make_unique([*taken, SPLIT])[-1]
+            samples.facts[name] = [
+                "test" if part is parts[-1] else "train" for part in parts for _ in part.ids
+            ]
         if label_file is not None:
             # A target that is missing is reported, and not just left out.
             samples = join_labels(samples, label_file, keep_empty=chosen.target is not None)
@@ -162,7 +156,7 @@ def _read_file(
     if "label" in roles and find(roles["label"], table.all_names) is None:
         is_asked = roles["label"] != DEFAULT_LABEL or options.target
         if is_asked or table.kind != "matrix" or table.annotations:
-            raise _no_label(table, roles["label"])
+            raise _no_label(table, roles["label"], options)
         del roles["label"]
         table.notes.append("The file holds no labels.")
     is_twice = labels and "label" in labels.roles and options.label not in (None, DEFAULT_LABEL)
@@ -186,10 +180,8 @@ def _read_file(
 def _where_samples_are(table: Table, options: ReadOptions, labels: LabelFile | None) -> str:
     if table.samples_in and options.samples_in not in (None, table.samples_in):
         raise InputError(f"This format fixes where samples are. Remove {spell('samples_in')}.")
-    if side := table.samples_in or options.samples_in:
+    if side := table.stated_side(options):
         return side
-    if table.kind == "table" and is_otu_header(table.names[0]):
-        return "columns"
     if labels is not None:
         return side_with_labels(table, labels, options)
     if options.label is None and options.id is None:
@@ -197,16 +189,16 @@ def _where_samples_are(table: Table, options: ReadOptions, labels: LabelFile | N
     return "rows"
 
 
-def _no_label(table: Table, name: str) -> InputError:
+def _no_label(table: Table, name: str, options: ReadOptions) -> InputError:
     if table.kind == "documents" and not table.annotations:
         return MissingLabelError(
             f"It holds documents, but no labels named {name!r}. Put the class and a tab at the "
             f"start of each line, or ask for none. If it is a table, name the column of classes "
-            f"with {spell('label')}, and leave out {spell('format')}."
+            f"with {options.label_option}, and leave out {spell('format')}."
         )
     text = list(table.annotations) or [table.names[j] for j in table.text_columns()]
     try:
-        require(name, table.all_names or ["(none)"], spell("label"))
+        require(name, table.all_names or ["(none)"], options.label_option)
     except InputError as error:
         message = str(error)
     if any(text):

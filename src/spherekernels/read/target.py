@@ -1,25 +1,11 @@
 """A column of numbers to predict, which the reader has found as it finds a column of labels."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 import numpy as np
 
 from spherekernels.base.arrays import Array
 from spherekernels.base.errors import InputError
-from spherekernels.read.options import ReadOptions, spell
+from spherekernels.read.options import spell
 from spherekernels.read.tables.cells import decimal_mark, to_number
-
-
-@contextmanager
-def errors_about_target(options: ReadOptions) -> Iterator[None]:
-    """Where a target is looked for, let the cure name its option, and not the label's."""
-    try:
-        yield
-    except InputError as error:
-        if options.target is None:
-            raise
-        raise InputError(str(error).replace(spell("label"), spell("target"))) from None
 
 
 def parse_target(cells: list[str], ids: list[str], name: str, decimal: str | None) -> Array:

@@ -14,8 +14,8 @@ from spherekernels.base.errors import InputError
 from spherekernels.learner.model_file import ModelFile
 from spherekernels.maps.named import SphereMap
 from spherekernels.read.new_rows import RETRAIN, NewRows
+from spherekernels.read.notes import quote_some
 from spherekernels.read.recipe import Recipe
-from spherekernels.read.tables.names import quote_some
 
 _LEAST_WEIGHT = 0.75  # of the model's, in the features that the file has
 _MOST_CHANGED = 0.1  # of the model's own rows, by the loss of the absent features
@@ -108,12 +108,9 @@ def _share_changed(model: ModelFile, vectors: Matrix, absent: Array) -> float:
         return 0.0
     if model.map.map == "zscore":  # a measurement that is absent is not zero
         return 1.0
-    rows, onto = _uncentred(vectors, model.map), SphereMap("l2")
-    if model.map.centres_rows:
-        onto = SphereMap("correlation")
-    elif model.map.map == "blend":  # its first part is the fourth root of the shares
-        rows, onto = rows[:, : model.features] ** 4, replace(model.map, counts=None, idf=False)
-    rest = sparse.csr_array(sparse.csr_array(rows).multiply(~absent))
+    onto = SphereMap("correlation" if model.map.centres_rows else "l2")
+    is_kept = ~absent[model.map.sources(len(absent))]
+    rest = sparse.csr_array(sparse.csr_array(_uncentred(vectors, model.map)).multiply(is_kept))
     if not (left := np.flatnonzero(onto.problems(rest) == "")).size:
         return 1.0
     before, after = (model.svm.decide(rows)[0] for rows in (vectors[left], onto.apply(rest[left])))

@@ -25,17 +25,15 @@ from spherekernels.read.formats.header import (
     is_header,
     used_width,
 )
+from spherekernels.read.notes import list_note, quote_some, title_notes
 from spherekernels.read.options import ReadOptions
 from spherekernels.read.tables.cells import MISSING, any_number, decimal_mark, parse_cells
 from spherekernels.read.tables.names import (
     clean_text,
     is_id_name,
     is_otu_header,
-    list_note,
     loose_name,
     numbered,
-    quote_some,
-    title_notes,
 )
 from spherekernels.read.tables.table import Table
 
@@ -45,6 +43,7 @@ LIST_CELL = re.compile(r"\[[-+.\deE,\s]{7,}\]")
 _INSDC = {"not applicable", "missing", "not collected", "not provided", "restricted access"}
 _LONGEST_SAMPLE = 20_000  # lines, where NumPy has printed each list on many
 _SAMPLE = 60  # lines that settle the separator and the header
+_CHUNK_CELLS = 1 << 16  # NumPy converts so many at once, which stay in the cache
 _BATCH_CELLS = 1 << 21  # rows are converted in batches, so a sparse table is never dense in memory
 
 
@@ -226,7 +225,7 @@ class Grid:
             first = self._cells(rows[0])[: len(self.names)]
             plain = np.flatnonzero(~np.isnan(parse_cells(first, decimal)[0])).tolist()
             with suppress(ValueError):
-                return plain, _spread(_load(texts, self.separator, plain), plain, len(self.names))
+                return plain, _load(texts, self.separator, plain, len(self.names))
         # pandas' default parser may be wrong in the last bit.
         frame = self._frame(
             rows,
@@ -307,20 +306,25 @@ def read_delimited(lines: list[str], options: ReadOptions, known: Collection[str
     return grid.table(options.decimal or (grid.decimal(point_is_usual) if in_doubt else "."))
 
 
-def _load(lines: list[str], separator: str, columns: list[int]) -> Array:
-    """Return these columns as numbers, or raise a ValueError at a word or a gap."""
+def _load(lines: list[str], separator: str, columns: list[int], width: int) -> Matrix:
+    """Return a matrix that has these columns filled, or raise a ValueError at a word or a gap."""
     how: dict[str, Any] = {"comments": None, "quotechar": '"', "ndmin": 2, "usecols": columns}
     how["delimiter"] = None if separator == " " else separator  # None takes a run of spaces for one
-    # Counts load six times as fast as integers. Before 2.3, NumPy cuts 1.5 to 1 with a warning.
-    with suppress(ValueError), warnings.catch_warnings(action="error"):
-        return np.loadtxt(lines, np.int64, **how)
-    return np.loadtxt(lines, **how)
+    size, at, blocks = max(1, _CHUNK_CELLS // width), np.array(columns, np.int32), []
+    for chunk in (lines[start : start + size] for start in range(0, len(lines), size)):
+        try:  # Counts load six times as fast as integers. Before 2.3, NumPy only warns at 1.5.
+            with warnings.catch_warnings(action="error"):
+                block = np.loadtxt(chunk, np.int64, **how)
+        except ValueError:
+            block = np.loadtxt(chunk, **how)
+        blocks.append(_spread(block, at, width))
+    return sparse.vstack(blocks, format="csr")
 
 
-def _spread(block: Array, columns: list[int], width: int) -> sparse.csr_array:
+def _spread(block: Array, columns: Array | list[int], width: int) -> sparse.csr_array:
     """Return a sparse matrix of `width` columns, with those of `block` at `columns`."""
     filled = block != 0
-    indices = np.broadcast_to(np.array(columns, np.int32), block.shape)[filled]
+    indices = np.broadcast_to(np.asarray(columns, np.int32), block.shape)[filled]
     starts = np.concatenate([[0], filled.sum(axis=1).cumsum()], dtype=np.int32)
     return sparse.csr_array((block[filled], indices, starts), (len(block), width), np.float64)
 

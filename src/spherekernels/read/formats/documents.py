@@ -12,16 +12,9 @@ from scipy import sparse
 
 from spherekernels.base.errors import InputError
 from spherekernels.base.limits import check_shape
+from spherekernels.read.notes import list_note, quote_some, title_notes
 from spherekernels.read.options import DEFAULT_LABEL, ReadOptions
-from spherekernels.read.tables.names import (
-    ONE_LABEL,
-    TEXT_HEADINGS,
-    clean_text,
-    list_note,
-    loose_name,
-    quote_some,
-    title_notes,
-)
+from spherekernels.read.tables.names import ONE_LABEL, TEXT_HEADINGS, clean_text, loose_name
 from spherekernels.read.tables.table import Table, beside, has_units, id_column, is_id_column
 
 _WORD = re.compile(r"\w+")

@@ -79,9 +79,7 @@ def is_header(
     """
     if options.header is not None:
         return options.header
-    if is_tool_header(first):
-        return True
-    if len(set(first).intersection(known)) > max(1, len(known) / 2):
+    if is_tool_header(first) or len(set(first).intersection(known)) > max(1, len(known) / 2):
         return True
     if any(any_number(cell) is None for cell in first[_WIDEST:-1]):
         return True

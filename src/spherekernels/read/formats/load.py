@@ -34,9 +34,9 @@ from spherekernels.read.formats.single_cells import (
 )
 from spherekernels.read.formats.source import as_input_error, import_extra, read_lines, unpack
 from spherekernels.read.formats.vectors import with_vectors_as_data
+from spherekernels.read.notes import quote_some
 from spherekernels.read.options import ReadOptions
 from spherekernels.read.tables.layouts import text_options, with_layout
-from spherekernels.read.tables.names import quote_some
 from spherekernels.read.tables.table import Table, with_truth_as_numbers
 
 Paths: TypeAlias = str | Path | Sequence[str | Path]

@@ -10,8 +10,9 @@ from scipy import sparse
 from spherekernels.base.errors import InputError
 from spherekernels.base.limits import check_limit, check_shape
 from spherekernels.read.formats.source import check_archive, import_extra
+from spherekernels.read.notes import quote_some
 from spherekernels.read.options import DEFAULT_LABEL, spell
-from spherekernels.read.tables.names import ONE_LABEL, clean_text, find, numbered, quote_some
+from spherekernels.read.tables.names import ONE_LABEL, clean_text, find, numbered
 from spherekernels.read.tables.table import Table
 
 

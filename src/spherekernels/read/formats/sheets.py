@@ -11,9 +11,10 @@ from spherekernels.base.limits import check_shape
 from spherekernels.read.formats.delimited import Grid, Row
 from spherekernels.read.formats.header import used_width
 from spherekernels.read.formats.source import check_archive, import_extra
+from spherekernels.read.notes import quote_some
 from spherekernels.read.options import ReadOptions, spell
 from spherekernels.read.tables.cells import cell_text
-from spherekernels.read.tables.names import find, loose_name, quote_some
+from spherekernels.read.tables.names import find, loose_name
 from spherekernels.read.tables.table import Table
 
 _MERGED = re.compile(rb"""mergeCell\s+ref=["']([A-Z]+\d+:[A-Z]+\d+)""")

@@ -16,9 +16,10 @@ from spherekernels.base.limits import check_shape
 from spherekernels.read.formats.companions import axis_files
 from spherekernels.read.formats.matrices import as_text, check_stored, matrix_table
 from spherekernels.read.formats.source import errors_about, import_extra, read_lines, unpack
+from spherekernels.read.notes import quote_some
 from spherekernels.read.options import ReadOptions, spell
 from spherekernels.read.tables.features import GENES
-from spherekernels.read.tables.names import clean_text, quote_some
+from spherekernels.read.tables.names import clean_text
 from spherekernels.read.tables.table import Table
 
 

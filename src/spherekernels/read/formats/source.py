@@ -16,8 +16,8 @@ from charset_normalizer import CharsetMatch, from_bytes
 
 from spherekernels.base.errors import InputError
 from spherekernels.base.limits import check_limit
+from spherekernels.read.notes import quote_some
 from spherekernels.read.options import spell
-from spherekernels.read.tables.names import quote_some
 
 _PACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh91AY": bz2, b"\xfd7zXZ\x00": lzma}
 _PACKED = (".gz", ".bz2", ".xz", ".zip")

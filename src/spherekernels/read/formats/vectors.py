@@ -11,9 +11,10 @@ import numpy as np
 from spherekernels.base.arrays import Array, dense
 from spherekernels.base.errors import InputError
 from spherekernels.base.limits import check_shape
+from spherekernels.read.notes import list_note, quote_some
 from spherekernels.read.options import ReadOptions, spell
 from spherekernels.read.tables.cells import to_number
-from spherekernels.read.tables.names import find, list_note, numbered, quote_some
+from spherekernels.read.tables.names import find, numbered
 from spherekernels.read.tables.table import Table, beside, id_column, not_a_number
 
 # What Python prints around the numbers: array([…], dtype=float32), tensor([…]), np.float32(…).

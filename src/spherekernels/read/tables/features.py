@@ -7,9 +7,10 @@ import numpy as np
 from scipy import sparse
 
 from spherekernels.base.errors import InputError
+from spherekernels.read.notes import list_note, quote_some
 from spherekernels.read.options import ReadOptions, spell
 from spherekernels.read.tables.layouts import LAYOUTS, layout_of_features
-from spherekernels.read.tables.names import TOTALS, find, list_note, loose_name, quote_some
+from spherekernels.read.tables.names import TOTALS, find, loose_name
 from spherekernels.read.tables.table import Table
 
 GENES = ("Gene Expression", "GEX")

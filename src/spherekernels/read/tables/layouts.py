@@ -8,8 +8,9 @@ from pathlib import Path
 
 from spherekernels.base.arrays import dense
 from spherekernels.base.errors import InputError, check_choice
+from spherekernels.read.notes import list_note, quote_some
 from spherekernels.read.options import ReadOptions, spell
-from spherekernels.read.tables.names import is_id_name, list_note, quote_some, repeated
+from spherekernels.read.tables.names import is_id_name, repeated
 from spherekernels.read.tables.table import Table
 
 _NEVER = "(?!)"

@@ -12,19 +12,10 @@ from scipy import sparse
 from spherekernels.base.arrays import Matrix
 from spherekernels.base.errors import InputError
 from spherekernels.base.limits import check_shape
+from spherekernels.read.notes import about, count_and_quote, list_note, quote_some
 from spherekernels.read.options import ReadOptions, spell
 from spherekernels.read.tables.features import unwanted_features
-from spherekernels.read.tables.names import (
-    about,
-    count_and_quote,
-    find,
-    list_note,
-    make_unique,
-    numbered,
-    quote_some,
-    repeated,
-    require,
-)
+from spherekernels.read.tables.names import find, make_unique, numbered, repeated, require
 from spherekernels.read.tables.table import (
     Table,
     has_units,

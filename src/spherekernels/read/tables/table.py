@@ -11,6 +11,7 @@ from scipy import sparse
 
 from spherekernels.base.arrays import Array, Matrix, dense
 from spherekernels.base.errors import InputError
+from spherekernels.read.notes import list_note, quote_some
 from spherekernels.read.options import ReadOptions, spell
 from spherekernels.read.tables.cells import cell_text, unit_of
 from spherekernels.read.tables.names import (
@@ -19,11 +20,9 @@ from spherekernels.read.tables.names import (
     is_id_name,
     is_otu_header,
     is_sample_noun,
-    list_note,
     loose_name,
     make_unique,
     numbered,
-    quote_some,
     repeated,
     require,
 )
@@ -80,6 +79,11 @@ class Table:
     def positions(self, names: Iterable[str | None]) -> set[int]:
         """Return where these names are among the columns. Those that are not there are skipped."""
         return {j for name in names if name and (j := find(name, self.names)) is not None}
+
+    def stated_side(self, options: ReadOptions) -> str | None:
+        """Return where the format, the user or an OTU header puts the samples, if any does."""
+        is_otu = self.kind == "table" and is_otu_header(self.names[0])
+        return self.samples_in or options.samples_in or ("columns" if is_otu else None)
 
     def place(self, row: int, column: int) -> str:
         where = f"row {row + 1}" if self.lines is None else f"line {self.lines[row]}"
