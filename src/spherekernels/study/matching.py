@@ -79,7 +79,7 @@ def _overlap(new: NewRows, model: ModelFile, unit: str) -> tuple[list[str], str]
             f"The model knows {_percent(np.median(shares))} of the typical row's {unit}, and "
             f"{_percent(shares.min())} at the least."
         )
-        is_short |= shares.any() and np.median(shares) < _LEAST_KNOWN[unit]
+        is_short |= bool(shares.any() and np.median(shares) < _LEAST_KNOWN[unit])
     if not is_short or (unit == "counts" and not absent.any()):
         return notes, ""
     lacking = [new.columns[j] for j in np.argsort(-weights, kind="stable") if absent[j]]

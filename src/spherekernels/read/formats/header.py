@@ -147,7 +147,7 @@ def _signs_of_names(at: list[int], first: list[str], below: list[list[str]]) -> 
     cells = ([any_number(row[j]) if j < len(row) else None for j in at] for row in (first, *below))
     line, rows = (table := np.array(list(cells), float))[0], table[1:]
     steps = np.diff(table)
-    is_even = np.isclose(steps, steps[:, :1]).all(axis=1) & (len(at) > 2)
+    is_even = np.asarray(np.isclose(steps, steps[:, :1]).all(axis=1)) & (len(at) > 2)
     is_sorted = (abs(np.sign(steps).sum(axis=1)) == len(at) - 1) & (len(at) >= _BEYOND_CHANCE)
     counts = len(at) > 1 and [first[j] for j in at] in (numbered(len(at)), numbered(len(at), 1))
     series = int(counts or (is_even[0] and not is_even[1:].any()))
