@@ -74,7 +74,8 @@ def write_config(arguments: argparse.Namespace) -> Path:
     # Paths start at the study's real folder, so that a study copied with its data reads the copy.
     home = arguments.out.resolve()
     portable = _with_paths(config, lambda name: os.path.relpath(name, home))
-    written = (stored or portable).as_written() | {"title": config.title}
+    written = (stored or portable).as_written()
+    written["title"] = config.title
     # The study's own keys for these stay in force, so that editing them has an effect.
     for inherited in ("maps", "baselines", "class_weight", "costs"):
         del written["datasets"][OWN_DATA][inherited]
