@@ -49,7 +49,14 @@ def test_several_labels_a_row_are_refused(read, name, text):
 
 @pytest.mark.parametrize(
     "classes",
-    [("tumour, primary", "tumour"), ("1", "1,5", "5"), ("[0, 10]", "(10, 20]"), ("a+b", "a", "b")],
+    [
+        ("tumour, primary", "tumour"),
+        ("1", "1,5", "5"),
+        ("[0, 10]", "(10, 20]"),
+        ("a+b", "a", "b"),
+        ("[-inf, 0]", "[0, 5]"),
+        ("[low, mid]", "[mid, high]"),
+    ],
 )
 def test_a_comma_in_a_class_is_not_always_a_list(read, classes):
     assert tuple(read(with_classes(*classes), "a.tsv").y) == classes

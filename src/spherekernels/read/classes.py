@@ -9,8 +9,8 @@ from spherekernels.read.notes import list_note
 from spherekernels.read.tables.cells import any_number
 from spherekernels.read.tables.names import ONE_LABEL, loose_name, repeated
 
-_LIST = re.compile(r"""\[.*\]|\{.*\}|\((['"].*|[-\d ,]+)\)""")
-_RANGE = re.compile(r"[\[(] *(-?[\d.]+), *(-?[\d.]+|inf) *[\])]")
+_QUOTED = re.compile(r"""[\[({] *['"].*['"](,| ) *['"].*[\])}]""")
+_NUMBERS = re.compile(r"[\[({] *-?\d+([, ]+-?\d+)+,? *[\])}]")
 
 
 def check_classes(classes: Collection[str]) -> list[str]:
@@ -33,15 +33,13 @@ def check_classes(classes: Collection[str]) -> list[str]:
 
 
 def _in_brackets(classes: Collection[str]) -> list[str]:
-    """Return the lists of several items, such as [a, b], unless all are ranges, as [0, 10] is."""
-    lists = [name for name in classes if _LIST.fullmatch(name)]
-    if all((ends := _RANGE.fullmatch(name)) and _rise(ends[1], ends[2]) for name in lists):
-        return []
-    return [name for name in lists if re.search(r"""(,|['"\d] ) *[-'"\w]""", name)]
-
-
-def _rise(low: str, high: str) -> bool:
-    return not (any_number(low) or 0) >= (any_number(high) or 0)  # an open end is NaN
+    """Return the lists of several items. [0, 10] is a range, and so is [low, mid] among pairs."""
+    numbers = {n: [*map(int, re.findall(r"-?\d+", n))] for n in filter(_NUMBERS.fullmatch, classes)}
+    if not all(len(ends) == 2 and ends[0] < ends[1] for ends in numbers.values()):
+        return list(numbers)
+    are_lists = all(name[:1] + name[-1:] in ("[]", "{}") for name in classes)
+    has_single = are_lists and any("," not in name for name in classes)
+    return [name for name in classes if _QUOTED.fullmatch(name) or (has_single and "," in name)]
 
 
 def _joined(classes: Collection[str], separator: str) -> list[str]:

@@ -22,6 +22,7 @@ _FORMATS = ("ISO8601", *_MONTHS, *map("".join, product(_DAYS + _NAMED_DAYS, _CLO
 _PREFIX = re.compile(r"^(X|[^\W\d_]+_)(?=\d)")  # R's X2020.01.31, or close_2020-01-31
 _SPAN = re.compile(r"[T ]\d\d?:\d\d-\d\d?:\d\d")  # an hour's span, or a time with an offset
 _PERIOD = re.compile(r"(?i)\d\W?[QHMW]\d|[QHMW]\d\d?\W+(FY)?\d")
+_YEAR_LAST = re.compile(r"(?i)(\d[QH]\W*|[QHMW]\d\d?\W+)(FY ?)?\d\d")  # 3Q24, or M11 23
 _DATE_HEADINGS = ("date", "day", "time", "month")
 _PROBES = 30  # names on which every format is tried
 
@@ -92,8 +93,7 @@ def _check_numbered(names: list[str]) -> None:
     others = [name for name, own in zip(names, forms, strict=True) if own != form]
     _refuse_others(others, "not numbered like the rest")
     numbers = [[int(part) for part in re.findall(r"\d{1,18}", name)] for name in names]
-    # The year comes last in Q3 2024 and in 3Q24.
-    is_turned = numbers[0][-1] > 1800 > numbers[0][0] or re.match(r"(?i)\d?[QH]\d", names[0])
+    is_turned = numbers[0][-1] > 1800 > numbers[0][0] or _YEAR_LAST.fullmatch(names[0])
     keys = [parts[::-1] if is_turned else parts for parts in numbers]
     for (earlier, before), (later, after) in pairwise(zip(names, keys, strict=True)):
         if before > after:
