@@ -33,7 +33,8 @@ from spherekernels.learner.grid import width_grid
 from spherekernels.maps.sphere import to_sphere
 from spherekernels.study.stages import SvmSettings
 from spherekernels.svm.search import Search
-from spherekernels.validation.folds import assign_folds, nested_plan
+from spherekernels.validation.folds import assign_folds
+from spherekernels.validation.plans import CrossValidation
 from timing import markdown_table, print_machine
 
 DEFAULTS = SvmSettings()
@@ -49,8 +50,8 @@ def ours(rows: Matrix, y: Array, assignment: Array, kernel: str) -> float:
     forget_tables()
     H = pairwise(rows)
     grid = width_grid(KERNELS[kernel], rows.shape[1], typical_distance(H), STEPS)
-    results = Search(H, y, grid, COSTS).nested(nested_plan(assignment))
-    return float(np.mean([np.mean(r.classes == y[r.fold.test]) for r in results]))
+    results = Search(H, y, grid, COSTS).nested(CrossValidation.of(assignment))
+    return float(np.mean([np.mean(r.classes == y[r.split.test]) for r in results]))
 
 
 def precomputed_peer(rows: Matrix, y: Array, assignment: Array, widths: list[Width]) -> float:

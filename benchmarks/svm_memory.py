@@ -22,7 +22,8 @@ from spherekernels.learner.grid import width_grid
 from spherekernels.learner.memory import search_bytes
 from spherekernels.maps.sphere import to_sphere
 from spherekernels.svm.search import Search
-from spherekernels.validation.folds import assign_folds, nested_plan
+from spherekernels.validation.folds import assign_folds
+from spherekernels.validation.plans import CrossValidation
 from timing import markdown_table, print_machine
 
 COLUMNS, CLASSES, FOLDS = 16, 4, 5
@@ -38,7 +39,7 @@ def measure(kernel: str, rows: int) -> dict[str, object]:
     search = Search(
         H, y, width_grid(KERNELS[kernel], COLUMNS, typical_distance(H), [STEP]), np.ones(1)
     )
-    results = search.nested(nested_plan(assign_folds(y, FOLDS, 1, seed=0)))
+    results = search.nested(CrossValidation.of(assign_folds(y, FOLDS, 1, seed=0)))
     seconds = time.perf_counter() - start
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     peak *= 1 if sys.platform == "darwin" else 1024
@@ -50,7 +51,7 @@ def measure(kernel: str, rows: int) -> dict[str, object]:
         "peak, GiB": f"{peak / GIB:.2f}",
         "estimate, GiB": f"{estimate / GIB:.2f}",
         "seconds": f"{seconds:.0f}",
-        "accuracy": f"{np.mean([np.mean(r.classes == y[r.fold.test]) for r in results]):.4f}",
+        "accuracy": f"{np.mean([np.mean(r.classes == y[r.split.test]) for r in results]):.4f}",
     }
 
 

@@ -163,12 +163,12 @@ def run_steps(folder, X, y, groups=None, auto_kernel=None, columns=None, **setti
         where.mkdir(exist_ok=True)
         return [where / f"{table.name}.csv" for table in declared]
 
-    folds.run(data, drawn, "d", settings, 0)
+    folds.run(data, drawn, folder / "plans.csv", "d", "d", settings, 0)
     checks.run(data, drawn, files(checks.TABLES), "d")
     normalize.run(data, view, folder / "maps.csv", "d", "l2", True)
     svm.run(data, view, drawn, files(svm.TABLES), "d", ["vmf"], settings, None, 20, 0)
     scores = [folder / "svm_folds.csv"]
     headline.run(data, drawn, files(headline.TABLES), "d", auto_kernel, settings, None, 0, scores)
     gathered = files(tables.DATA_TABLES, folder / "tables")
-    tables.run(list(folder.glob("*.csv")), gathered, settings.metric)
+    tables.run(list(folder.glob("*.csv")), gathered)
     return tables.read_study(gathered)

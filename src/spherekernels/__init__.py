@@ -7,6 +7,8 @@ first use, so that a job pays only for what it uses.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from spherekernels.migrations import register_moved_modules
+
 if TYPE_CHECKING:  # for editors and mypy
     from spherekernels.definiteness.certificate import geodesic_counterexample
     from spherekernels.definiteness.schoenberg import schoenberg_coefficients
@@ -23,7 +25,9 @@ if TYPE_CHECKING:  # for editors and mypy
     from spherekernels.study.comparison import compare
     from spherekernels.svm.estimator import SphereSVC
 
-__version__ = "0.1.0"
+__version__ = "3.0.0"
+
+register_moved_modules()
 
 _HOMES = {
     "SphereNormalizer": "maps.normalizer",

@@ -13,8 +13,9 @@ from spherekernels.steps.figures import PICTURES, Drawing, replace_figures
 from spherekernels.steps.tables import read_study
 from spherekernels.study.assessment import curves, headline
 from spherekernels.study.config import Config
-from spherekernels.study.procedure import Procedure
-from spherekernels.study.scores import Scored
+from spherekernels.study.procedure import SvmProcedure
+from spherekernels.study.scored import Scored
+from spherekernels.validation.rules import ONE_TEST_SET
 from studies import run_steps
 
 Y = np.array(["<b>ill</b>", "well $x$"])[np.arange(90) % 3 // 2]
@@ -118,7 +119,9 @@ def test_on_a_fixed_split_the_lead_is_in_the_study_s_own_metric(metric):
     for name, margin in margins.items():
         margin = margin + rng.normal(size=400)
         rows = pd.DataFrame({"label": y, "predicted": margin > 0, "margin": margin})
-        results[name] = Scored(Procedure(), folds, rows.assign(repeat=0, fold=0, group=None))
+        results[name] = Scored(
+            SvmProcedure(), folds, rows.assign(repeat=0, fold=0, group=None), ONE_TEST_SET
+        )
     ours, forest = headline(results, metric).itertuples()
     assert forest.accuracy > ours.accuracy
     assert (forest.lead, forest.verdict) == (pytest.approx(ours.score - forest.score), "better")

@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 from sklearn.metrics import balanced_accuracy_score, confusion_matrix
 
-from scoring import scored
+from scoring import planned_rows, scored
 from spherekernels.kernels.pairwise import pairwise
 from spherekernels.kernels.registry import KERNELS
 from spherekernels.kernels.widths import typical_distance
@@ -12,17 +12,17 @@ from spherekernels.learner.grid import width_grid
 from spherekernels.maps.views import make_view
 from spherekernels.study.contrasts import contrast_table, planned
 from spherekernels.study.registry import method_named
-from spherekernels.study.scores import Scored, confusion, summary
+from spherekernels.study.scored import Scored, confusion, summary
 from spherekernels.svm.search import Search
-from spherekernels.validation.folds import assign_folds, nested_plan
+from spherekernels.validation.folds import assign_folds
+from spherekernels.validation.plans import CrossValidation
 
 METHODS = [("l2", "heat"), ("l2", "vmf"), ("l2", "cosine"), ("none", "rbf")]
 
 
 def study(X, y, methods=METHODS, steps=(0,), costs=(1.0,), **split):
-    assignment, groups = assign_folds(y, 5, 2, 0, **split), split.get("groups")
-    settings = {"width_steps": steps, "costs": costs, "groups": groups}
-    return [scored(X, y, *method, assignment, **settings) for method in methods]
+    rows = planned_rows(y, 5, 2, **split)
+    return [scored(X, y, *method, rows, width_steps=steps, costs=costs) for method in methods]
 
 
 def compare(results, metric):
@@ -37,7 +37,7 @@ def planned_contrasts(names):
     methods = [method_named(map, name) for map, name in names]
     return [
         (pair.effect, *((side.method.map, side.method.name) for side in (pair.ours, pair.theirs)))
-        for pair in planned([Scored(method, None, None) for method in methods])
+        for pair in planned([Scored(method, None, None, None) for method in methods])
     ]
 
 
@@ -146,8 +146,8 @@ def test_with_shuffled_labels_the_nested_score_is_at_chance_though_the_best_inne
         y = rng.permutation(y)
         grid = width_grid(KERNELS["vmf"], 6, typical_distance(H), [-2, 0, 2])
         search = Search(H, y, grid, np.array([0.1, 1, 10]), "balanced_accuracy", "balanced")
-        results = search.nested(nested_plan(assign_folds(y, 4, 1, 0)))
-        scores = [balanced_accuracy_score(y[r.fold.test], r.classes) for r in results]
+        results = search.nested(CrossValidation.of(assign_folds(y, 4, 1, 0)))
+        scores = [balanced_accuracy_score(y[r.split.test], r.classes) for r in results]
         nested.append(np.mean(scores))
         selected.append(np.mean([result.inner_scores.max() for result in results]))
     assert abs(np.mean(nested) - 0.5) < 3 * stats.sem(nested) < np.mean(selected) - 0.5

@@ -19,8 +19,8 @@ from spherekernels.steps import report
 from spherekernels.steps.figures import Drawing, replace_figures
 from spherekernels.steps.tables import DATA_TABLES
 from spherekernels.study.config import Config
-from spherekernels.study.scores import score_interval
 from spherekernels.study.tables import write_tables
+from spherekernels.validation.rules import ONE_TEST_SET
 from studies import run_steps
 
 RNG = np.random.default_rng(0)
@@ -54,7 +54,7 @@ def test_the_interval_holds_the_true_score(metric):
     for _ in range(200):
         signal = 2 * rng.normal(size=80)
         rows = pd.DataFrame({"observed": signal + rng.normal(size=80), "estimate": signal})
-        found = score_interval(rows.assign(repeat=0, fold=0, group=None), metric)
+        found = ONE_TEST_SET.score(rows.assign(repeat=0, fold=0, group=None), metric)
         covered += found.low <= truth <= found.high
     assert 0.91 <= covered / 200 <= 0.985
 
@@ -79,7 +79,7 @@ def test_the_page_of_a_field_has_its_errors_its_coverage_and_the_globe(tmp_path)
 
 def test_on_noise_the_report_says_that_nothing_was_learnt(tmp_path):
     tables = run_steps(tmp_path, X, np.random.default_rng(1).normal(size=90), **STEPS)
-    assert cautions(tables)[0].startswith("Nothing was learnt")
+    assert cautions(tables)[0].endswith("Nothing was learnt.")
     assert findings(tables, opening=True)[0].answer.startswith("No model")
     assert tables["influence"].empty
 

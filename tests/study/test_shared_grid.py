@@ -13,7 +13,8 @@ from spherekernels.maps.sphere import to_sphere
 from spherekernels.maps.views import make_view
 from spherekernels.study.shared_grid import protocol_folds
 from spherekernels.svm.search import Search
-from spherekernels.validation.folds import assign_folds, nested_plan
+from spherekernels.validation.folds import assign_folds
+from spherekernels.validation.plans import CrossValidation
 
 T_STARS, COSTS = [0.5, 1.0], np.array([0.3, 10.0])
 
@@ -22,7 +23,7 @@ def test_the_best_score_is_scikit_learn_s_and_the_nested_one_is_the_search_s():
     X, y = (part[:200] for part in load_digits(return_X_y=True))
     H, folds = pairwise(to_sphere(X)), assign_folds(y, 4, 1, seed=0)
     search = Search(H, y, time_grid(KERNELS["heat"], 64, typical_distance(H), T_STARS), COSTS)
-    found = protocol_folds(search, folds)
+    found = protocol_folds(search, CrossValidation.of(folds))
     scores = [
         cross_val_score(
             SVC(kernel=Heat(k.kernel.t), C=C / k.scale), X, y, cv=PredefinedSplit(folds[0])
@@ -31,7 +32,9 @@ def test_the_best_score_is_scikit_learn_s_and_the_nested_one_is_the_search_s():
         for C in COSTS
     ]
     assert found.best_cv.mean() == pytest.approx(np.mean(scores, axis=1).max())
-    nested = [np.mean(r.classes == y[r.fold.test]) for r in search.nested(nested_plan(folds))]
+    nested = [
+        np.mean(r.classes == y[r.split.test]) for r in search.nested(CrossValidation.of(folds))
+    ]
     assert list(found.nested) == pytest.approx(nested)
     assert round(found.t_star[0], 9) in T_STARS
 

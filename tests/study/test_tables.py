@@ -1,7 +1,8 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from spherekernels.study.tables import Table, guard, read_table
+from spherekernels.base.files import guard
+from spherekernels.study.tables import Table, read_table
 
 TEXT = st.text("'=+-@ ,\"\n\t01.eNAé", max_size=5)
 

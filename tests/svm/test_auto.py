@@ -25,7 +25,7 @@ from spherekernels.maps.named import ALL_MAPS
 from spherekernels.maps.sphere import to_sphere
 from spherekernels.svm.calibration import with_winners_ahead
 from spherekernels.svm.search import Search
-from spherekernels.validation.folds import Fit
+from spherekernels.validation.plan import Fit
 from studies import FORMAT_1
 
 DIGITS, DIGIT = load_digits(return_X_y=True)
@@ -175,8 +175,8 @@ def test_influence_is_its_formula_by_finite_differences(options):
     Z, calibration = model._map.apply(X), model._calibration
 
     def logs(rows):  # the log odds are the standings times a constant, which the shares cancel
-        K = pairwise(rows, model._svm.vectors, model._svm.kernel)
-        return np.log(calibration.probabilities(model._svm.pair_margins(K)))
+        K = pairwise(rows, model._expansion.vectors, model._expansion.kernel)
+        return np.log(calibration.probabilities(model._expansion.margins(K)))
 
     surprise, deviations = np.exp(logs(Z)) - calibration.priors, Z - Z.mean(axis=0)
     halfway = Z - deviations / 2
@@ -229,7 +229,7 @@ def test_a_saved_or_pickled_model_says_all_the_same(tmp_path, map):
 @pytest.mark.parametrize("method", ["predict_proba", "familiarity", "influence"])
 def test_a_model_of_format_1_says_what_it_lacks(method):
     model = SphereSVC.load(FORMAT_1 / "model.npz")
-    with pytest.raises(InputError, match=r"format 1.*fit it anew"):
+    with pytest.raises(InputError, match=r"saved without.*fit it anew"):
         getattr(model, method)(np.ones((1, model.n_features_in_)))
 
 

@@ -21,7 +21,8 @@ from spherekernels.maps.views import make_view
 from spherekernels.svm import search as search_module
 from spherekernels.svm.search import Search
 from spherekernels.svm.solver import Problem, solve_by_smo
-from spherekernels.validation.folds import assign_folds, nested_plan
+from spherekernels.validation.folds import assign_folds
+from spherekernels.validation.plans import CrossValidation
 
 # The fit of the given kind announces itself, and then has hours of work to do.
 ENDLESS = """
@@ -65,7 +66,7 @@ def nested(view, y, kernel, steps, costs, **options):
     H = pairwise(view.rows)
     grid = width_grid(KERNELS[kernel], view.n, typical_distance(H, view.on_sphere), steps)
     search = Search(H, y, grid, np.array(costs, float), **options)
-    return search, search.nested(nested_plan(assign_folds(y, 3, 1, seed=0)))
+    return search, search.nested(CrossValidation.of(assign_folds(y, 3, 1, seed=0)))
 
 
 def test_a_huge_cost_on_huge_random_rows_ends_and_is_flagged():
@@ -109,7 +110,7 @@ def test_the_search_the_estimator_and_svc_break_tied_votes_alike():
     X = np.random.default_rng(0).normal(size=(len(y), 5)) + 0.3 * np.eye(5)[y]
     model = SphereSVC("vmf", width_steps=[0], costs=[10]).fit(X[:90], y[:90])
     rows = to_sphere(X)
-    K = model._svm.kernel(pairwise(rows, rows[:90]))
+    K = model._expansion.kernel(pairwise(rows, rows[:90]))
     peer = SVC(kernel="precomputed", C=10, decision_function_shape="ovo").fit(K[:90], y[:90])
     expected, pairs = peer.predict(K[90:]), peer.decision_function(K[90:])
     tied = (np.sign(pairs[:, 0]) == np.sign(pairs[:, 2])) & (pairs[:, 0] * pairs[:, 1] < 0)

@@ -33,7 +33,7 @@ def test_a_rare_class_at_a_large_cost_converges():
     rare = np.isin(np.arange(len(y)), np.flatnonzero(y == 3)[:20])
     options = {"width_steps": [-4], "costs": [1e4], "class_weight": "balanced", "cv": 2}
     model = SphereSVC("vmf", approximate=True, landmarks=200, **options)
-    assert model.fit(X[rare | (y != 3)], rare[rare | (y != 3)])._svm.converged
+    assert model.fit(X[rare | (y != 3)], rare[rare | (y != 3)])._expansion.converged
 
 
 def test_too_few_landmarks_are_warned_of():
@@ -43,7 +43,7 @@ def test_too_few_landmarks_are_warned_of():
 
 def test_with_every_row_a_landmark_it_is_scikit_learn_s_nystroem_and_linear_svc():
     model = SphereSVC(approximate=True, **QUICK).fit(X[:200], y[:200] > 4)
-    scale = model._svm.kernel.scale
+    scale = model._expansion.kernel.scale
     features = Nystroem(model.kernel_, n_components=200).fit(X[:200]).transform(X[:400])
     peer = LinearSVC(C=10 / scale, intercept_scaling=100, tol=1e-9, dual=False)
     expected = peer.fit(features[:200], y[:200] > 4).decision_function(features[200:])
@@ -66,14 +66,14 @@ def test_landmarks_gather_where_the_classes_meet():
     rows = np.random.default_rng(0).normal(size=(3000, 3))
     model = SphereSVC(approximate=True, landmarks=200, **QUICK).fit(rows, rows[:, 2] > 0)
     assert model.n_landmarks_ == 200
-    heights = np.abs(model._svm.vectors[:, 2])
+    heights = np.abs(model._expansion.vectors[:, 2])
     assert np.median(heights) < 0.2  # of random points on S² it is 0.5
 
 
 def test_no_landmark_is_spent_on_a_copy():
     rows, labels = np.vstack([X[:400], *[X[:20]] * 20]), np.append(y[:400], y[400:800]) > 4
     model = SphereSVC(approximate=True, landmarks=100, **QUICK).fit(rows, labels)
-    assert len(np.unique(model._svm.vectors, axis=0)) == 100
+    assert len(np.unique(model._expansion.vectors, axis=0)) == 100
 
 
 def test_large_data_switches_to_landmarks_and_an_indefinite_kernel_cannot(monkeypatch):

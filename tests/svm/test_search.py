@@ -7,7 +7,7 @@ from sklearn.datasets import load_breast_cancer, load_digits
 from sklearn.model_selection import GridSearchCV, PredefinedSplit
 from sklearn.svm import SVC
 
-from scoring import tables_of
+from scoring import planned_rows, tables_of
 from spherekernels.base.errors import InputError
 from spherekernels.kernels.pairwise import pairwise
 from spherekernels.kernels.registry import KERNELS
@@ -15,8 +15,9 @@ from spherekernels.kernels.widths import typical_distance
 from spherekernels.learner.grid import width_grid
 from spherekernels.maps.sphere import to_sphere
 from spherekernels.svm.search import Search
-from spherekernels.validation.folds import assign_folds, nested_plan
+from spherekernels.validation.folds import assign_folds
 from spherekernels.validation.metrics import score, score_of
+from spherekernels.validation.plans import CrossValidation
 
 COSTS = np.array([0.1, 1.0, 10.0, 100.0])
 
@@ -40,8 +41,8 @@ def test_nested_search_predicts_what_grid_search_with_a_stock_kernel_predicts(ke
         for k in search.kernels
         for C in COSTS
     ]
-    for result in search.nested(nested_plan(folds)):
-        train, test = result.fold.train, result.fold.test
+    for result in search.nested(CrossValidation.of(folds)):
+        train, test = result.split.train, result.split.test
         peer = GridSearchCV(SVC(), cells, cv=PredefinedSplit(folds[0, train]))
         peer.fit(rows[train], y[train])
         scores = peer.cv_results_["mean_test_score"]
@@ -51,7 +52,7 @@ def test_nested_search_predicts_what_grid_search_with_a_stock_kernel_predicts(ke
 
 def test_a_very_wide_kernel_keeps_its_signal_and_scores_as_the_cosine_does():
     X, y = load_breast_cancer(return_X_y=True)
-    plan = nested_plan(assign_folds(y, 3, 1, seed=0))
+    plan = CrossValidation.of(assign_folds(y, 3, 1, seed=0))
     wide, cosine = (
         score_of(
             "accuracy",
@@ -76,10 +77,10 @@ def test_a_kernel_that_is_indefinite_at_its_selected_width_is_flagged(kernel, st
 
 
 def test_no_outer_test_row_takes_part_in_its_own_choice():
-    plan = nested_plan(assign_folds(np.arange(50) % 3, 5, 2, seed=1))
+    plan = CrossValidation.of(assign_folds(np.arange(50) % 3, 5, 2, seed=1))
     assert len(plan.fits) == 2 * 10
-    for outer in plan.outer:
-        for fit, part in outer.inner:
+    for outer in plan.splits:
+        for fit, part in plan.inner_fits(outer):
             used = np.concatenate([plan.fits[fit].train, plan.fits[fit].tests[part]])
             np.testing.assert_array_equal(np.sort(used), outer.train)
         assert not set(outer.train) & set(outer.test)
@@ -87,7 +88,7 @@ def test_no_outer_test_row_takes_part_in_its_own_choice():
 
 def test_a_class_with_fewer_rows_than_folds_is_named():
     with pytest.raises(InputError, match=r"'b' has 4 row.*5 folds.*folds to 4"):
-        assign_folds(np.array(list("aaaaaabbbb")), 5, 1, seed=0)
+        planned_rows(np.array(list("aaaaaabbbb")), 5)
 
 
 @pytest.mark.filterwarnings("ignore:y_pred contains classes")
@@ -109,4 +110,4 @@ def test_metrics_agree_with_scikit_learn(seed):
 def test_a_group_on_both_sides_of_a_fixed_split_is_named():
     y, groups = np.arange(40) % 2, np.arange(40) // 4
     with pytest.raises(InputError, match="Group '7' has both"):
-        assign_folds(y, 3, 1, 0, groups, is_test=np.arange(40) >= 30)
+        planned_rows(y, 3, 1, 0, groups, is_test=np.arange(40) >= 30)

@@ -3,14 +3,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from scoring import planned_rows
 from spherekernels.base.errors import InputError
-from spherekernels.validation.folds import (
-    add_learning_curve,
-    assign_folds,
-    fold_novelty,
-    most_freedom,
-    nested_plan,
-)
+from spherekernels.validation.folds import assign_folds, fold_novelty, most_freedom
 
 
 def test_folds_are_stratified_seeded_and_new_in_each_repeat():
@@ -29,13 +24,12 @@ def test_no_group_straddles_an_outer_an_inner_or_a_learning_curves_split(seed, m
     rng = np.random.default_rng(seed)
     numbers = rng.permutation(np.repeat(np.arange(24), rng.integers(2, 9, 24)))
     y, groups = rng.integers(0, 2, len(numbers)) if mixed else numbers % 2, numbers.astype(str)
-    assignment = assign_folds(y, 4, 2, seed, groups, numbers >= 18 if split else None)
-    plan = nested_plan(assignment)
-    add_learning_curve(plan, assignment[0], y, [2, 8], seed)
-    assert {outer.rows_per_class for outer in plan.outer} == {None, 2, 8}
-    for outer in plan.outer:
+    plan = planned_rows(y, 4, 2, seed, groups, numbers >= 18 if split else None)[1]
+    plan = plan.with_learning_curve(y, [2, 8], seed)
+    assert {outer.rows_per_class for outer in plan.splits} == {None, 2, 8}
+    for outer in plan.splits:
         assert not set(groups[outer.train]) & set(groups[outer.test])
-        for index, part in outer.inner:
+        for index, part in plan.inner_fits(outer):
             train, test = plan.fits[index].train, plan.fits[index].tests[part]
             assert len(train) > 0
             assert not set(groups[train]) & set(groups[test])
@@ -63,26 +57,25 @@ def test_repeats_count_only_as_far_as_they_differ():
 
 def test_a_fixed_split_is_one_outer_fold_that_chooses_on_its_training_rows():
     y, is_test = np.arange(60) % 2, np.arange(60) % 3 == 0
-    plan = nested_plan(assign_folds(y, 4, 2, 0, is_test=is_test))
-    (outer,) = plan.outer
+    plan = planned_rows(y, 4, 2, is_test=is_test)[1]
+    (outer,) = plan.splits
     np.testing.assert_array_equal(outer.test, np.flatnonzero(is_test))
-    assert len(outer.inner) == 8
-    scored = np.concatenate([plan.fits[fit].tests[part] for fit, part in outer.inner])
+    assert len(plan.inner_fits(outer)) == 8
+    scored = np.concatenate([plan.fits[fit].tests[part] for fit, part in plan.inner_fits(outer)])
     np.testing.assert_array_equal(np.bincount(scored, minlength=60), 2 * ~is_test)
 
 
 def test_learning_curve_samples_are_nested_and_take_all_of_a_small_class():
     y = np.repeat([0, 1, 2], [50, 25, 10])
-    assignment = assign_folds(y, 5, 2, seed=0)
-    plan = nested_plan(assignment)
-    add_learning_curve(plan, assignment[0], y, [16, 4, 4, 40, 64], seed=0)
-    for whole in plan.outer[:5]:
-        small, large = (o for o in plan.outer[10:] if o.fold == whole.fold)
+    plan = planned_rows(y, 5, 2)[1].with_learning_curve(y, [16, 4, 4, 40, 64], seed=0)
+    for whole in plan.splits[:5]:
+        small, large = (o for o in plan.splits[10:] if o.fold == whole.fold)
         assert np.bincount(y[small.train]).tolist() == [4, 4, 4]
         assert np.bincount(y[large.train]).tolist() == [16, 16, 8]
         assert set(small.train) < set(large.train) < set(whole.train)
         np.testing.assert_array_equal(small.test, whole.test)
-        assert [sorted(y[plan.fits[f].tests[0]]) for f, _ in small.inner] == [[0, 1, 2]] * 4
+        tests = [plan.fits[fit].tests[part] for fit, part in plan.inner_fits(small)]
+        assert [sorted(y[test]) for test in tests] == [[0, 1, 2]] * 4
 
 
 @pytest.mark.parametrize(
@@ -98,7 +91,7 @@ def test_learning_curve_samples_are_nested_and_take_all_of_a_small_class():
 )
 def test_labels_that_cannot_fill_the_folds_are_explained(labels, options, message):
     with pytest.raises(InputError, match=message):
-        assign_folds(np.array(list(labels)), 3, 1, 0, **options)
+        planned_rows(np.array(list(labels)), 3, 1, 0, **options)
 
 
 def test_a_few_large_groups_leave_few_degrees_of_freedom():

@@ -69,8 +69,8 @@ def attempts(tmp_path_factory):
         for map in MAPS:
             (work / map).mkdir(parents=True)
             (work / map / "rows.npz").touch()
-        np.savez(work / "data.npz", ids=np.arange(rows))
-        (work / "folds.npz").touch()
+        np.savez(work / "dataset.npz", ids=np.arange(rows))
+        (work / "plan.npz").touch()
         with (folder / f"{name}.csv").open("wb") as file:
             file.truncate(FILE_BYTES[name])
     datasets = {name: {"path": f"{name}.csv", "maps": ["sqrt"]} for name in ROWS}

@@ -222,7 +222,7 @@ def test_a_run_killed_and_resumed_on_one_core_gives_the_same_tables(study, tmp_p
     wait_until(lambda: list(other.results.glob("logs/*/svm-*.partial")), process)
     os.killpg(process.pid, signal.SIGKILL)
     process.communicate()
-    finished = {path: path.stat().st_mtime_ns for path in other.results.glob("work/*/data.npz")}
+    finished = {path: path.stat().st_mtime_ns for path in other.results.glob("work/*/dataset.npz")}
     other.make(cores=1)
     assert other.tables() == study.tables()
     assert finished

@@ -67,7 +67,7 @@ def located_files(wildcards):
 
 def same_rows(wildcards):
     other = DATASETS[wildcards.dataset].same_rows_as
-    return [f"{WORK}/{other}/data.npz"] if other else []
+    return [f"{WORK}/{other}/dataset.npz"] if other else []
 
 
 def svm_settings(dataset):

@@ -5,7 +5,7 @@ rule dataset:
         located=located_files,
         same_rows=same_rows,
     output:
-        data=f"{WORK}/{{dataset}}/data.npz",
+        data=f"{WORK}/{{dataset}}/dataset.npz",
         summary=f"{WORK}/{{dataset}}/datasets.csv",
         notes=f"{WORK}/{{dataset}}/notes.csv",
         samples=f"{WORK}/{{dataset}}/samples.csv",

@@ -34,7 +34,8 @@ rule headline:
 rule model:
     """Fit and save the classifier for new rows."""
     input:
-        data=f"{WORK}/{FIRST}/data.npz",
+        data=f"{WORK}/{FIRST}/dataset.npz",
+        folds=f"{WORK}/{FIRST}/plan.npz",
         scores=searched_scores(FIRST),
     output:
         model=f"{OUT}model.npz",

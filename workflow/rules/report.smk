@@ -6,7 +6,7 @@ TABLES = [f"{OUT}tables/{table.name}.csv" for table in DATA_TABLES]
 PARTS = (
     per_dataset([rules.dataset.output.summary, rules.dataset.output.notes])
     + per_dataset([rules.dataset.output.samples, *rules.checks.output])
-    + per_dataset(rules.headline.output)
+    + per_dataset([rules.folds.output.summary, *rules.headline.output])
     + ([rules.model.output.summary] if STUDY.model else [])
 )
 if not STUDY.quick:
@@ -37,7 +37,7 @@ rule tables:
         mem_mb=memory(600, 20),
         runtime=minutes(10),
     params:
-        settings=step("tables", lambda w: {"metric": STUDY.svm.metric}),
+        settings=step("tables"),
     script:
         "../scripts/run_step.py"
 

@@ -10,7 +10,7 @@ from spherekernels.learner.memory import (
     is_approximate,
     search_bytes,
 )
-from spherekernels.validation.folds import SEARCH_SAMPLE
+from spherekernels.validation.plan import SEARCH_SAMPLE
 
 PACKED = {".gz", ".bz2", ".xz", ".zip", ".xlsx", ".npz", ".parquet", ".h5ad"}
 
@@ -68,7 +68,7 @@ def gram_minutes(wildcards, attempt):
 
 
 def data_file(wildcards):
-    return f"{WORK}/{wildcards.dataset}/data.npz"
+    return f"{WORK}/{wildcards.dataset}/dataset.npz"
 
 
 def svm_threads(wildcards, input):

@@ -2,11 +2,12 @@ METHOD_TABLES = ("svm_folds", "svm_grid", "svm_predictions", "learning_curves")
 
 
 rule folds:
-    """Draw the folds that every map and kernel meets."""
+    """Draw the plan of folds that every map and kernel meets."""
     input:
         data=rules.dataset.output.data,
     output:
-        folds=f"{WORK}/{{dataset}}/folds.npz",
+        folds=f"{WORK}/{{dataset}}/plan.npz",
+        summary=f"{WORK}/{{dataset}}/plans.csv",
     log:
         f"{LOGS}/{{dataset}}/folds.log",
     # First, so that a mistake in the classes stops the run before any long job.
@@ -22,6 +23,7 @@ rule folds:
         settings=step(
             "folds",
             lambda w: {
+                **w,
                 "rows_of": DATASETS[w.dataset].same_rows_as or w.dataset,
                 "svm": {
                     key: getattr(STUDY.svm, key)

@@ -1,5 +1,6 @@
-"""Files that appear whole or not at all, and named arrays in npz files, which hold no pickle."""
+"""Writing files safely: whole or not at all, with no pickle, and with no cell that is a formula."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +12,18 @@ from scipy import sparse
 from spherekernels.base.arrays import Matrix
 
 _SPARSE_PARTS = ("data", "indices", "indptr", "shape")
+# A spreadsheet would run these cells as formulas. Apostrophes that are there already count too,
+# so that removing one always restores the text.
+_FORMULA = re.compile(r"'*(?:[=@\t\r]|[+-](?!\d*\.?\d*$))")
+
+
+def guard(text: str) -> str:
+    """Put an apostrophe before a text that a spreadsheet would run as a formula."""
+    return "'" + text if _FORMULA.match(text) else text
+
+
+def unguard(text: str) -> str:
+    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
 
 
 @contextmanager

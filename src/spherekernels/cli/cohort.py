@@ -1,15 +1,19 @@
 """How well a model did on new rows whose true values are known, as text for the terminal."""
 
+from dataclasses import astuple
+
 import numpy as np
 import pandas as pd
 
 from spherekernels.base.errors import InputError
 from spherekernels.read.notes import quote_some
 from spherekernels.read.tables.cells import any_number
-from spherekernels.report.wording import counted, number, percent, spelled, with_ends
-from spherekernels.study.assessment import beats_chance, class_rates, main_score
-from spherekernels.study.scores import score_interval
+from spherekernels.report.wording import counted, percent, spelled, with_ends
+from spherekernels.study.assessment import class_rates
+from spherekernels.study.scored import beats_chance, main_score
 from spherekernels.validation.intervals import ALPHA, share_interval
+from spherekernels.validation.metrics import METRICS
+from spherekernels.validation.rules import ONE_TEST_SET
 
 _CLASSES_SHOWN = 30
 
@@ -33,14 +37,14 @@ def cohort_report(table: pd.DataFrame, names: list[str]) -> str:
     scored = rows[["label", "predicted"]].assign(repeat=0, fold=0, margin=np.nan, group=None)
     lines = [f"On the {counted(len(rows), 'row')} with a label and a class, with 95% intervals:"]
     for metric in ("accuracy", "balanced_accuracy")[: scored.label.nunique()]:
-        found_score = main_score(scored, metric)
+        found_score = main_score(scored, metric, ONE_TEST_SET)
         doubt = "" if beats_chance(found_score) else ", so this is not clearly better than chance"
         guess = f"; a guess gets {percent(found_score['chance'])}%{doubt}"
         guess = guess if scored.label.nunique() > 1 else ""
         lines.append(f"  {spelled(metric)} {with_ends(found_score, 'score')}{guess}")
     columns = {f"probability_{name}": name for name in names}
     probabilities = rows[list(columns)].rename(columns=columns) if "familiarity" in rows else None
-    for row in class_rates(scored, probabilities).to_dict("records")[:_CLASSES_SHOWN]:
+    for row in class_rates(scored, probabilities, ONE_TEST_SET).to_dict("records")[:_CLASSES_SHOWN]:
         rates = {"sensitivity": "sensitivity", "specificity": "specificity", "auc": "ROC AUC"}
         known = [f"{rates[k]} {with_ends(row, k)}" for k in rates if pd.notna(row.get(k))]
         lines.append(f"  {row['label']!r}, {counted(row['rows'], 'row')}: {', '.join(known)}")
@@ -58,12 +62,11 @@ def number_report(table: pd.DataFrame, level: float) -> str:
         raise InputError("Fewer than three rows have a true value to score. Leave out --target.")
     scored = rows.assign(estimate=rows.predicted.astype(float), repeat=0, fold=0, group=None)
     lines = [f"On the {counted(len(rows), 'row')} with a true value, with 95% intervals:"]
-    if pd.notna((explained := main_score(scored, "r2"))["score"]):
+    if pd.notna((explained := main_score(scored, "r2", ONE_TEST_SET))["score"]):
         lines.append(f"  R² {with_ends(explained, 'score')}; their own mean gets 0%")
-    for metric in ("mae", "rmse"):
-        found = score_interval(scored, metric)
-        ends = f"{number(found.low)} to {number(found.high)}"
-        lines.append(f"  {spelled(metric)} {number(found.estimate)} ({ends})")
+    for metric in (METRICS["mae"], METRICS["rmse"]):
+        error, low, high = map(metric.format, astuple(ONE_TEST_SET.score(scored, metric.name)))
+        lines.append(f"  {metric.words} {error} ({low} to {high})")
     inside = share_interval(int(rows.observed.between(rows.low, rows.high).sum()), len(rows), ALPHA)
     ends = f"{percent(inside.low)} to {percent(inside.high)}"
     lines.append(f"  inside their {100 * level:g}% intervals {percent(inside.estimate)}% ({ends})")

@@ -16,13 +16,14 @@ from spherekernels.base.files import written_whole
 from spherekernels.cli.arguments import SVM_FLAGS
 from spherekernels.cli.inspect import describe, read_given
 from spherekernels.maps.kinds import AUTO
-from spherekernels.maps.views import FLAT_MAPS, usual_map
+from spherekernels.maps.views import usual_map
+from spherekernels.migrations import command_defaults
 from spherekernels.pipeline.config import resolve_config
 from spherekernels.pipeline.digests import source_checksum
 from spherekernels.read.dataset import Dataset
 from spherekernels.study.config import Config
 from spherekernels.study.config_file import read_config_file
-from spherekernels.study.methods import OWN_DATA, draw_folds
+from spherekernels.study.methods import OWN_DATA, draw_plan
 from spherekernels.study.registry import baselines_for
 from spherekernels.study.stages import usual_repeats
 from spherekernels.validation.targets import target_of
@@ -53,22 +54,16 @@ def write_config(arguments: argparse.Namespace) -> Path:
     print(describe(data), file=sys.stderr)
     if arguments.quick and data.y is None:
         raise InputError("--quick makes a model, which needs --label or --target.")
-    plain = _config_for(arguments, data, options)
-    config = resolve_config(plain | _for_the_model(arguments, plain, data), "The options")
     path = arguments.out / "config.yaml"
-    if (stored := _stored_study(path)) is not None:
-        # The same command of release 1 made a study without those keys, and still resumes it.
-        is_of_release_1 = (
-            AUTO not in plain["maps"]
-            and AUTO not in stored.maps
-            and set(stored.baselines) <= set(FLAT_MAPS)
-        )
-        config = resolve_config(plain, "The options") if is_of_release_1 else config
+    defaults, stored = _defaults_for(data, options), _stored_study(path)
+    defaults = defaults if stored is None else command_defaults(defaults, stored.as_written())
+    config = resolve_config(defaults | _config_for(arguments, data, options), "The options")
+    if stored is not None:
         _require_same_study(path, stored, config)
     config = resolve_config(config.as_written() | {"title": arguments.name}, "--name")
     if data.y is not None:
         try:
-            draw_folds(target_of(data.y), config.svm, 0, OWN_DATA, data.groups, data.is_test)
+            draw_plan(target_of(data.y), data.facts, config.svm, 0)
         except InputError as error:
             raise InputError(f"{arguments.data[0]}: {error}") from None
     # Paths start at the study's real folder, so that a study copied with its data reads the copy.
@@ -102,20 +97,18 @@ def _config_for(
         "results_here": True,
         "model": data.y is not None,
         "theory": False,
-        "maps": arguments.maps or _maps_for(data, options),
+        **({"maps": arguments.maps} if arguments.maps else {}),
         "datasets": {OWN_DATA: entry},
         "svm": svm,
         "embedding": {"all_rows": True},
     }
 
 
-def _for_the_model(
-    arguments: argparse.Namespace, plain: dict[str, Any], data: Dataset
-) -> dict[str, Any]:
+def _defaults_for(data: Dataset, options: dict[str, Any]) -> dict[str, Any]:
     """Return the keys that ask for the best model, and for the learners to set beside it."""
     learners = [] if data.y is None else baselines_for(target_of(data.y))
     baselines = [*Config.model_fields["baselines"].default, *learners]
-    return {"maps": arguments.maps or [AUTO, *plain["maps"]], "baselines": baselines}
+    return {"maps": [AUTO, *_maps_for(data, options)], "baselines": baselines}
 
 
 def _maps_for(data: Dataset, options: dict[str, Any]) -> list[str]:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from spherekernels.base.arrays import Matrix
 from spherekernels.base.errors import InputError
-from spherekernels.base.files import written_whole
+from spherekernels.base.files import guard, written_whole
 from spherekernels.base.threads import slices
 from spherekernels.cli.arguments import reading_options
 from spherekernels.cli.cohort import as_classes, cohort_report, number_report
@@ -19,33 +19,32 @@ from spherekernels.read.target import parse_target
 from spherekernels.study.matching import check_match
 from spherekernels.study.procedure import USUAL_LEVEL
 from spherekernels.study.saved_model import SavedModel
-from spherekernels.study.tables import guard
 
 UNSURE = "unsure"
 _ROWS_PER_REPORT = 20_000
 _STRANGE, _TOO_MANY_STRANGE = 0.05, 0.25
-_FORMAT_1 = "The model is of format 1, from release 1, so it has no probabilities or familiarity."
+_NO_DOUBT = "The model was saved with no probabilities or familiarity."
 
 
 def execute(arguments: argparse.Namespace) -> None:
     options = reading_options(arguments)
     inputs = [arguments.model, arguments.data, *map(Path, filter(None, [options.get("labels")]))]
     out, model = _checked_out(arguments.out, *inputs), SavedModel.load(arguments.model)
-    names = [str(name) for name in getattr(model.estimator, "classes_", ())]
+    names = model.classes
     limits = _checked_limits(arguments, model, names)
     new = read_new_rows(arguments.data, model.columns, model.recipe, names, **options)
     with errors_about(arguments.data):
-        new = check_match(new, model.content, arguments.allow_mismatch)
+        new = check_match(new, model, arguments.allow_mismatch)
     notes = list(new.notes)
     if landmarks := model.estimator.n_landmarks_:
         notes.insert(0, f"The model is approximate, on {landmarks:,} landmarks.")
-    if model.is_format_1:
-        notes.append(f"{_FORMAT_1} Run the study again for them.")
+    if not model.knows_its_doubt:
+        notes.append(f"{_NO_DOUBT} Run the study again for them.")
     _tell(notes)
     usable = np.flatnonzero(new.problems == "")
     table = pd.DataFrame({"id": new.ids, "predicted": "", "problem": new.problems})
     level = USUAL_LEVEL if arguments.level is None else arguments.level
-    found = _predict(model, new.X[usable], names, level).set_axis(usable)
+    found = _predict(model, new.X[usable], level).set_axis(usable)
     table["predicted"] = found.predicted.reindex(table.index, fill_value="" if names else np.nan)
     table = table.join(found.drop(columns="predicted"))
     table.insert(3 + (len(names) or 2), "matched", new.matched.round(4))
@@ -65,7 +64,7 @@ def execute(arguments: argparse.Namespace) -> None:
     unsure = _mark_unsure(table, limits, names)
     if not names and np.isinf(found.high.astype(float)).any():
         _tell([f"The model has too few rows for --level {level:g}, so its intervals are infinite."])
-    if not model.is_format_1:
+    if model.knows_its_doubt:
         _tell(_on_strange_rows(found.familiarity))
     out.parent.mkdir(parents=True, exist_ok=True)
     text = [name for name in ("id", "predicted", "problem", "label") if name in table]
@@ -79,26 +78,14 @@ def execute(arguments: argparse.Namespace) -> None:
     print(f"{done} {len(usable) - unsure:,} rows into {out}{rest}.{report}")
 
 
-def _predict(model: SavedModel, X: Matrix, names: list[str], level: float) -> pd.DataFrame:
-    """Return each row's class and scores, or its number and interval, and what else it knows."""
-    columns, estimator = ["predicted", *(f"score_{name}" for name in names)], model.estimator
-    if not model.is_format_1:
-        columns += [f"probability_{name}" for name in names] or ["low", "high"]
-        columns.append("familiarity")
-    parts = []
+def _predict(model: SavedModel, X: Matrix, level: float) -> pd.DataFrame:
+    """Return the model's answers, and tell how far it has got. Without rows, they are empty."""
+    parts = [model.answers(np.arange(1.0, X.shape[1] + 1)[None], level).iloc[:0]]
     for block in slices(X.shape[0], _ROWS_PER_REPORT):
-        rows = X[block]
-        if names:
-            classes, scores = model.classify(rows)
-            values = [classes.astype(str), *scores.T]
-            values += [] if model.is_format_1 else [*estimator.predict_proba(rows).T]
-        else:
-            values = [estimator.predict(rows), *estimator.predict_interval(rows, level).T]
-        values += [] if model.is_format_1 else [estimator.familiarity(rows)]
-        parts.append(pd.DataFrame(dict(zip(columns, values, strict=True))))
+        parts.append(model.answers(X[block], level))
         if block.stop < X.shape[0]:
             print(f"{block.stop:,} of {X.shape[0]:,} rows", file=sys.stderr, flush=True)
-    return pd.concat(parts) if parts else pd.DataFrame(columns=columns)
+    return pd.concat(parts)
 
 
 def _mark_unsure(table: pd.DataFrame, limits: dict[str, float], names: list[str]) -> int:
@@ -145,8 +132,8 @@ def _checked_limits(
     for what, least in limits.items():
         if not 0 <= least <= 1:
             raise InputError(f"--min-{what} is from 0 to 1, but {least:g} was given.")
-        if model.is_format_1:
-            raise InputError(f"{_FORMAT_1} Leave out --min-{what}, or run the study again.")
+        if not model.knows_its_doubt:
+            raise InputError(f"{_NO_DOUBT} Leave out --min-{what}, or run the study again.")
         if UNSURE in names:
             raise InputError(
                 f"A class is named {UNSURE!r}. Filter by the column of {what} instead."

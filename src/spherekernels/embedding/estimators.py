@@ -26,6 +26,7 @@ from spherekernels.embedding.placement import Placer
 from spherekernels.embedding.precomputed import given_distances
 from spherekernels.embedding.space import FlatSpace, Space, SphereSpace
 from spherekernels.maps.normalizer import checked_rows
+from spherekernels.migrations import Migrating
 from spherekernels.neighbours.distances import (
     Distances,
     euclidean_distances,
@@ -110,7 +111,9 @@ _SHARED_DOC = """
     """
 
 
-class NeighbourEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+class NeighbourEmbedding(
+    Migrating, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
+):
     """Minimise KL(P‖Q) between the affinities of the rows and those of their embedded points."""
 
     _tail: ClassVar[Tail]
@@ -149,11 +152,6 @@ class NeighbourEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
         self.repulsion = repulsion
         self.verbose = verbose
         self.space = space
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        # Pickles of format 1 are all of a flat space.
-        flat = {"space": "plane"} | ({"radius_": None} if "embedding_" in state else {})
-        super().__setstate__(flat | state)
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Embed the rows, and keep their points as `embedding_`. Returns self."""

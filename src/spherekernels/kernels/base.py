@@ -24,6 +24,7 @@ from spherekernels.kernels.pairwise import (
     pairwise,
 )
 from spherekernels.maps.sphere import to_sphere
+from spherekernels.migrations import Migrating
 
 # An error ε in H becomes c·ε in K. Past this concentration, close pairs need an exact H.
 _NARROW = 64
@@ -31,7 +32,7 @@ _SMALL_ANGLE = 1e-4
 _SMALL_CHANGE = 1e-5  # of a hyperparameter's logarithm, in a difference quotient
 
 
-class SphereKernel(Kernel):
+class SphereKernel(Migrating, Kernel):
     """The base of all kernels on the sphere: a function of the angle θ, with K = 1 at θ = 0.
 
     A subclass defines `profile` or `log_profile`, and stores its arguments under their own names.

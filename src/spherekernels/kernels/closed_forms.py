@@ -70,8 +70,6 @@ class VonMisesFisher(KernelWithWidth):
 
     positive_definite = True
 
-    kappa_bounds: Bounds = "fixed"  # a pickle of release 1 has none
-
     def __init__(self, kappa: float = 1.0, kappa_bounds: Bounds = "fixed") -> None:
         self.kappa = kappa
         self.kappa_bounds = kappa_bounds

@@ -33,8 +33,6 @@ class Heat(KernelWithWidth):
 
     positive_definite = True
 
-    t_bounds: Bounds = "fixed"  # a pickle of release 1 has none
-
     def __init__(self, t: float | None = None, t_bounds: Bounds = "fixed") -> None:
         self.t = t
         self.t_bounds = t_bounds

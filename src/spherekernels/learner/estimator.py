@@ -2,34 +2,38 @@
 
 import sys
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from spherekernels.base.arrays import Array, Matrix, places_of
-from spherekernels.base.errors import InputError, check_choice, check_positive
+from spherekernels.base.arrays import Array, Matrix, as_matrix, places_of
+from spherekernels.base.errors import InputError, check_choice, check_count, check_positive
+from spherekernels.kernels.registry import family_of
+from spherekernels.learner import model_file
 from spherekernels.learner.expansion import Expansion
 from spherekernels.learner.familiarity import Reference
-from spherekernels.learner.grid import WIDEST_STEP
+from spherekernels.learner.grid import WIDEST_STEP, ScaledKernel
 from spherekernels.learner.influence import column_influence
-from spherekernels.learner.model_file import ModelFile
+from spherekernels.maps.compositions import WITH_PSEUDOSHARE
 from spherekernels.maps.kinds import AUTO
 from spherekernels.maps.named import ALL_MAPS, SphereMap
 from spherekernels.maps.normalizer import checked_rows
 from spherekernels.maps.sphere import UnfitMapError
+from spherekernels.migrations import Migrating
 
 
-class SphereLearner(BaseEstimator, ABC):
+class SphereLearner(Migrating, BaseEstimator, ABC):
     """A map onto the sphere, and then margins that are weighted sums of kernels."""
 
-    _predicts_numbers: ClassVar[bool] = False
     _map: SphereMap
-    _svm: Expansion
-    _reference: Reference | None
+    _expansion: Expansion
+    _reference: Reference | None  # None in a model that was saved without it
     _recipe: str  # how a study read the rows; kept so that `load` and `save` lose nothing
 
     def familiarity(self, X: Any) -> Array:
@@ -52,23 +56,85 @@ class SphereLearner(BaseEstimator, ABC):
         mean, rows = self._known("influence").mean, self._mapped(X)
         sources = self._map.sources(self.n_features_in_)
         shares, toward = column_influence(
-            self._svm, self._conclusions, rows, mean, sources, self.n_jobs
+            self._expansion, self._conclusions, rows, mean, sources, self.n_jobs
         )
         columns = getattr(X, "columns", getattr(self, "feature_names_in_", None))
         return pd.DataFrame({"influence": shares, "toward": self._directions()[toward]}, columns)
 
     def save(self, path: str | Path) -> None:
         """Write the fitted model as plain arrays, for `load` and for the command line."""
-        content_of(self).write(Path(path))
+        check_is_fitted(self, "kernel_")
+        map, expansion, reference = self._map, self._expansion, self._reference
+        about = {
+            "params": model_file.plain_params(self.get_params(deep=False)),
+            "kernel": model_file.plain_kernel(expansion.kernel.kernel),
+            "n": expansion.kernel.n,
+            "typical": expansion.kernel.typical,
+            "converged": expansion.converged,
+            "map": map.arguments,
+            "pseudoshare": map.pseudoshare,
+            "best_params": self.best_params_,
+            "best_score": self.best_score_,
+            "recipe": self._recipe,
+        }
+        names = getattr(self, "feature_names_in_", None)
+        arrays = {
+            "columns": None if names is None else names.astype(str),
+            "idf": map.idf_weights,
+            "centre": map.centre,
+            "spread": map.spread,
+            "training_rows": reference and reference.rows,
+            "training_classes": reference and reference.classes,
+            "strangeness": reference and reference.strangeness,
+            **{
+                k: getattr(expansion, k) for k in ("vectors", "sizes", "coefficients", "intercepts")
+            },
+            **{f"cv_{key}": value for key, value in self.cv_results_.items() if key != "params"},
+        }
+        self._store_own(about, arrays)
+        model_file.write_model(Path(path), about, arrays)
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
         """Open a saved model. It predicts as the fitted one did; a classifier lacks only `svc_`."""
-        content = ModelFile.read(Path(path))
-        if (content.regression is not None) != cls._predicts_numbers:
-            other = "SphereSVC" if cls._predicts_numbers else "SphereRidge"
-            raise InputError(f"{path} holds a {other}. Open it with {other}.load.")
-        return estimator_from(content, cls)
+        model = open_learner(Path(path), [cls])
+        assert isinstance(model, cls)
+        return model
+
+    def _restore(self, about: dict[str, Any], arrays: dict[str, Any]) -> None:
+        """Take the fitted state from a file's content. Any error means that the file is damaged."""
+        kernel, vectors = about["kernel"], as_matrix(arrays["vectors"]).astype(np.float64)
+        scaled = ScaledKernel(
+            kernel["name"], model_file.kernel_from(kernel), about["n"], about["typical"]
+        )
+        sums = arrays.get("sizes"), arrays["coefficients"], arrays["intercepts"]
+        self._expansion = Expansion(scaled, vectors, *sums, about["converged"])
+        map = SphereMap(**about["map"])
+        self.n_features_in_ = width = map.given_columns(vectors.shape[1])
+        learnt = {"idf_weights": arrays["idf"].reshape(width)} if map.idf else {}
+        if map.map == "zscore":
+            learnt |= {name: arrays[name].reshape(width) for name in ("centre", "spread")}
+        if map.map in WITH_PSEUDOSHARE:
+            learnt["pseudoshare"] = float(about["pseudoshare"])
+        self._map, self._recipe, self._reference = replace(map, **learnt), about["recipe"], None
+        if (rows := arrays.get("training_rows")) is not None:
+            if as_matrix(rows).shape[1] != vectors.shape[1]:
+                raise ValueError("The training rows do not fit the vectors.")
+            strangeness = arrays["strangeness"].astype(float)
+            self._reference = Reference(rows, strangeness, arrays.get("training_classes"))
+        if "columns" in arrays:
+            self.feature_names_in_ = arrays["columns"].reshape(width).astype(object)
+        results = {key[3:]: value for key, value in arrays.items() if key.startswith("cv_")}
+        cells = pd.DataFrame({key[6:]: results[key] for key in results if key.startswith("param_")})
+        self.cv_results_ = {"params": cells.to_dict("records"), **results}
+        self.best_params_, self.best_score_ = about["best_params"], about["best_score"]
+        self.kernel_ = scaled.for_rows(vectors.shape[1])
+        self.n_landmarks_ = self._expansion.landmarks
+        self._restore_own(about, arrays)
+
+    @abstractmethod
+    def _answers(self, X: Matrix, level: float) -> dict[str, Array]:
+        """Return all that the model says of these rows, as the columns of `predict`'s table."""
 
     @abstractmethod
     def _conclusions(self, pairs: Array, halfway: Array) -> tuple[Array, Array]:
@@ -79,18 +145,18 @@ class SphereLearner(BaseEstimator, ABC):
         """Return the values that `toward` can take."""
 
     @abstractmethod
-    def _own_content(self) -> dict[str, Any]:
-        """Return the fields of `ModelFile` that only this kind of model fills."""
+    def _store_own(self, about: dict[str, Any], arrays: dict[str, Any]) -> None:
+        """Add to a file's content what only this kind of model has."""
 
     @abstractmethod
-    def _restore_own(self, content: ModelFile) -> None: ...
+    def _restore_own(self, about: dict[str, Any], arrays: dict[str, Any]) -> None: ...
 
     def _known(self, wanted: str) -> Reference:
         check_is_fitted(self, "kernel_")
         if self._reference is None:
             raise InputError(
-                f"This model is of format 1, from release 1, and has no {wanted}. It predicts as "
-                "before. For probabilities, familiarity and influence, fit it anew."
+                f"This model was saved without what it needs for {wanted}. It predicts as before. "
+                "For probabilities, familiarity and influence, fit it anew."
             )
         return self._reference
 
@@ -118,6 +184,18 @@ class SphereLearner(BaseEstimator, ABC):
             raise InputError(f"Give at least one of the {name}, and width_steps from −20 to 20.")
         return steps.tolist(), values
 
+    def _landmarks(self, is_large: bool) -> int | None:
+        """Return how many landmarks to fit through, or None for the exact fit."""
+        check_choice("approximate", self.approximate, (AUTO, True, False))
+        is_definite = family_of(self.kernel).positive_definite
+        if not (is_large and is_definite if self.approximate == AUTO else self.approximate):
+            return None
+        if not is_definite:
+            raise InputError(
+                f"Landmarks need a definite kernel, which {self.kernel} is not. Use heat."
+            )
+        return check_count("landmarks", self.landmarks, 2)
+
     def _report(self, message: str) -> None:
         if self.verbose:
             print(f"{type(self).__name__}: {message}", file=sys.stderr, flush=True)
@@ -129,32 +207,14 @@ class SphereLearner(BaseEstimator, ABC):
         return tags
 
 
-def content_of(model: SphereLearner) -> ModelFile:
-    """Return what a fitted estimator's file holds."""
-    check_is_fitted(model, "kernel_")
-    return ModelFile(
-        model.get_params(deep=False),
-        model._map,
-        model._svm,
-        model.best_params_,
-        model.best_score_,
-        model.cv_results_,
-        columns=getattr(model, "feature_names_in_", None),
-        recipe=model._recipe,
-        reference=model._reference,
-        **model._own_content(),
-    )
-
-
-def estimator_from(content: ModelFile, kind: Any) -> Any:
-    """Return the fitted estimator that a file's content stands for."""
-    model, svm = kind(**content.params), content.svm
-    model._map, model._svm, model._recipe = content.map, svm, content.recipe
-    model._reference, model.n_features_in_ = content.reference, content.features
-    model.kernel_, model.n_landmarks_ = svm.kernel.for_rows(svm.vectors.shape[1]), svm.landmarks
-    model.best_params_, model.best_score_ = content.best_params, content.best_score
-    model.cv_results_ = content.cv_results
-    if content.columns is not None:
-        model.feature_names_in_ = content.columns
-    model._restore_own(content)
+def open_learner(path: Path, kinds: Sequence[type[SphereLearner]]) -> Any:
+    """Return the fitted estimator in a file, which must be of one of these kinds."""
+    about, arrays = model_file.read_model(path)
+    held = "SphereSVC" if "classes" in arrays else "SphereRidge"
+    kind = next((kind for kind in kinds if held in [base.__name__ for base in kind.__mro__]), None)
+    if kind is None:
+        raise InputError(f"{path} holds a {held}. Open it with {held}.load.")
+    with model_file.damage_in(path):
+        model = kind(**model_file.params_from(about["params"]))
+        model._restore(about, arrays)
     return model

@@ -1,4 +1,4 @@
-"""A fitted SVM as plain arrays, which predicts any number of rows in blocks."""
+"""A fitted model as a weighted sum of kernels, in plain arrays, which predicts rows in blocks."""
 
 import math
 from collections.abc import Callable
@@ -21,10 +21,11 @@ _CELLS_PER_BLOCK = 1 << 24
 
 @dataclass(frozen=True)
 class Expansion:
-    """A decision for each pair of classes: a weighted sum of kernels, and an intercept.
+    """Margins, each a weighted sum of kernels and an intercept.
 
-    An exact SVM has libsvm's layout: support vectors by class, and `sizes` of each. An
-    approximate one has no `sizes`, landmarks for vectors, and a row of coefficients for each pair.
+    A ridge has one margin, and an SVM one for each pair of classes. An exact SVM has libsvm's
+    layout: support vectors by class, and `sizes` of each. Any other has no `sizes`, and a row of
+    coefficients for each margin.
     """
 
     kernel: ScaledKernel
@@ -74,15 +75,11 @@ class Expansion:
         widest = max(self.vectors.shape[0], 2 * len(self.intercepts))
         with serial_blas():
             return [
-                use(
-                    self.pair_margins(
-                        pairwise(rows[block], self.vectors, self.kernel, n_jobs=n_jobs)
-                    )
-                )
+                use(self.margins(pairwise(rows[block], self.vectors, self.kernel, n_jobs=n_jobs)))
                 for block in slices(rows.shape[0], max(256, _CELLS_PER_BLOCK // widest))
             ]
 
-    def pair_coefficients(self) -> Matrix:
+    def all_coefficients(self) -> Matrix:
         """Return each vector's coefficient in each pair, with shape (pairs, vectors)."""
         if self.sizes is None:
             return self.coefficients
@@ -94,7 +91,7 @@ class Expansion:
             (self.coefficients.ravel(), places), (len(self.intercepts), len(own))
         )
 
-    def pair_margins(self, K: Array) -> Array:
+    def margins(self, K: Array) -> Array:
         """Return a margin for each pair of classes, in favour of its first, from rows of K."""
         if self.sizes is None:
             return K @ self.coefficients.T + self.intercepts
@@ -102,9 +99,6 @@ class Expansion:
         sums = [K[:, part] @ self.coefficients[:, part].T for part in parts]
         pairs = [sums[a][:, b - 1] + sums[b][:, a] for a, b in combinations(range(len(parts)), 2)]
         return np.column_stack(pairs) + self.intercepts
-
-
-Machine = Expansion  # its name in pickles of release 1
 
 
 def vote(pairs: Array, classes: int) -> tuple[Array, Array]:

@@ -6,8 +6,10 @@ one grid of C suits every kernel, and a wide kernel's signal survives the solver
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from spherekernels.base.arrays import Array
 from spherekernels.base.errors import InputError
@@ -18,6 +20,7 @@ from spherekernels.kernels.matern import Matern
 from spherekernels.kernels.pairwise import Elementwise
 from spherekernels.kernels.registry import Family
 from spherekernels.kernels.widths import concentration_at
+from spherekernels.migrations import Migrating
 
 WIDTH_STEPS = (-6, -4, -2, -1, 0, 1, 2, 4, 6)
 WIDEST_STEP = 20
@@ -28,10 +31,9 @@ LANDMARKS = 3000
 _LEAST_DROP = 1e-8
 
 
-class ScaledKernel:
+class ScaledKernel(Migrating):
     """(K − 1)/s as a function of H. `typical` is the median of H."""
 
-    step: float | None = None  # a pickle of release 1 has none
     _drop: Elementwise | None = None  # 1 − K, from a kernel that knows it to all digits
 
     def __init__(
@@ -107,6 +109,25 @@ def width_grid(
         )
         for step in (sorted(set(steps)) if family.has_width else [0.0])
     ]
+
+
+def grid_cells(kernels: Sequence[ScaledKernel], name: str, values: Array) -> pd.DataFrame:
+    """Return one row for each width and each of the `values`, such as C, under that `name`."""
+    return pd.DataFrame(
+        {**kernel.describe(), name: value} for kernel in kernels for value in values
+    )
+
+
+def grid_results(cells: pd.DataFrame, scores: Array) -> dict[str, Any]:
+    """Return the cells and their scores under the keys that `GridSearchCV` uses."""
+    cells = cells.dropna(axis=1)
+    settings = {f"param_{name}": cells[name].to_numpy() for name in cells}
+    return {"params": cells.to_dict("records"), **settings, "mean_test_score": scores.ravel()}
+
+
+def best_cell(scores: Array) -> tuple[int, int]:
+    """Return the best row and column. A tie goes to the wider kernel, then to the smoother fit."""
+    return divmod(int(np.round(scores, 12).argmax()), scores.shape[1])
 
 
 def time_grid(

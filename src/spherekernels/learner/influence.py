@@ -26,7 +26,7 @@ _CELLS_PER_BLOCK = 1 << 22
 
 
 def column_influence(
-    svm: Expansion,
+    expansion: Expansion,
     conclude: Callable[[Array, Array], tuple[Array, Array]],
     rows: Matrix,
     mean: Array,
@@ -44,9 +44,9 @@ def column_influence(
         (np.ones(len(own)), (own, sources[own])), (len(mean), sources.max() + 1)
     )
     (along, size), lean, conviction = np.zeros((2, gather.shape[1])), np.zeros((len(mean), 1)), 0.0
-    coefficients, vectors = svm.pair_coefficients(), svm.vectors
+    coefficients, vectors = expansion.all_coefficients(), expansion.vectors
     from_mean = pairwise(mean[None], vectors, n_jobs=n_jobs)
-    widest = max(*vectors.shape, len(svm.intercepts))
+    widest = max(*vectors.shape, len(expansion.intercepts))
     with serial_blas():
         for block in slices(rows.shape[0], max(16, _CELLS_PER_BLOCK // widest)):
             Z = dense(rows[block])
@@ -54,9 +54,9 @@ def column_influence(
             halfway = (H + from_mean) / 2 - squared_norms(Z - mean)[:, None] / 8
             halfway = np.maximum(halfway, 0.0, out=halfway)
             by_margin, r = conclude(
-                *(svm.pair_margins(svm.kernel(at.copy())) for at in (H, halfway))
+                *(expansion.margins(expansion.kernel(at.copy())) for at in (H, halfway))
             )
-            weights = (by_margin @ coefficients) * svm.kernel.slope(halfway)
+            weights = (by_margin @ coefficients) * expansion.kernel.slope(halfway)
             # H = ½‖z − v‖², so its gradient is z − v.
             gradient = weights.sum(axis=1, keepdims=True) * (Z + mean) / 2 - weights @ vectors
             moves, squares = (gradient * (Z - mean)) @ gather, np.sum(r**2, axis=1)

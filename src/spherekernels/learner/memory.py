@@ -6,7 +6,7 @@ from pathlib import Path
 
 import psutil
 
-from spherekernels.base.errors import InputError, check_choice
+from spherekernels.base.errors import InputError
 
 _BASE = 500e6
 _ONE_LIBSVM_FIT_ABOVE = 10_000  # rows; each fit holds a float64 copy of its training matrix
@@ -18,9 +18,8 @@ _CGROUP_LIMITS = {  # by the controllers that version 2 and version 1 list
 }
 
 
-def is_approximate(wish: bool | str, rows: int) -> bool:
-    check_choice("approximate", wish, ("auto", True, False))
-    return rows > EXACT_UP_TO if wish == "auto" else bool(wish)
+def is_approximate(wish: bool | str, rows: int, exact_up_to: int = EXACT_UP_TO) -> bool:
+    return rows > exact_up_to if wish == "auto" else bool(wish)
 
 
 def feature_bytes(rows: int, landmarks: int, threads: int) -> float:
@@ -86,7 +85,7 @@ def require_memory(
     train_share: float = 0.8,
     cure: str = "set max_rows to {} or fewer",
 ) -> None:
-    """Refuse a search that cannot fit. `cure` has a gap for the number of rows that would."""
+    """Refuse a search that cannot fit. `cure` has a `{}` for the most rows that do."""
     job = all_definite, threads, train_share
     needed, available = search_bytes(rows, *job), available_bytes()
     if needed > available:

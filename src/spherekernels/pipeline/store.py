@@ -1,6 +1,7 @@
 """The arrays that jobs hand to each other, as npz files of plain arrays."""
 
 import json
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,8 @@ from spherekernels.base.files import load_arrays, save_arrays
 from spherekernels.maps.views import View
 from spherekernels.read.dataset import Dataset
 from spherekernels.validation.facts import Facts
+from spherekernels.validation.plan import Plan, Split
+from spherekernels.validation.plans import kind_of_plan
 
 
 def save_dataset(path: Path, data: Dataset) -> None:
@@ -26,6 +29,28 @@ def load_dataset(path: Path) -> Dataset:
     cells, roles = json.loads(arrays.pop("facts").tobytes())
     facts = Facts(pd.DataFrame(cells, arrays.pop("ids")), roles)
     return Dataset(y=arrays.pop("y", None), facts=facts, recipe=str(arrays.pop("recipe")), **arrays)
+
+
+def save_plan(path: Path, plan: Plan) -> None:
+    fields = {
+        f"{name} {number}": value
+        for number, split in enumerate(plan.splits)
+        for name, value in vars(split).items()
+    }
+    save_arrays(path, kind=plan.name, sentence=plan.sentence, **fields)
+
+
+def load_plan(path: Path) -> Plan:
+    arrays = {name: a if a.ndim else a.item() for name, a in load_arrays(path).items()}
+    kind, sentence, splits = (
+        arrays.pop("kind"),
+        arrays.pop("sentence"),
+        defaultdict[str, dict](dict),
+    )
+    for key, value in arrays.items():
+        name, number = key.split()
+        splits[number][name] = value
+    return kind_of_plan(kind)([Split(**fields) for fields in splits.values()], sentence)
 
 
 def count_rows(dataset: str | Path) -> int:

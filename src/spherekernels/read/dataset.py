@@ -7,11 +7,12 @@ from typing import Self
 import numpy as np
 
 from spherekernels.base.arrays import Array, Matrix, Places
+from spherekernels.migrations import Migrating
 from spherekernels.validation.facts import Facts
 
 
 @dataclass(frozen=True)
-class Dataset:
+class Dataset(Migrating):
     """Samples in rows. `y`, `ids` and `columns` are arrays of text; `y` is None without labels.
 
     Where a number is to be predicted, `y` is an array of floats. `facts` has the ids, and every

@@ -6,14 +6,18 @@ from typing import Any
 import pandas as pd
 
 from spherekernels.report.wording import counted, listed, percent, share, spelled, with_ends
-from spherekernels.study.assessment import beats_chance
+from spherekernels.study.scored import beats_chance
 from spherekernels.study.shortcuts import ONE_COLUMN, ROW_TOTAL
 from spherekernels.study.tables import Tables, only_dataset
 from spherekernels.validation.folds import looks_continuous
+from spherekernels.validation.targets import Classes, Numbers, Target, target_for
 
 _GIVES_AWAY = 0.97  # balanced accuracy from one column
 _UNEVEN = 3  # the largest fold over the smallest
-_SHORTCUT_SCORES = {False: ("balanced_accuracy", "a balanced accuracy"), True: ("r2", "an R²")}
+_SHORTCUT_WORDS: dict[type[Target], tuple[str, str]] = {
+    Classes: ("a balanced accuracy", "The classes differ in"),
+    Numbers: ("an R²", "The target follows"),
+}
 _FOR_RARE_CLASSES = (
     "To let small classes count, use --metric balanced_accuracy --class-weight balanced (in a "
     "config, svm.metric and svm.class_weight)."
@@ -35,26 +39,19 @@ def score_cautions(tables: Tables) -> Iterator[str]:
 
 def _chance(tables: Tables, result: Any) -> Iterator[str]:
     has_winner = any(beats_chance(row) for _, row in tables["headline"].iterrows())
-    if result.metric == "r2" and not beats_chance(result):
-        what = "Our model may have learnt nothing" if has_winner else "Nothing was learnt"
+    if pd.notna(result.score) and not beats_chance(result):
         yield (
-            f"{what}, as far as these rows can tell: R² is {with_ends(result, 'score')}, which is "
-            "not clearly better than chance. Always predicting the mean gets about 0%."
-        )
-    elif pd.notna(result.score) and not beats_chance(result):
-        yield (
-            f"Our model is no better than chance, as far as these rows can tell: "
-            f"{percent(result.score)}% {spelled(result.metric)} ({percent(result.score_low)} to "
-            f"{percent(result.score_high)}), where a guess that ignores the data gets "
-            f"{percent(result.chance)}%."
+            "Our model is no better than chance, as far as these rows can tell: its "
+            f"{spelled(result.metric)} is {with_ends(result, 'score')}, where a guess that ignores "
+            f"the data gets {percent(result.chance)}%.{' Nothing was learnt.' * (not has_winner)}"
         )
 
 
 def _leak(tables: Tables, result: Any) -> Iterator[str]:
     for row in tables["shortcuts"].itertuples():
         if row.check == ONE_COLUMN and row.significant and row.score >= _GIVES_AWAY:
-            what = "target" if result.metric == "r2" else "class"
-            score = _SHORTCUT_SCORES[result.metric == "r2"][1]
+            kind = target_for(result.metric)
+            what, score = kind.noun, _SHORTCUT_WORDS[kind][0]
             yield (
                 f"The column {row.column!r} gives the {what} away: it alone has {score} of "
                 f"{percent(row.score)}%. If it is no measurement that new rows will have, leave "
@@ -63,9 +60,9 @@ def _leak(tables: Tables, result: Any) -> Iterator[str]:
 
 
 def _depth(tables: Tables, result: Any) -> Iterator[str]:
-    column, score = _SHORTCUT_SCORES[result.metric == "r2"]
+    kind = target_for(result.metric)
+    column, (score, subject) = kind.even_metric, _SHORTCUT_WORDS[kind]
     best = pd.Series([*tables["svm"][column], result.get(column, result.score)]).max()
-    subject = "The target follows" if result.metric == "r2" else "The classes differ in"
     for row in tables["shortcuts"].itertuples():
         explains_much = row.score - row.chance >= (best - row.chance) / 2
         if row.check == ROW_TOTAL and row.significant and row.score > row.chance and explains_much:

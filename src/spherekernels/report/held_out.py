@@ -5,6 +5,7 @@ import pandas as pd
 
 from spherekernels.report.wording import method_name, spelled
 from spherekernels.study.tables import Tables
+from spherekernels.validation.targets import Classes, Numbers, target_for
 
 
 def held_out(tables: Tables) -> tuple[str, pd.DataFrame]:
@@ -22,10 +23,17 @@ def held_out(tables: Tables) -> tuple[str, pd.DataFrame]:
         rows = rows.reindex(columns=tables["model_predictions"].columns)
     if rows.empty:
         return "", pd.DataFrame()
-    if rows.observed.notna().any():
-        means = rows.groupby("id")[["estimate", "low", "high"]].mean()
-        return name, means.replace([-np.inf, np.inf], np.nan)  # too few rows for an interval
+    metric = [*tables["headline"].metric, *scores.metric][0]
+    return name, {Classes: _votes, Numbers: _means}[target_for(metric)](rows)
+
+
+def _means(rows: pd.DataFrame) -> pd.DataFrame:
+    means = rows.groupby("id")[["estimate", "low", "high"]].mean()
+    return means.replace([-np.inf, np.inf], np.nan)  # too few rows for an interval
+
+
+def _votes(rows: pd.DataFrame) -> pd.DataFrame:
     votes = rows.groupby(["id", "predicted"]).probability.agg(votes="size", probability="mean")
     votes = votes.sort_values(["votes", "probability"], ascending=False).reset_index()
     mistakes = (rows.label != rows.predicted).groupby(rows.id).agg(wrong="sum", repeats="size")
-    return name, votes.drop_duplicates("id").set_index("id").drop(columns="votes").join(mistakes)
+    return votes.drop_duplicates("id").set_index("id").drop(columns="votes").join(mistakes)

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from spherekernels.kernels.registry import KERNELS
+from spherekernels.validation.metrics import METRICS
 
 # A name that is not here is written as the tables have it.
 _SPELLINGS = {
@@ -22,12 +23,7 @@ _SPELLINGS = {
     "clr": "CLR",
     "none": "unmapped",
     "standardized": "standardised",
-    "balanced_accuracy": "balanced accuracy",
-    "macro_f1": "macro-F1",
-    "roc_auc": "ROC AUC",
-    "r2": "R²",
-    "rmse": "root mean squared error",
-    "mae": "mean absolute error",
+    **{metric.name: metric.words for metric in METRICS.values()},
     "ridge": "ridge regression",
     "mean": "the mean",
     "total": "the row's total alone",

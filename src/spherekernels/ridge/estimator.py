@@ -10,15 +10,15 @@ from sklearn.base import RegressorMixin
 from sklearn.utils import check_random_state
 
 from spherekernels.base.arrays import Array, Matrix, Places, places_of
-from spherekernels.base.errors import InputError, check_choice, check_count
+from spherekernels.base.errors import InputError
 from spherekernels.base.sampling import sample_rows
 from spherekernels.kernels.base import SphereKernel, check_dimension
 from spherekernels.kernels.registry import family_of
 from spherekernels.learner.estimator import SphereLearner
 from spherekernels.learner.familiarity import MOST_KEPT, Reference
+from spherekernels.learner.grid import grid_results
 from spherekernels.learner.memory import available_bytes
-from spherekernels.learner.model_file import ModelFile
-from spherekernels.maps.kinds import candidate_maps
+from spherekernels.learner.screening import Trial, screen_maps
 from spherekernels.maps.named import SphereMap
 from spherekernels.maps.normalizer import checked_rows
 from spherekernels.ridge.conformal import ErrorBands
@@ -31,9 +31,8 @@ from spherekernels.ridge.search import (
     copies_of,
     predictions_of,
 )
-from spherekernels.svm.selection import CLEAR
 from spherekernels.validation.arguments import checked_numbers
-from spherekernels.validation.folds import assign_number_folds
+from spherekernels.validation.targets import Numbers
 
 HIGHER, LOWER = "higher", "lower"
 _GROUP_FOLDS = 5
@@ -87,8 +86,6 @@ class SphereRidge(RegressorMixin, SphereLearner):
     [11.0, 10.0]
     """
 
-    _predicts_numbers = True
-
     def __init__(
         self,
         kernel: str | SphereKernel | type[SphereKernel] = "heat",
@@ -130,26 +127,23 @@ class SphereRidge(RegressorMixin, SphereLearner):
         units, folds = np.arange(len(y)), None
         if groups is not None:
             units = pd.factorize(np.asarray(groups))[0]
-            folds = assign_number_folds(
-                len(y), min(_GROUP_FOLDS, max(2, units.max() + 1)), 1, seed, units
+            folds = Numbers(y).draw_folds(
+                np.clip(units.max() + 1, 2, _GROUP_FOLDS), 1, seed, units
             )[0]
         running = {"seed": seed, "n_jobs": self.n_jobs, "progress": self._report}
         search = RidgeSearch(family_of(self.kernel), *grid, **running)
-        self._map = (given or self._screen_maps(search, X, places, y, folds)).fit(X, places)
+        self._map = (
+            given.fit(X, places) if given else self._screen_maps(search, X, places, y, folds)
+        )
         rows, n = self._map.apply(X, places), check_dimension(self._map.dimension(X.shape[1]))
         found = replace(search, landmarks=self._landmarks_for(len(y))).fit(rows, n, y, folds)
         kept = sample_rows(len(y), MOST_KEPT, seed)
         units = copies_of(rows, y) if groups is None else units
         self._reference = Reference.of(rows[kept], None, units[kept], seed, self.n_jobs)
         self._bands = ErrorBands.of(rows[kept], found.errors[kept], units[kept], seed, self.n_jobs)
-        self._svm, self._mean, self._recipe = found.margin, found.mean, ""
-        cells = found.cells().dropna(axis=1)
-        self.cv_results_ = {
-            "params": cells.to_dict("records"),
-            **{f"param_{name}": cells[name].to_numpy() for name in cells},
-            "mean_test_score": found.scores.ravel(),
-        }
-        self.best_params_ = {name: found.params[name] for name in cells}
+        self._expansion, self._mean, self._recipe = found.margin, found.mean, ""
+        self.cv_results_ = grid_results(found.cells(), found.scores)
+        self.best_params_ = {name: found.params[name] for name in self.cv_results_["params"][0]}
         self.best_params_ |= {} if given else {"map": self._map.name}
         self.best_score_ = float(1 - np.mean(found.errors**2) / y.var())
         self.kernel_ = found.margin.kernel.for_rows(rows.shape[1])
@@ -159,7 +153,7 @@ class SphereRidge(RegressorMixin, SphereLearner):
     def predict(self, X: Any) -> Array:
         """Return each row's predicted number."""
         rows = self._mapped(X)
-        return predictions_of(self._svm, self._mean, rows, self.n_jobs)
+        return predictions_of(self._expansion, self._mean, rows, self.n_jobs)
 
     def predict_interval(self, X: Any, level: float = 0.9) -> Array:
         """Return a lower and an upper end for each row's value, with shape (rows, 2).
@@ -187,44 +181,37 @@ class SphereRidge(RegressorMixin, SphereLearner):
         self, search: RidgeSearch, X: Matrix, places: Places, y: Array, folds: Array | None
     ) -> SphereMap:
         """Return the usual map for this kind of data, or one whose error is clearly smaller."""
-        if len(maps := candidate_maps(X)) == 1:
-            return maps[0]
         sample = sample_rows(len(y), _SCREENED_ROWS, search.seed, folds, per_class=2)
         steps = sorted(set(search.steps))
-        small, squares = replace(search, steps=steps[min(2, len(steps) - 1) :: 3]), []
-        for map in maps:
+        small = replace(search, steps=steps[min(2, len(steps) - 1) :: 3])
+
+        def attempt(map: SphereMap) -> Trial:
             self._report(f"trying the {map.name} map")
-            rows = map.fit(X, places).apply(X[sample], places.of(sample))
+            rows = map.apply(X[sample], places.of(sample))
             own = map.dimension(X.shape[1]), y[sample], None if folds is None else folds[sample]
-            squares.append(small.fit(rows, *own).errors ** 2)
-        gains = squares[0] - np.array(squares)
-        is_clear = gains.mean(axis=1) > CLEAR * gains.std(axis=1) / np.sqrt(len(sample))
-        return maps[np.argmax(gains.mean(axis=1) * is_clear)]
+            return Trial(small.fit(rows, *own).errors ** 2, np.full(len(sample), 1 / len(sample)))
+
+        return screen_maps(X, lambda map: map.fit(X, places), attempt)[0]
 
     def _landmarks_for(self, rows: int) -> int | None:
-        check_choice("approximate", self.approximate, ("auto", True, False))
-        definite = family_of(self.kernel).positive_definite
-        if self.approximate == "auto" and rows > EXACT_ROWS and definite:
-            return check_count("landmarks", self.landmarks, 2)
-        if self.approximate != "auto" and self.approximate:
-            if not definite:
-                raise InputError(f"Landmarks need a definite kernel, which {self.kernel} is not.")
-            return check_count("landmarks", self.landmarks, 2)
-        if (needed := _BYTES_PER_PAIR * rows**2) > available_bytes():
+        landmarks, needed = self._landmarks(rows > EXACT_ROWS), _BYTES_PER_PAIR * rows**2
+        if landmarks is None and needed > available_bytes():
             raise InputError(
                 f"An exact fit of {rows:,} rows needs about {needed / 2**30:.0f} GiB, more than "
                 "there is. Use approximate=True with a definite kernel, such as heat."
             )
-        return None
+        return landmarks
 
-    def _own_content(self) -> dict[str, Any]:
-        arrays = {"mean": np.array(self._mean), **vars(self._bands)}
-        return {"regression": arrays | {"is_exact": np.array(self.n_landmarks_ is None)}}
+    def _answers(self, X: Matrix, level: float) -> dict[str, Array]:
+        low, high = self.predict_interval(X, level).T
+        return {"predicted": self.predict(X), "low": low, "high": high}
 
-    def _restore_own(self, content: ModelFile) -> None:
-        stored = content.regression or {}
-        self._mean, self._bands = (
-            float(stored["mean"]),
-            ErrorBands(stored["sizes"], stored["ratios"]),
-        )
-        self.n_landmarks_ = None if stored["is_exact"] else self.n_landmarks_
+    def _store_own(self, about: dict[str, Any], arrays: dict[str, Any]) -> None:
+        own = {"mean": self._mean, "is_exact": self.n_landmarks_ is None, **vars(self._bands)}
+        arrays |= {f"ridge_{name}": value for name, value in own.items()}
+
+    def _restore_own(self, about: dict[str, Any], arrays: dict[str, Any]) -> None:
+        self._expansion.check(2)
+        self._mean = float(arrays["ridge_mean"])
+        self._bands = ErrorBands(arrays["ridge_sizes"], arrays["ridge_ratios"])
+        self.n_landmarks_ = None if arrays["ridge_is_exact"] else self.n_landmarks_

@@ -14,10 +14,9 @@ from spherekernels.kernels.pairwise import map_matrix, pairwise
 from spherekernels.kernels.registry import Family
 from spherekernels.kernels.widths import typical_distance
 from spherekernels.learner.expansion import Expansion
-from spherekernels.learner.grid import WIDTH_STEPS, ScaledKernel, width_grid
+from spherekernels.learner.grid import WIDTH_STEPS, ScaledKernel, best_cell, grid_cells, width_grid
 from spherekernels.maps.duplicates import first_copies
 from spherekernels.ridge.solver import RidgePath, solve_exactly, solve_on_landmarks
-from spherekernels.svm.search import best_cell
 
 RIDGE_STEPS = (*WIDTH_STEPS, 8, 10)  # a field on the globe varies over short distances
 PENALTIES = tuple(float(f"{m}e{k}") for k in range(-6, 4) for m in (1, 3))[:-1]
@@ -50,9 +49,7 @@ class RidgeFit:
 
     def cells(self) -> pd.DataFrame:
         """Return one row per width and penalty."""
-        return pd.DataFrame(
-            {**k.describe(), "penalty": a} for k in self.kernels for a in self.penalties
-        )
+        return grid_cells(self.kernels, "penalty", self.penalties)
 
 
 @dataclass(frozen=True)

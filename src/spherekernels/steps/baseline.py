@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from spherekernels.pipeline.store import load_dataset
-from spherekernels.steps.svm import TABLES, unmapped_task, write_outcomes
+from spherekernels.steps.svm import TABLES, task_for, write_outcomes
 from spherekernels.study.registry import BASELINES
 from spherekernels.study.stages import SvmSettings
 from spherekernels.study.tables import write_tables
@@ -25,5 +25,5 @@ def run(
         print("Nothing to do: the data set has no labels.")
         write_tables(TABLES, tables, [])
         return
-    task = unmapped_task(loaded, loaded.y, folds, dataset, svm, class_weight, seed)
-    write_outcomes(tables, task, [BASELINES[baseline]], loaded.ids)
+    task = task_for(loaded, folds, dataset, svm, class_weight, seed)
+    write_outcomes(tables, task, [BASELINES[baseline]])

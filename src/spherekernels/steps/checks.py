@@ -2,14 +2,12 @@
 
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
-from spherekernels.base.files import load_arrays
-from spherekernels.pipeline.store import load_dataset
-from spherekernels.study.shortcuts import number_shortcuts, shortcuts
+from spherekernels.pipeline.store import load_dataset, load_plan
+from spherekernels.study.shortcuts import SHORTCUTS
 from spherekernels.study.tables import Table, write_tables
-from spherekernels.validation.targets import Classes
+from spherekernels.validation.targets import target_of
 
 TABLES = (
     Table("classes", "dataset label rows"),
@@ -19,11 +17,9 @@ TABLES = (
 
 def run(data: Path, folds: Path, tables: list[Path], dataset: str) -> None:
     loaded, found = load_dataset(data), {}
-    if loaded.y is not None and loaded.classes is None:
-        found["shortcuts"] = pd.DataFrame(number_shortcuts(loaded.X, loaded.y, loaded.columns))
-    if loaded.classes is not None:
-        target, assignment = Classes(loaded.classes), load_arrays(folds)["assignment"]
-        rows = shortcuts(loaded.X, target.y, loaded.columns, assignment, loaded.groups)
-        found["classes"] = pd.DataFrame({"label": target.names, "rows": np.bincount(target.y)})
-        found["shortcuts"] = pd.DataFrame(rows)
+    if loaded.y is not None:
+        target = target_of(loaded.y)
+        given = loaded.X, loaded.columns, target, loaded.facts, load_plan(folds)
+        found["shortcuts"] = pd.DataFrame(SHORTCUTS[type(target)](*given))
+        found["classes"] = pd.DataFrame({"label": target.names, "rows": target.sizes})
     write_tables(TABLES, tables, [{k: rows.assign(dataset=dataset) for k, rows in found.items()}])

@@ -13,6 +13,7 @@ from scipy import sparse
 
 from spherekernels.base.arrays import as_matrix, row_ranges
 from spherekernels.base.errors import InputError
+from spherekernels.base.files import guard
 from spherekernels.base.sampling import sample_rows, seed_for
 from spherekernels.base.threads import serial_blas
 from spherekernels.maps.sphere import require_directions, to_sphere
@@ -24,7 +25,7 @@ from spherekernels.read.loaders import LOADERS
 from spherekernels.read.options import ReadOptions
 from spherekernels.read.reader import read_dataset
 from spherekernels.study.sources import Source
-from spherekernels.study.tables import Table, guard
+from spherekernels.study.tables import Table
 
 _ROWS_KEPT_PER_CLASS = 10
 

@@ -1,19 +1,33 @@
-"""Draw the folds that every method meets, and refuse at once classes that cannot fill them."""
+"""Draw the plan that every method meets, and refuse at once classes that cannot fill it."""
 
 from pathlib import Path
 
 from spherekernels.base.files import save_arrays
-from spherekernels.pipeline.store import load_dataset
-from spherekernels.study.methods import draw_folds
+from spherekernels.pipeline.store import load_dataset, save_plan
+from spherekernels.study.methods import draw_plan
 from spherekernels.study.stages import SvmSettings
+from spherekernels.study.tables import Table
 from spherekernels.validation.targets import target_of
 
+PLANS = Table("plans", "dataset plan splits metric sentence interval test")
+TABLES = (PLANS,)
 
-def run(data: Path, folds: Path, rows_of: str, svm: SvmSettings, seed: int) -> None:
+
+def run(
+    data: Path, folds: Path, summary: Path, dataset: str, rows_of: str, svm: SvmSettings, seed: int
+) -> None:
     """`rows_of` names the data set whose rows these are, so that both meet the same folds."""
     loaded = load_dataset(data)
     if loaded.y is None:
         save_arrays(folds)
-    else:
-        drawn = draw_folds(target_of(loaded.y), svm, seed, rows_of, loaded.groups, loaded.is_test)
-        save_arrays(folds, assignment=drawn)
+        PLANS.write(summary, [])
+        return
+    target = target_of(loaded.y)
+    plan, metric = (
+        draw_plan(target, loaded.facts, svm, seed, rows_of),
+        target.main_metric(svm.metric),
+    )
+    save_plan(folds, plan)
+    interval, test = plan.rule.in_words(metric, loaded.groups is not None)
+    row = {"dataset": dataset, "plan": plan.name, "splits": len(plan.splits), "metric": metric}
+    PLANS.write(summary, [row | {"sentence": plan.sentence, "interval": interval, "test": test}])

@@ -5,15 +5,15 @@ from pathlib import Path
 from typing import Any
 
 from spherekernels.base.errors import InputError
-from spherekernels.base.sampling import seed_for
 from spherekernels.maps.kinds import AUTO
 from spherekernels.pipeline.store import load_dataset
-from spherekernels.steps.svm import FOLDS
-from spherekernels.study.procedure import estimator_for, model_kernels
+from spherekernels.steps.svm import FOLDS, task_for
+from spherekernels.study.methods import Task
+from spherekernels.study.procedure import model_kernels
+from spherekernels.study.registry import PROCEDURES
 from spherekernels.study.saved_model import SavedModel
 from spherekernels.study.stages import SvmSettings
 from spherekernels.study.tables import Table, read_tables
-from spherekernels.validation.targets import target_of
 
 MODEL = Table(
     "model",
@@ -25,6 +25,7 @@ TABLES = (MODEL,)
 
 def run(
     data: Path,
+    folds: Path,
     model: Path,
     summary: Path,
     dataset: str,
@@ -38,27 +39,24 @@ def run(
     loaded = load_dataset(data)
     if loaded.y is None:
         raise InputError("A model needs labels or a target. Set model: false.")
-    target = target_of(loaded.y)
-    map, kernel = (
-        (AUTO, auto_kernel) if auto_kernel else _best_of(scores, target.main_metric(svm.metric))
-    )
-    options = {"landmarks": svm.model_landmarks, "random_state": seed_for(seed, "model", dataset)}
-    fitted = estimator_for(target, kernel, map, svm, class_weight, verbose=True, **options)
-    fitted.fit(loaded.X, loaded.y, loaded.groups)
+    task = task_for(loaded, folds, dataset, svm, class_weight, seed)
+    map, kernel = (AUTO, auto_kernel) if auto_kernel else _best_of(scores, task)
+    options = {"landmarks": svm.model_landmarks, "verbose": True}
+    fitted = PROCEDURES[type(task.target)].estimator(task, kernel, map, **options)
+    fitted.fit(loaded.X, loaded.y, groups=task.groups)
     saved = SavedModel(fitted, loaded.columns, loaded.recipe)
     saved.save(model)
-    final = saved.content.svm
+    final = saved.expansion
     row: dict[str, Any] = {"dataset": dataset, "map": map, "kernel": kernel}
     row |= {"rows": len(loaded.ids), "support_vectors": final.vectors.shape[0]}
     row |= {"landmarks": fitted.n_landmarks_, "converged": final.converged}
     MODEL.write(summary, [row | fitted.best_params_])
 
 
-def _best_of(scores: Sequence[Path], metric: str) -> tuple[str, str]:
+def _best_of(scores: Sequence[Path], task: Task) -> tuple[str, str]:
     folds, definite = read_tables([FOLDS], scores)["svm_folds"], model_kernels()
-    # A small fold's R² is erratic, where its squared error adds up.
-    by_row = -(folds.rmse**2) / (folds.rmse**2).mean() if metric == "r2" else folds[metric]
-    if folds.fold.max() == 0:  # a fixed split, whose test rows must take no part in the choice
+    by_row = PROCEDURES[type(task.target)].row_scores(folds, task.settings.metric)
+    if len(task.plan.splits) == 1:  # its test rows must take no part in the choice
         by_row = folds.inner_score
     folds = folds.assign(hits=by_row * folds.test_rows)[folds.kernel.isin(definite)]
     if folds.empty:

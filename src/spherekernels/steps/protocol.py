@@ -5,14 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from spherekernels.base.files import load_arrays
 from spherekernels.base.threads import thread_count
 from spherekernels.kernels.pairwise import pairwise
 from spherekernels.kernels.registry import family_of
 from spherekernels.kernels.widths import typical_distance
 from spherekernels.learner.grid import time_grid
 from spherekernels.learner.memory import require_memory
-from spherekernels.pipeline.store import load_dataset, load_view
+from spherekernels.pipeline.store import load_dataset, load_plan, load_view
 from spherekernels.study.shared_grid import KERNELS, protocol_folds
 from spherekernels.study.tables import Table, stack
 from spherekernels.svm.search import Search, weights_by_class
@@ -49,6 +48,6 @@ def run(
             search = Search(
                 H, y, grid, np.unique(costs).astype(float), metric, weights, progress=print
             )
-            rows = protocol_folds(search, load_arrays(folds)["assignment"], loaded.groups)
+            rows = protocol_folds(search, load_plan(folds), loaded.groups)
             parts.append(rows.assign(dataset=dataset, map=view.map, kernel=name))
     PROTOCOL_FOLDS.write(table, stack(parts))

@@ -1,17 +1,16 @@
 """Cross-validate every kernel on one view of a data set."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from spherekernels.base.arrays import Array
-from spherekernels.base.files import load_arrays
 from spherekernels.kernels.registry import KERNELS
 from spherekernels.maps.views import View
-from spherekernels.pipeline.store import load_dataset, load_view
+from spherekernels.pipeline.store import load_dataset, load_plan, load_view
 from spherekernels.read.dataset import Dataset
-from spherekernels.study.kernel_ridge import kernel_method
 from spherekernels.study.methods import Method, Task, tabulate
+from spherekernels.study.registry import kernel_method
 from spherekernels.study.stages import SvmSettings
 from spherekernels.study.tables import Table, write_tables
 from spherekernels.validation.targets import target_of
@@ -55,35 +54,28 @@ def run(
         print("Nothing to do: the data set has no labels, or this map cannot take it.")
         write_tables(TABLES, tables, [])
         return
-    assignment, target = load_arrays(folds)["assignment"], target_of(loaded.y)
-    settings = svm, loaded.groups, class_weight, seed, dataset, checked_rows
-    task = Task(mapped, target, assignment, *settings, progress=print)
-    methods = [kernel_method(mapped.map, KERNELS[name], target) for name in kernels]
+    task = task_for(loaded, folds, dataset, svm, class_weight, seed)
+    task = replace(task, view=mapped, checked_rows=checked_rows)
+    methods = [kernel_method(mapped.map, KERNELS[name], task.target) for name in kernels]
     for method in methods:
         method.require_memory(task)
-    write_outcomes(tables, task, methods, loaded.ids)
+    write_outcomes(tables, task, methods)
 
 
-def unmapped_task(
-    data: Dataset,
-    y: Array,
-    folds: Path,
-    dataset: str,
-    svm: SvmSettings,
-    class_weight: Any,
-    seed: int,
+def task_for(
+    data: Dataset, folds: Path, dataset: str, svm: SvmSettings, class_weight: Any, seed: int
 ) -> Task:
     """Return the task of a method that takes the rows as they were read."""
-    view, assignment = View("none", data.X, data.X.shape[1]), load_arrays(folds)["assignment"]
-    settings = svm, data.groups, class_weight, seed, dataset
-    return Task(view, target_of(y), assignment, *settings, progress=print)
+    assert data.y is not None
+    view, settings = View("none", data.X, data.X.shape[1]), (svm, class_weight, seed, dataset)
+    return Task(view, target_of(data.y), data.facts, load_plan(folds), *settings, progress=print)
 
 
-def write_outcomes(tables: list[Path], task: Task, methods: Sequence[Method], ids: Array) -> None:
+def write_outcomes(tables: list[Path], task: Task, methods: Sequence[Method]) -> None:
     parts = []
     for method in methods:
         if method.takes(task.target) and (outcome := method.cross_validate(task)):
             names = {"dataset": task.dataset, "map": method.map, "kernel": method.name}
-            found = tabulate(task, outcome, ids)
+            found = tabulate(task, outcome)
             parts.append({table: rows.assign(**names) for table, rows in found.items()})
     write_tables(TABLES, tables, parts)

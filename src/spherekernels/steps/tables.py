@@ -11,6 +11,7 @@ from spherekernels.steps import (
     dataset,
     definiteness,
     embedding,
+    folds,
     headline,
     model,
     normalize,
@@ -20,9 +21,9 @@ from spherekernels.steps import (
 )
 from spherekernels.study import assessment
 from spherekernels.study.contrasts import contrast_table, planned
-from spherekernels.study.procedure import MODEL, Procedure
-from spherekernels.study.registry import BASELINES, method_named
-from spherekernels.study.scores import Scored, confusion, summary
+from spherekernels.study.procedure import MODEL
+from spherekernels.study.registry import BASELINES, PROCEDURES, method_named
+from spherekernels.study.scored import Scored, confusion, summary
 from spherekernels.study.shared_grid import compare_protocols
 from spherekernels.study.tables import (
     SETTING,
@@ -33,6 +34,9 @@ from spherekernels.study.tables import (
     stack,
     write_tables,
 )
+from spherekernels.validation.plans import kind_of_plan
+from spherekernels.validation.rules import Rule
+from spherekernels.validation.targets import target_for
 
 TABLES = (
     Table(
@@ -61,7 +65,18 @@ TABLES = (
     Table("embedding_contrasts", "dataset measure tsne sne difference low high"),
 )
 _SCORE = ["metric", "score", "score_low", "score_high"]
-_STEPS = (dataset, normalize, checks, definiteness, svm, protocol, headline, model, embedding)
+_STEPS = (
+    dataset,
+    normalize,
+    folds,
+    checks,
+    definiteness,
+    svm,
+    protocol,
+    headline,
+    model,
+    embedding,
+)
 DATA_TABLES = [*(table for step in _STEPS for table in step.TABLES), *TABLES]
 ALL_TABLES = {table.name: table for table in (*DATA_TABLES, *theory.TABLES)}
 
@@ -71,12 +86,12 @@ def read_study(paths: Iterable[Path]) -> Tables:
     return read_tables(ALL_TABLES.values(), paths)
 
 
-def run(parts: list[Path], tables: list[Path], metric: str) -> None:
+def run(parts: list[Path], tables: list[Path]) -> None:
     found = read_study(parts)
     derived = [
         {
             table: rows.assign(dataset=name)
-            for table, rows in _derive(only_dataset(found, name), metric).items()
+            for table, rows in _derive(only_dataset(found, name)).items()
         }
         for name in found["datasets"].dataset
     ]
@@ -86,31 +101,32 @@ def run(parts: list[Path], tables: list[Path], metric: str) -> None:
     write_tables(DATA_TABLES, tables, [found, *derived])
 
 
-def _derive(own: Tables, metric: str) -> dict[str, pd.DataFrame]:
+def _derive(own: Tables) -> Tables:
     """Return the tables that follow from those of one data set."""
-    by_fold, predictions, runs = own["svm_folds"], own["svm_predictions"], own["embedding"]
-    derived, results = {}, []
-    if predictions.observed.notna().any() or own["model_predictions"].observed.notna().any():
-        metric = "r2"
-    if len(by_fold):
-        by_method = predictions.groupby(["map", "kernel"])
-        results = [
-            Scored(
-                method_named(map, name),
-                part,
-                by_method.get_group((map, name)),
-            )
-            for (map, name), part in by_fold.groupby(["map", "kernel"], sort=False)
-        ]
+    derived, runs = {}, own["embedding"]
+    for plan in own["plans"].itertuples():
+        derived = _scores(own, plan.metric, kind_of_plan(plan.plan).rule)
+    if len(runs):
+        derived["embedding_contrasts"] = compare_tails(runs.merge(runs[SETTING].head(1)))
+    return derived
+
+
+def _scores(own: Tables, metric: str, rule: Rule) -> Tables:
+    by_fold, predictions = own["svm_folds"], own["svm_predictions"]
+    by_method, derived = predictions.groupby(["map", "kernel"]), {}
+    results = [
+        Scored(method_named(*name), part, by_method.get_group(name), rule)
+        for name, part in by_fold.groupby(["map", "kernel"], sort=False)
+    ]
+    if results:
         derived["svm"] = pd.DataFrame(summary(result, metric) for result in results)
         derived["contrasts"] = contrast_table(planned(results), metric)
-        derived["confusion"] = confusion(predictions[predictions.observed.isna()])
+        derived["confusion"] = confusion(predictions)
     if len(own["model_folds"]):
         rivals = {one.method.name: one for one in results if one.method.name in BASELINES}
-        ours = Scored(Procedure(), own["model_folds"], own["model_predictions"])
+        method = PROCEDURES[target_for(metric)]()
+        ours = Scored(method, own["model_folds"], own["model_predictions"], rule)
         derived["headline"] = assessment.headline({MODEL: ours, **rivals}, metric)
     if len(own["protocol_folds"]):
         derived["protocols"] = compare_protocols(own["protocol_folds"], by_fold, metric)
-    if len(runs):
-        derived["embedding_contrasts"] = compare_tails(runs.merge(runs[SETTING].head(1)))
     return derived

@@ -1,11 +1,10 @@
 """What a reviewer asks of a model, from its predictions for rows that it never saw.
 
-`predictions` is a table as in scores.py. `probabilities` has a row for each of its rows, and a
-column for each class.
+`predictions` is a table as in validation/scores.py. `probabilities` has a row for each of its
+rows, and a column for each class.
 """
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,8 +15,11 @@ from spherekernels.base.sampling import sample_rows
 from spherekernels.read.recipe import points_on_globe
 from spherekernels.ridge.estimator import SphereRidge
 from spherekernels.study.contrasts import Contrast, contrast_table
-from spherekernels.study.scores import Scored, chance_of, pooled_score, score_interval
-from spherekernels.validation.intervals import Interval, wilson_interval
+from spherekernels.study.scored import Scored, ends, main_score
+from spherekernels.validation.intervals import wilson_interval
+from spherekernels.validation.rules import Rule
+from spherekernels.validation.scores import pooled_score
+from spherekernels.validation.targets import target_for
 
 ROC, PRECISION_RECALL, CALIBRATION = "roc", "precision-recall", "calibration"
 OBSERVED, COVERAGE = "observed", "coverage"
@@ -27,30 +29,17 @@ _MOST_BINS, _ROWS_PER_BIN = 10, 20
 _TOP = 20  # columns, or a quarter of them if that is fewer
 
 
-def main_score(predictions: pd.DataFrame, metric: str) -> dict[str, Any]:
-    """Return the score with its interval, and what a guess gets."""
-    chance = chance_of(predictions, metric)
-    return {
-        "metric": metric,
-        **_ends("score", score_interval(predictions, metric)),
-        "chance": chance,
-    }
-
-
-def beats_chance(score: Any) -> bool:
-    """Whether a row with the keys of `main_score` is clearly better than guessing."""
-    return bool(score["score_low"] > score["chance"])
-
-
 def headline(results: dict[str, Scored], metric: str) -> pd.DataFrame:
     """Return each method's score. The later ones also get the first's lead over them."""
     first, *others = results.values()
-    others_of = ("rmse", "mae") if metric == "r2" else ("accuracy", "balanced_accuracy")
     table = pd.DataFrame(
         {
             "method": name,
-            **main_score(result.predictions, metric),
-            **{key: pooled_score(result.predictions, key) for key in others_of},
+            **main_score(result.predictions, metric, result.rule),
+            **{
+                key: pooled_score(result.predictions, key)
+                for key in target_for(metric).side_metrics
+            },
         }
         for name, result in results.items()
     )
@@ -61,7 +50,9 @@ def headline(results: dict[str, Scored], metric: str) -> pd.DataFrame:
     )
 
 
-def class_rates(predictions: pd.DataFrame, probabilities: pd.DataFrame | None) -> pd.DataFrame:
+def class_rates(
+    predictions: pd.DataFrame, probabilities: pd.DataFrame | None, rule: Rule
+) -> pd.DataFrame:
     """Return, for each class against the rest, its rates and areas with their 95% intervals."""
     repeats, rows = predictions["repeat"].nunique(), []
     for name in sorted(set(predictions.label)):
@@ -71,10 +62,11 @@ def class_rates(predictions: pd.DataFrame, probabilities: pd.DataFrame | None) -
         row["precision"] = is_own[is_called].mean()
         for rate, part in {"sensitivity": is_own, "specificity": ~is_own}.items():
             if part.any():
-                row |= _ends(rate, score_interval(versus[part], "accuracy"))
+                row |= ends(rate, rule.score(versus[part], "accuracy"))
         if probabilities is not None and name in probabilities and not is_own.all():
-            ranked = versus.assign(margin=probabilities[name].to_numpy())
-            row |= _ends("auc", score_interval(ranked, "roc_auc", across_folds=True))
+            # Probabilities have one scale, so they are ranked across the folds.
+            ranked = versus.assign(margin=probabilities[name].to_numpy(), fold=0)
+            row |= ends("auc", rule.score(ranked, "roc_auc"))
             row["average_precision"] = average_precision_score(is_own, probabilities[name])
         rows.append(row)
     return pd.DataFrame(rows)
@@ -101,7 +93,7 @@ def number_curves(predictions: pd.DataFrame, half_widths: pd.DataFrame) -> pd.Da
     dots = first.iloc[sample_rows(len(first), _MOST_DOTS, 0)]
     inside = half_widths.ge((predictions.observed - predictions.estimate).abs(), axis=0).mean()
     levels = [
-        {"curve": COVERAGE, "x": level, **_ends("y", wilson_interval(share, len(first), np.inf))}
+        {"curve": COVERAGE, "x": level, **ends("y", wilson_interval(share, len(first), np.inf))}
         for level, share in inside.items()
     ]
     observed = pd.DataFrame({"curve": OBSERVED, "x": dots.observed, "y": dots.estimate})
@@ -112,8 +104,8 @@ def globe_field(model: SphereRidge, level: float) -> pd.DataFrame:
     """Return what a model of points on S² says on a grid of the whole globe."""
     north, east = (axis.ravel() for axis in np.mgrid[-89:90:2, -179:180:2])
     points = points_on_globe(north, east)
-    ends = model.predict_interval(points, level)
-    values = {"estimate": model.predict(points), "half_width": np.ptp(ends, axis=1) / 2}
+    widths = np.ptp(model.predict_interval(points, level), axis=1)
+    values = {"estimate": model.predict(points), "half_width": widths / 2}
     grid = {"latitude": north, "longitude": east}
     return pd.DataFrame(grid | values | {"familiarity": model.familiarity(points)})
 
@@ -153,8 +145,4 @@ def _calibration(predictions: pd.DataFrame, probabilities: pd.DataFrame) -> Iter
     for rows in np.array_split(np.argsort(stated, kind="stable"), bins):
         found = wilson_interval(came_true[rows].mean(), len(rows) / repeats, np.inf)
         label = probabilities.columns[0] if is_pair else ""
-        yield {"curve": CALIBRATION, "label": label, "x": stated[rows].mean(), **_ends("y", found)}
-
-
-def _ends(name: str, interval: Interval) -> dict[str, float]:
-    return {name: interval.estimate, f"{name}_low": interval.low, f"{name}_high": interval.high}
+        yield {"curve": CALIBRATION, "label": label, "x": stated[rows].mean(), **ends("y", found)}

@@ -1,7 +1,7 @@
 """Any scikit-learn estimator as a method, and the baselines that have names."""
 
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -23,11 +23,12 @@ from sklearn.utils.validation import has_fit_parameter
 from spherekernels.base.arrays import Array, Matrix
 from spherekernels.base.errors import InputError
 from spherekernels.base.threads import map_blocks, serial_blas
+from spherekernels.learner.grid import best_cell
 from spherekernels.maps.views import make_view
 from spherekernels.study.methods import HeldOut, Method, Outcome, Task, grid_edge
-from spherekernels.svm.search import best_cell, pooled_scores, weights_by_class
-from spherekernels.validation.folds import Fit, OuterFold, nested_plan
-from spherekernels.validation.targets import Classes, Target
+from spherekernels.svm.search import weights_by_class
+from spherekernels.validation.plan import Fit, Split
+from spherekernels.validation.targets import Classes, Numbers, Target
 
 _MANY_TREES_UP_TO = 1000  # rows; with more, 100 trees are as good as 500
 _ROWS_PER_TREE = 20_000
@@ -37,15 +38,21 @@ _LOGISTIC_STEPS = 500
 
 
 class Estimator(Method):
-    """An estimator that `make` builds for the task. It sees the rows as they were given."""
+    """An estimator that `make` builds for each kind of target. It sees the rows as they were given.
+
+    One of our own gets the classes by number, since scikit-learn's class weights take the text "1"
+    for the number. A user's gets them as they are, and may have threads of its own.
+    """
 
     map = "none"
 
-    def __init__(self, name: str, make: Callable[[Task], Any]) -> None:
-        self.name, self.make = name, make
+    def __init__(
+        self, name: str, make: Mapping[type[Target], Callable[[Task], Any]], is_own: bool = True
+    ) -> None:
+        self.name, self.make, self.is_own, self.targets = name, make, is_own, tuple(make)
 
     def cross_validate(self, task: Task) -> Outcome:
-        model = clone(self.make(task))
+        model = clone(self.make[type(task.target)](task))
         self._check(model, task)
         unseeded = [
             name
@@ -53,35 +60,26 @@ class Estimator(Method):
             if name.endswith("random_state") and value is None
         ]
         model.set_params(**dict.fromkeys(unseeded, task.seed_for(self.name)))
-        return Outcome(self._each_fold(partial(self._predict, task, model), task.plan.outer))
+        predict, splits = partial(self._predict, task, model), task.plan.splits
+        return Outcome(map_blocks(predict, splits) if self.is_own else list(map(predict, splits)))
 
-    def _each_fold(self, predict: Callable[[OuterFold], HeldOut], folds: list[OuterFold]) -> Any:
-        """One after the other: a user's estimator may have threads of its own."""
-        return [predict(fold) for fold in folds]
-
-    def _labels(self, task: Task) -> Array:
-        """Return the classes as the model gets them."""
-        return task.target.given
-
-    def _predict(self, task: Task, model: Any, fold: OuterFold) -> HeldOut:
-        X, labels, names = task.view.rows, self._labels(task), np.unique(self._labels(task))
+    def _predict(self, task: Task, model: Any, split: Split) -> HeldOut:
+        X, target = task.view.rows, task.target
         wanted = [] if task.groups is None else _group_arguments(model)
-        extra = {name: np.asarray(task.groups)[fold.train] for name in wanted}
-        fitted = clone(model).fit(_rows_of(X, fold.train), labels[fold.train], **extra)
-        rows = _rows_of(X, fold.test)
+        extra = {name: np.asarray(task.groups)[split.train] for name in wanted}
+        y = (target.y if self.is_own else target.given)[split.train]
+        fitted, rows = (
+            clone(model).fit(_rows_of(X, split.train), y, **extra),
+            _rows_of(X, split.test),
+        )
         predicted = np.ravel(fitted.predict(rows))
-        if isinstance(task.target, Classes):
-            predicted = pd.Index(names).get_indexer(predicted)
-            if (predicted < 0).any():
-                raise InputError(
-                    f"{self.name} predicts values that are no classes. Use a classifier."
-                )
-        task.progress(f"{self.name}: fitted fold {fold.fold + 1} of repeat {fold.repeat + 1}")
-        return HeldOut(fold, predicted, _margins(fitted, rows, len(fold.test), len(names)))
+        predicted = predicted if self.is_own else target.encoded(predicted, self.name)
+        task.progress(f"{self.name}: fitted {split.name}")
+        return HeldOut(split, predicted, _margins(fitted, rows, len(split.test), len(target.names)))
 
     def _check(self, model: Any, task: Task) -> None:
         tags = get_tags(model) if isinstance(model, BaseEstimator) else None
-        wanted = "classifier" if isinstance(task.target, Classes) else "regressor"
+        wanted = task.target.estimator_type
         if tags and tags.estimator_type not in (wanted, None):
             raise InputError(f"{self.name} is a {tags.estimator_type}. Use a {wanted}.")
         if tags and tags.input_tags.pairwise:
@@ -113,58 +111,38 @@ def _group_arguments(model: Any) -> list[str]:
     return ["groups"] if takes else []
 
 
-class Forest(Estimator):
-    """scikit-learn's random forest, untuned."""
-
-    def __init__(self) -> None:
-        super().__init__("forest", self._forest)
-
-    @staticmethod
-    def _forest(task: Task) -> Any:
-        rows = min(len(fold.train) for fold in task.plan.outer)
-        trees = 500 if rows <= _MANY_TREES_UP_TO else 100
-        each = _ROWS_PER_TREE if rows > _ROWS_PER_TREE else None
-        if isinstance(task.target, Classes):
-            return RandomForestClassifier(
-                trees, max_samples=each, class_weight=_checked_weights(task)
-            )
-        columns = task.view.rows.shape[1]
-        tried = min(max(columns // 3, min(columns, 3)), _COLUMNS_PER_SPLIT)
-        return RandomForestRegressor(trees, max_samples=each, max_features=tried)
-
-    def _each_fold(self, predict: Callable[[OuterFold], HeldOut], folds: list[OuterFold]) -> Any:
-        return map_blocks(predict, folds)
-
-    def _labels(self, task: Task) -> Array:
-        """By number: scikit-learn's class weights take the text "1" for the number."""
-        return task.target.y
+def _forest(kind: Any, task: Task, **options: Any) -> Any:
+    rows = min(len(split.train) for split in task.plan.splits)
+    each = _ROWS_PER_TREE if rows > _ROWS_PER_TREE else None
+    return kind(500 if rows <= _MANY_TREES_UP_TO else 100, max_samples=each, **options)
 
 
-class Mean(Estimator):
-    """The training rows' mean, whatever the features."""
-
-    def __init__(self) -> None:
-        super().__init__("mean", lambda task: DummyRegressor())
-
-    def takes(self, target: Target) -> bool:
-        return not isinstance(target, Classes)
+def _number_forest(task: Task) -> Any:
+    columns = task.view.rows.shape[1]
+    tried = min(max(columns // 3, min(columns, 3)), _COLUMNS_PER_SPLIT)
+    return _forest(RandomForestRegressor, task, max_features=tried)
 
 
-class RowTotal(Estimator):
-    """A linear model of the logarithm of each row's total alone, such as a tumour's mutations."""
+def _on_totals(last: Any) -> Pipeline:
+    return make_pipeline(FunctionTransformer(_log_totals), StandardScaler(), last)
 
-    def __init__(self) -> None:
-        super().__init__("total", self._pipeline)
 
-    @staticmethod
-    def _pipeline(task: Task) -> Pipeline:
-        last = LinearRegression()
-        if isinstance(task.target, Classes):
-            last = LogisticRegression(class_weight=_checked_weights(task))
-        return make_pipeline(FunctionTransformer(_log_totals), StandardScaler(), last)
-
-    def _labels(self, task: Task) -> Array:
-        return task.target.y
+FOREST = Estimator(
+    "forest",
+    {
+        Classes: lambda task: _forest(RandomForestClassifier, task, class_weight=_weights(task)),
+        Numbers: _number_forest,
+    },
+)
+MEAN = Estimator("mean", {Numbers: lambda task: DummyRegressor()})
+# A linear model of the logarithm of each row's total alone, such as a tumour's mutations.
+ROW_TOTAL = Estimator(
+    "total",
+    {
+        Classes: lambda task: _on_totals(LogisticRegression(class_weight=_weights(task))),
+        Numbers: lambda task: _on_totals(LinearRegression()),
+    },
+)
 
 
 def _log_totals(X: Matrix) -> Array:
@@ -175,14 +153,11 @@ def _log_totals(X: Matrix) -> Array:
 class Logistic(Method):
     """Logistic regression on standardised columns, with its penalty chosen on the inner folds."""
 
-    map, name = "standardized", "logistic"
-
-    def takes(self, target: Target) -> bool:
-        return isinstance(target, Classes)
+    map, name, targets = "standardized", "logistic", (Classes,)
 
     def cross_validate(self, task: Task) -> Outcome:
         sample, y, metric = task.search_rows, task.target.y, task.settings.metric
-        plan, weights = nested_plan(task.assignment[:, sample]), _checked_weights(task)
+        plan, weights = task.plan.among(sample), _weights(task)
         rows = _in_fewer_columns(make_view(task.view.rows, self.map).rows)
         path = partial(_logistic_path, rows, y, weights)
 
@@ -195,21 +170,20 @@ class Logistic(Method):
             ]
             return np.swapaxes(by_cost, 0, 1)
 
-        def refit(choice: tuple[OuterFold, int]) -> HeldOut:
-            fold, cost = choice
-            *_, (decide, converged) = path(fold.train, _LOGISTIC_COSTS[: cost + 1])
+        def refit(choice: tuple[Split, int]) -> HeldOut:
+            split, cost = choice
+            *_, (decide, converged) = path(split.train, _LOGISTIC_COSTS[: cost + 1])
             edge = {"cost_edge": grid_edge(cost, len(_LOGISTIC_COSTS), "low", "high")}
-            return HeldOut(fold, *decide(fold.test), converged, {"C": _LOGISTIC_COSTS[cost]}, edge)
+            return HeldOut(
+                split, *decide(split.test), converged, {"C": _LOGISTIC_COSTS[cost]}, edge
+            )
 
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)  # the results record it
             grids = map_blocks(tallies, plan.fits)
-            inner = [
-                pooled_scores(metric, [grids[fit][part] for fit, part in outer.inner])
-                for outer in plan.outer
-            ]
+            inner = [plan.inner_scores(metric, grids, split) for split in plan.splits]
             costs = [best_cell(scores[None])[1] for scores in inner]
-            folds = map_blocks(refit, zip(task.plan.outer, costs, strict=True))
+            folds = map_blocks(refit, zip(task.plan.splits, costs, strict=True))
         grid = {"C": _LOGISTIC_COSTS, "inner_score": np.mean(inner, axis=0)}
         return Outcome(folds, pd.DataFrame(grid).assign(metric=metric, converged=True))
 
@@ -244,7 +218,7 @@ def _logistic_path(
         yield decide, steps < _LOGISTIC_STEPS
 
 
-def _checked_weights(task: Task) -> Any:
+def _weights(task: Task) -> Any:
     """Return the task's `class_weight` as scikit-learn takes it, for numbered classes."""
     weights = weights_by_class(task.class_weight, np.unique(task.target.given))
     return dict(enumerate(weights)) if isinstance(weights, np.ndarray) else weights

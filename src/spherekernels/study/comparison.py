@@ -20,16 +20,17 @@ from spherekernels.maps.named import SPHERE_MAPS
 from spherekernels.maps.views import FLAT_MAPS, View, make_view, usual_map
 from spherekernels.study.baselines import Estimator
 from spherekernels.study.contrasts import Contrast, contrast_table, planned
-from spherekernels.study.kernel_ridge import KernelRidge, kernel_method
+from spherekernels.study.kernel_ridge import KernelRidge
 from spherekernels.study.kernel_svm import KernelSvm
-from spherekernels.study.methods import Method, Task, draw_folds, tabulate
+from spherekernels.study.methods import Method, Task, draw_plan, tabulate
 from spherekernels.study.procedure import Procedure
-from spherekernels.study.registry import BASELINES, baselines_for
-from spherekernels.study.scores import Scored, summary
+from spherekernels.study.registry import BASELINES, PROCEDURES, baselines_for, kernel_method
+from spherekernels.study.scored import Scored, summary
 from spherekernels.study.stages import SvmSettings, usual_repeats
-from spherekernels.validation.arguments import checked_labels, checked_numbers
-from spherekernels.validation.metrics import METRICS, metric_named
-from spherekernels.validation.targets import Classes, Numbers, Target
+from spherekernels.validation.arguments import checked_target
+from spherekernels.validation.facts import Facts
+from spherekernels.validation.metrics import metric_named
+from spherekernels.validation.targets import Target
 
 _USUAL_METHODS = (AUTO, "heat", "vmf", "cosine", "none rbf")
 
@@ -112,23 +113,17 @@ def compare(
     >>> result.contrasts[["method", "rival", "verdict"]].values.tolist()
     [['ours', 'guess', 'better']]
     """
-    values = pd.Series(np.ravel(y)).infer_objects()
-    is_fraction = values.dtype.kind == "f" and (values.dropna() % 1).any()
-    check_choice("metric", metric, (None, "r2", "f1_macro", *METRICS))
-    target: Target
-    if metric == "r2" or (metric is None and is_fraction):
-        target, metric = Numbers(checked_numbers(X, y, groups)), None
-    else:
-        target = Classes(checked_labels(X, y, groups, "compare"))
+    target, metric = checked_target(X, y, groups, metric)
     metric = metric or SvmSettings().metric
-    rows, groups = len(target.y), None if groups is None else np.asarray(groups)
+    rows = len(target.y)
+    facts = Facts.of(X.index if hasattr(X, "iloc") else range(rows), group=groups)
     repeats = usual_repeats(rows) if repeats is None else repeats
     settings = SvmSettings.checked(
         {"folds": folds, "repeats": repeats, "metric": metric_named(metric), "learning_curve": []}
     )
     is_number = isinstance(random_state, int | np.integer)
     seed = random_state if is_number else check_random_state(random_state).randint(2**31 - 1)
-    assignment = draw_folds(target, settings, seed, groups=groups)
+    plan = draw_plan(target, facts, settings, seed)
     numbers = cache(lambda: as_matrix(X, places_of(X)).astype(np.float64, copy=False))
     chosen = _methods(
         [*_USUAL_METHODS, *baselines_for(target)] if methods is None else methods, numbers, target
@@ -141,16 +136,15 @@ def compare(
             return View("none", numbers(), numbers().shape[1])
         return View("none", X.tocsr() if sparse.issparse(X) else X, 0)
 
-    ids = X.index.to_numpy() if hasattr(X, "iloc") else np.arange(rows)
     results, shared_map = {}, None
     for name, method in chosen.items():
         if method.family is None or method.map != shared_map:  # else it reuses the distances
-            task = Task(view_of(method), target, assignment, settings, groups, class_weight, seed)
+            task = Task(view_of(method), target, facts, plan, settings, class_weight, seed)
         shared_map = method.map if method.family else None
         if (outcome := method.cross_validate(task)) is None:
             raise InputError(f"{name} is not positive definite, and {rows:,} rows need landmarks.")
-        tables = tabulate(task, outcome, ids)
-        results[name] = Scored(method, tables["svm_folds"], tables["svm_predictions"])
+        tables = tabulate(task, outcome)
+        results[name] = Scored(method, tables["svm_folds"], tables["svm_predictions"], plan.rule)
     return _comparison(results, target.main_metric(settings.metric))
 
 
@@ -203,7 +197,7 @@ def _method(given: Any, numbers: Any, target: Target) -> Method:
     if isinstance(given, str) and given in BASELINES:
         return BASELINES[given]
     if hasattr(given, "fit") and not inspect.isclass(given):
-        return Estimator(type(given).__name__, lambda task: given)
+        return Estimator(type(given).__name__, {type(target): lambda task: given}, is_own=False)
     parts = given.split() if isinstance(given, str) else given
     parts = [AUTO, "heat"] if parts == [AUTO] else parts
     *maps, kernel = parts if isinstance(parts, list | tuple) and parts else [given]
@@ -215,7 +209,7 @@ def _method(given: Any, numbers: Any, target: Target) -> Method:
         )
     family = family_of(kernel) if is_kernel else KERNELS[kernel]
     if maps == [AUTO] and family.on_sphere:
-        return Procedure(family)
+        return PROCEDURES[type(target)](family)
     rows: Matrix = numbers()
     map = maps[0] if maps else usual_map(rows) if family.on_sphere else "none"
     check_choice(f"map for {family.name}", map, SPHERE_MAPS if family.on_sphere else FLAT_MAPS)

@@ -1,9 +1,5 @@
-"""The paired contrasts between the methods of one data set.
+"""The paired contrasts between the methods of one data set."""
 
-A method with a single outer fold was scored on a fixed split.
-"""
-
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -11,19 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from spherekernels.base.arrays import Array
 from spherekernels.kernels.registry import KERNELS
 from spherekernels.maps.views import FLAT_MAPS
-from spherekernels.study.scores import Scored, fold_values
+from spherekernels.study.scored import Scored
 from spherekernels.validation.intervals import (
     ALPHA,
     IDENTICAL,
     Interval,
-    corrected_interval,
-    mcnemar_interval,
 )
-
-_SAME_NUMBER = 1e-4  # of the target's standard deviation
+from spherekernels.validation.targets import target_for
 
 
 @dataclass(frozen=True)
@@ -89,17 +81,12 @@ def contrast_table(pairs: list[Contrast], metric: str, keep_metric: bool = False
 
 def _test(pair: Contrast, metric: str, alpha: float, keep_metric: bool) -> dict[str, Any]:
     ours, theirs = pair.ours, pair.theirs
-    differ = _differ(ours.predictions, theirs.predictions, metric)
-    is_exact = metric != "r2" and (not keep_metric or metric == "accuracy")
-    is_exact &= not (keep_metric and np.isfinite(ours.folds.most_freedom.min()))
-    test = "corrected t" if len(ours.folds) > 1 else "McNemar" if is_exact else "paired t"
-    if test == "McNemar":
-        interval = mcnemar_interval(_right(ours.predictions), _right(theirs.predictions), alpha)
-    else:
-        interval = paired_interval(ours.predictions, theirs.predictions, ours.folds, metric, alpha)
-    if metric == "r2" and not differ.any():
-        interval = Interval(0.0, 0.0, 0.0)
-    identical = not differ.any() and interval.estimate == 0
+    predictions = ours.predictions, theirs.predictions
+    found = ours.rule.difference(*predictions, ours.folds, metric, alpha, keep_metric)
+    differ, interval = target_for(metric).differ(*predictions), found.interval
+    # Margins may rank the rows differently, though the classes are the same.
+    if identical := not differ.any() and (metric != "roc_auc" or interval.estimate == 0):
+        interval = interval if interval.estimate == 0 else Interval(0.0, 0.0, 0.0)
     has_gap = theirs.method.name == "vmf" and "heat_vmf_gap" in ours.folds
     return {
         "effect": pair.effect,
@@ -107,46 +94,12 @@ def _test(pair: Contrast, metric: str, alpha: float, keep_metric: bool) -> dict[
         "kernel": ours.method.name,
         "rival_map": theirs.method.map,
         "rival_kernel": theirs.method.name,
-        "metric": "accuracy" if test == "McNemar" else metric,
+        "metric": found.metric,
         "difference": interval.estimate,
         "low": interval.low,
         "high": interval.high,
         "verdict": IDENTICAL if identical else interval.verdict,
         "disagreement": differ.mean(),
-        "test": test,
+        "test": found.test,
         "heat_vmf_gap": ours.folds.heat_vmf_gap.max() if has_gap else np.nan,
     }
-
-
-def paired_interval(
-    ours: pd.DataFrame, theirs: pd.DataFrame, folds: pd.DataFrame, metric: str, alpha: float
-) -> Interval:
-    """Return the difference in `metric` between two methods' predictions for the same `folds`."""
-    is_split = len(folds) == 1
-    differences = fold_values(ours, metric, is_split) - fold_values(theirs, metric, is_split)
-    if not (defined := ~np.isnan(differences)).any():
-        return Interval(np.nan, np.nan, np.nan)
-    if is_split:  # no training sets overlap, and each test row or group counts
-        return corrected_interval(
-            differences[defined], 1e-12, alpha, 0.0, None, folds.most_freedom.min()
-        )
-    # The spread of a fold's accuracy difference if each disagreement were a coin toss.
-    disagreement = np.mean(_differ(ours, theirs, metric))
-    by_chance = (
-        0.0 if metric in ("roc_auc", "r2") else math.sqrt(disagreement / folds.test_rows.mean())
-    )
-    overlap, novelty = folds.test_rows.sum() / folds.train_rows.sum(), folds.novelty.to_numpy(float)
-    freedom = novelty[defined], folds.most_freedom.min()
-    return corrected_interval(differences[defined], overlap, alpha, by_chance, *freedom)
-
-
-def _differ(ours: pd.DataFrame, theirs: pd.DataFrame, metric: str) -> Array:
-    """Return for each row whether two methods' predictions differ by more than rounding."""
-    if metric != "r2":
-        return ours.predicted.to_numpy() != theirs.predicted.to_numpy()
-    gaps = np.abs(ours.estimate.to_numpy() - theirs.estimate.to_numpy())
-    return gaps > _SAME_NUMBER * ours.observed.std()
-
-
-def _right(predictions: pd.DataFrame) -> Array:
-    return (predictions.predicted == predictions.label).to_numpy()

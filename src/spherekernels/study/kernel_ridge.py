@@ -6,25 +6,22 @@ import numpy as np
 
 from spherekernels.base.threads import map_blocks
 from spherekernels.kernels.registry import KERNELS, Family
+from spherekernels.learner.memory import is_approximate
 from spherekernels.maps.views import make_view
 from spherekernels.ridge.search import EXACT_ROWS, RidgeFit, RidgeSearch, predictions_of
-from spherekernels.study.kernel_svm import KernelSvm, checked_distances, diagnose
+from spherekernels.study.kernel_svm import checked_distances, diagnose
 from spherekernels.study.methods import HeldOut, Method, Outcome, Task, grid_edge
-from spherekernels.study.stages import SvmSettings
-from spherekernels.validation.folds import OuterFold
-from spherekernels.validation.targets import Numbers, Target
+from spherekernels.validation.plan import Split
+from spherekernels.validation.targets import Numbers
 
 _SEARCHED_ROWS = 1000  # half the estimator's, since a study makes dozens of searches
-
-
-def needs_landmarks(svm: SvmSettings, rows: int) -> bool:
-    return rows > EXACT_ROWS if svm.approximate == "auto" else bool(svm.approximate)
 
 
 class KernelRidge(Method):
     """Its inner score is the leave-one-out R², or with groups that over the other outer folds."""
 
     family: Family
+    targets = (Numbers,)
 
     def __init__(self, map: str, family: Family) -> None:
         self.map, self.name, self.family = map, family.name, family
@@ -32,7 +29,7 @@ class KernelRidge(Method):
     def cross_validate(self, task: Task) -> Outcome | None:
         """Landmarks need a definite kernel, so on large data any other gives None."""
         svm, view, y = task.settings, task.view, task.target.y
-        landmarks = svm.landmarks if needs_landmarks(svm, len(y)) else None
+        landmarks = svm.landmarks if is_approximate(svm.approximate, len(y), EXACT_ROWS) else None
         if landmarks and not self.family.positive_definite:
             return None
         grid = svm.ridge_steps, np.unique(svm.penalties)
@@ -42,26 +39,24 @@ class KernelRidge(Method):
 
         H_checked = checked_distances(task)
 
-        def predict(fold: OuterFold) -> tuple[HeldOut, RidgeFit]:
-            inner = None if task.groups is None else task.assignment[fold.repeat, fold.train]
-            fit = search.fit(view.rows[fold.train], view.n, y[fold.train], inner, view.on_sphere)
-            predicted = predictions_of(fit.margin, fit.mean, view.rows[fold.test], 1)
+        def predict(split: Split) -> tuple[HeldOut, RidgeFit]:
+            inner = None if task.groups is None else split.inner[0]
+            fit = search.fit(view.rows[split.train], view.n, y[split.train], inner, view.on_sphere)
+            predicted = predictions_of(fit.margin, fit.mean, view.rows[split.test], 1)
             flags = {
                 "n": view.n,
                 "landmarks": landmarks and fit.margin.landmarks,
-                "inner_score": 1 - np.mean(fit.errors**2) / (y[fold.train].var() or 1.0),
+                "inner_score": 1 - np.mean(fit.errors**2) / (y[split.train].var() or 1.0),
                 "width_edge": grid_edge(fit.width, len(fit.kernels), "wide", "narrow"),
                 "cost_edge": grid_edge(fit.penalty, len(fit.penalties), "low", "high"),
                 **diagnose(fit.margin.kernel, H_checked),
             }
-            task.progress(f"{self.name}: fitted fold {fold.fold + 1} of repeat {fold.repeat + 1}")
+            task.progress(f"{self.name}: fitted {split.name}")
             choice = fit.params | {"C": 1 / fit.params["penalty"]}
-            held_out = HeldOut(
-                fold, predicted, np.full(len(predicted), np.nan), True, choice, flags
-            )
+            held_out = HeldOut(split, predicted, choice=choice, flags=flags)
             return held_out, replace(fit, margin=replace(fit.margin, vectors=None))
 
-        folds, fits = zip(*map_blocks(predict, task.plan.outer), strict=True)
+        folds, fits = zip(*map_blocks(predict, task.plan.splits), strict=True)
         cells, inner_score = fits[0].cells(), np.mean([fit.scores for fit in fits], axis=0).ravel()
         cells = cells.assign(
             C=1 / cells.penalty, metric="r2", inner_score=inner_score, converged=True
@@ -73,15 +68,8 @@ class Ridge(Method):
     """Linear ridge regression on standardised columns."""
 
     map, name = "standardized", "ridge"
-
-    def takes(self, target: Target) -> bool:
-        return isinstance(target, Numbers)
+    targets = (Numbers,)
 
     def cross_validate(self, task: Task) -> Outcome | None:
         standardised = replace(task, view=make_view(task.view.rows, self.map))
         return KernelRidge(self.map, KERNELS["linear"]).cross_validate(standardised)
-
-
-def kernel_method(map: str, family: Family, target: Target) -> Method:
-    """Return the learner that uses this kernel for this kind of target."""
-    return (KernelRidge if isinstance(target, Numbers) else KernelSvm)(map, family)

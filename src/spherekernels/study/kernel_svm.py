@@ -21,7 +21,8 @@ from spherekernels.learner.memory import require_features, require_memory
 from spherekernels.study.methods import HeldOut, Method, Outcome, Task, grid_edge
 from spherekernels.svm.nystroem import refit_on_all_rows
 from spherekernels.svm.search import FoldResult, Search, weights_by_class
-from spherekernels.validation.folds import Plan, add_learning_curve, nested_plan
+from spherekernels.validation.plan import Plan
+from spherekernels.validation.targets import Classes
 
 _CURE = "set max_rows to {} or fewer; or keep all rows with svm.approximate: true"
 
@@ -39,6 +40,7 @@ class _Distances:
 
 class KernelSvm(Method):
     family: Family
+    targets = (Classes,)
 
     def __init__(self, map: str, family: Family) -> None:
         self.map, self.name, self.family = map, family.name, family
@@ -48,12 +50,12 @@ class KernelSvm(Method):
         if task.is_large:
             require_features(rows, task.settings.landmarks)
         else:
-            share = max(len(fold.train) for fold in task.plan.outer) / rows
+            share = max(len(split.train) for split in task.plan.splits) / rows
             require_memory(rows, self.family.positive_definite, thread_count(), share, _CURE)
 
     def cross_validate(self, task: Task) -> Outcome | None:
         """Landmarks need a definite kernel, so on large data any other gives None."""
-        svm, y, outer = task.settings, task.target.y, task.plan.outer
+        svm, y, outer = task.settings, task.target.y, task.plan.splits
         if task.is_large and not self.family.positive_definite:
             return None
         self.require_memory(task)
@@ -66,7 +68,7 @@ class KernelSvm(Method):
             self._grid(task, shared.typical),
             np.unique(svm.costs).astype(float),
             svm.metric,
-            weights_by_class(task.class_weight, np.unique(task.target.given)),
+            weights_by_class(task.class_weight, task.target.names),
             progress=task.progress,
         )
         key = (self.family.same_as or self.name) if self.family.is_named else self
@@ -102,9 +104,8 @@ class KernelSvm(Method):
 def _measure(task: Task) -> _Distances:
     y, rows, seed = task.target.y, task.view.rows, task.seed_for("curve")
     sample = task.search_rows
-    plan = nested_plan(task.assignment[:, sample])
-    add_learning_curve(
-        plan, task.assignment[0, sample], y[sample], task.settings.learning_curve, seed
+    plan = task.plan.among(sample).with_learning_curve(
+        y[sample], task.settings.learning_curve, seed
     )
     H_checked, H = checked_distances(task), pairwise(rows[sample])
     return _Distances(sample, plan, H, typical_distance(H, task.view.on_sphere), H_checked)
@@ -117,8 +118,8 @@ def checked_distances(task: Task) -> Array:
 
 
 def _among(sample: Array, result: FoldResult) -> FoldResult:
-    fold = replace(result.fold, train=sample[result.fold.train], test=sample[result.fold.test])
-    return replace(result, fold=fold)
+    split = replace(result.split, train=sample[result.split.train], test=sample[result.split.test])
+    return replace(result, split=split)
 
 
 def _held_out(search: Search, result: FoldResult, flags: dict[str, Any]) -> HeldOut:
@@ -130,7 +131,7 @@ def _held_out(search: Search, result: FoldResult, flags: dict[str, Any]) -> Held
     choice = search.kernels[result.width].describe() | {"C": result.C}
     predictions = result.classes, result.margins, result.converged
     inner = {"inner_score": result.inner_scores.max()}
-    return HeldOut(result.fold, *predictions, choice, flags | edges | inner)
+    return HeldOut(result.split, *predictions, choice, flags | edges | inner)
 
 
 def diagnose(scaled: ScaledKernel, H_sample: Array) -> dict[str, Any]:

@@ -11,11 +11,11 @@ from scipy import sparse
 
 from spherekernels.base.arrays import Array, Matrix, dense
 from spherekernels.base.errors import InputError
-from spherekernels.learner.model_file import ModelFile
 from spherekernels.maps.named import SphereMap
 from spherekernels.read.new_rows import RETRAIN, NewRows
 from spherekernels.read.notes import quote_some
 from spherekernels.read.recipe import Recipe
+from spherekernels.study.saved_model import SavedModel
 
 _LEAST_WEIGHT = 0.75  # of the model's, in the features that the file has
 _MOST_CHANGED = 0.1  # of the model's own rows, by the loss of the absent features
@@ -28,7 +28,7 @@ _ROWS_TRIED = 500
 _PREPARE = "Prepare the text as the model's was, in language, stemming and stop words."
 
 
-def check_match(new: NewRows, model: ModelFile, allow_mismatch: bool = False) -> NewRows:
+def check_match(new: NewRows, model: SavedModel, allow_mismatch: bool = False) -> NewRows:
     """Return the rows with notes on how well they match, or stop where they match too little.
 
     With `allow_mismatch`, each reason to stop becomes a note, and no row is held back.
@@ -52,15 +52,15 @@ def check_match(new: NewRows, model: ModelFile, allow_mismatch: bool = False) ->
     return replace(new, notes=np.array([*new.notes, *notes], dtype=str))
 
 
-def _overlap(new: NewRows, model: ModelFile, unit: str) -> tuple[list[str], str]:
+def _overlap(new: NewRows, model: SavedModel, unit: str) -> tuple[list[str], str]:
     """Return notes on what the file and the model share, and why that is too little, if it is."""
-    vectors = model.svm.vectors[_spread(model.svm.vectors.shape[0])]
-    rows = _uncentred(vectors, model.map)[:, : model.features]
+    vectors = model.expansion.vectors[_spread(model.expansion.vectors.shape[0])]
+    rows = _uncentred(vectors, model.map)[:, : len(model.columns)]
     weights, absent = _column_means(rows * rows), new.absent
     notes, is_short = [], False
     if unit == "counts":
         if model.map.takes_counts or rows.min() >= 0:
-            absent = absent | _zeroed(new, rows, model.svm.decide(vectors)[0])
+            absent = absent | _zeroed(new, rows, model.expansion.decide(vectors)[0])
         # A file of a few samples may list only what they hold, and so lack much and yet be whole.
         # `seen` is each feature's chance to be in such a file.
         seen = 1 - (1 - _column_means(rows != 0)) ** new.X.shape[0]
@@ -71,7 +71,7 @@ def _overlap(new: NewRows, model: ModelFile, unit: str) -> tuple[list[str], str]
             f"carry {_percent(weights[~absent].sum() / weights.sum())} of its weight."
         )
         if changed := _share_changed(model, vectors, absent & (seen > 0.99)):
-            what = "cross the mean" if model.regression else "change class"
+            what = "change class" if model.classes else "cross the mean"
             notes.append(f"Without the rest, {_percent(changed)} of its own rows {what}.")
         is_short = changed > _MOST_CHANGED or weights @ ~absent < _LEAST_WEIGHT * (weights @ seen)
     if (shares := new.matched[~np.isnan(new.matched)]).size:
@@ -102,7 +102,7 @@ def _zeroed(new: NewRows, filled: Matrix, classes: Array) -> Array:
     return (_column_means(new.X != 0) == 0) & ((1 - rarest) ** new.X.shape[0] < _BY_LUCK)
 
 
-def _share_changed(model: ModelFile, vectors: Matrix, absent: Array) -> float:
+def _share_changed(model: SavedModel, vectors: Matrix, absent: Array) -> float:
     """Return the share of the model's own rows whose class changes without these features."""
     if not absent.any():
         return 0.0
@@ -113,11 +113,13 @@ def _share_changed(model: ModelFile, vectors: Matrix, absent: Array) -> float:
     rest = sparse.csr_array(sparse.csr_array(_uncentred(vectors, model.map)).multiply(is_kept))
     if not (left := np.flatnonzero(onto.problems(rest) == "")).size:
         return 1.0
-    before, after = (model.svm.decide(rows)[0] for rows in (vectors[left], onto.apply(rest[left])))
+    before, after = (
+        model.expansion.decide(rows)[0] for rows in (vectors[left], onto.apply(rest[left]))
+    )
     return float(1 - (before == after).sum() / vectors.shape[0])
 
 
-def _other_scale(X: Matrix, model: ModelFile, recipe: Recipe) -> str:
+def _other_scale(X: Matrix, model: SavedModel, recipe: Recipe) -> str:
     """Return how the rows' scale differs from that in training, if it does and the map minds."""
     map, found = model.map, None
     if map.counts == "log1p" and recipe.row_totals:
@@ -142,7 +144,7 @@ def _other_scale(X: Matrix, model: ModelFile, recipe: Recipe) -> str:
     )
 
 
-def _scale_of_training(X: Matrix, model: ModelFile) -> str | None:
+def _scale_of_training(X: Matrix, model: SavedModel) -> str | None:
     """Say so if the training rows were larger or smaller by a factor of over ten.
 
     This is for a model that recorded no totals. log1p evens out large values and leaves small
@@ -152,7 +154,7 @@ def _scale_of_training(X: Matrix, model: ModelFile) -> str | None:
     def evenness_at(factor: float) -> float:
         return float(np.median(_evenness(model.map.apply(X * factor), model.map)))
 
-    known = _evenness(model.svm.vectors, model.map)
+    known = _evenness(model.expansion.vectors, model.map)
     for size, near, far in (("larger", 10, 1e12), ("smaller", 0.1, 1e-12)):
         now, then, limit = map(evenness_at, (1, near, far))
         if max(now, then) < known.min() <= limit or min(now, then) > known.max() >= limit:

@@ -1,6 +1,6 @@
 """What all compared methods share: the task that they meet, and what they return.
 
-A method gets a view, a target and folds, and predicts each fold's test rows without having seen
+A method gets a view, a target and a plan, and predicts each split's test rows without having seen
 them. So a kernel SVM, a forest and a user's estimator all meet one test.
 """
 
@@ -20,28 +20,24 @@ from spherekernels.learner.memory import is_approximate
 from spherekernels.maps.duplicates import first_copies
 from spherekernels.maps.views import View
 from spherekernels.study.stages import DefinitenessSettings, SvmSettings
-from spherekernels.validation.folds import (
-    OuterFold,
-    Plan,
-    fold_novelty,
-    most_freedom,
-    nested_plan,
-    search_sample,
-)
-from spherekernels.validation.targets import Target
+from spherekernels.validation.facts import Facts
+from spherekernels.validation.folds import most_freedom
+from spherekernels.validation.plan import Plan, Split
+from spherekernels.validation.plans import plan_for
+from spherekernels.validation.targets import Classes, Numbers, Target
 
 OWN_DATA = "data"  # the name of a user's one data set. Seeds follow from it, and so do the folds
 
 
 @dataclass(frozen=True)
 class Task:
-    """One view of a data set, its target and its folds. Seeds follow from `seed` and `dataset`."""
+    """One view of a data set, its target and its plan. Seeds follow from `seed` and `dataset`."""
 
     view: View
     target: Target
-    assignment: Array
+    facts: Facts
+    plan: Plan
     settings: SvmSettings
-    groups: Array | None = None
     class_weight: Any = None
     seed: int = 0
     dataset: str = OWN_DATA
@@ -50,8 +46,8 @@ class Task:
     shared: dict[Any, Any] = field(default_factory=dict)  # work that one method leaves the next
 
     @cached_property
-    def plan(self) -> Plan:
-        return nested_plan(self.assignment)
+    def groups(self) -> Array | None:
+        return self.facts.groups
 
     @property
     def is_large(self) -> bool:
@@ -62,7 +58,7 @@ class Task:
     def search_rows(self) -> Array:
         """The rows on which a method chooses its settings."""
         if self.is_large:
-            return search_sample(self.assignment, self.target.y, self.seed_for("curve"))
+            return self.plan.search_sample(self.target.y, self.seed_for("curve"))
         return np.arange(len(self.target.y))
 
     @cached_property
@@ -76,22 +72,21 @@ class Task:
 
 @dataclass(frozen=True)
 class HeldOut:
-    """A method's predictions for one fold's test rows.
+    """A method's predictions for one split's test rows.
 
     `margins` favours the second of two classes, and is else NaN. `choice` has what the inner folds
     selected, and `flags` what a reader should know of that, both as columns of a table. A method
-    may add the classes' `probabilities` or a number's `half_widths` by level, and
-    the columns' `influence` as `SphereSVC` gives it.
+    may add its `doubt` of each row (the classes' probabilities, or a number's half-widths by
+    level), and the columns' `influence` as `SphereSVC` gives it.
     """
 
-    fold: OuterFold
+    split: Split
     predicted: Array
-    margins: Array
+    margins: Array | float = np.nan
     converged: bool = True
     choice: dict[str, Any] = field(default_factory=dict)
     flags: dict[str, Any] = field(default_factory=dict)
-    probabilities: Array | None = None
-    half_widths: dict[float, Array] | None = None
+    doubt: pd.DataFrame | None = None
     influence: pd.DataFrame | None = None
 
 
@@ -110,84 +105,87 @@ class Method(ABC):
     map: str
     name: str
     family: Family | None = None
+    targets: tuple[type[Target], ...] = (Classes, Numbers)
 
     def takes(self, target: Target) -> bool:
         """Whether it can predict this kind of target."""
-        return True
+        return type(target) in self.targets
 
     def require_memory(self, task: Task) -> None:  # noqa: B027  (most methods need little)
         """Refuse, before anything large is allocated, a task that cannot fit."""
 
     @abstractmethod
     def cross_validate(self, task: Task) -> Outcome | None:
-        """Predict every outer fold of the task, or return None if the method cannot take it."""
+        """Predict every split of the task, or return None if the method cannot take it."""
 
 
-def draw_folds(
-    target: Target,
-    settings: SvmSettings,
-    seed: int,
-    rows_of: str = OWN_DATA,
-    groups: Array | None = None,
-    is_test: Array | None = None,
-) -> Array:
-    """Return the folds that every method meets, on the rows of the data set `rows_of`."""
+def draw_plan(
+    target: Target, facts: Facts, settings: SvmSettings, seed: int, rows_of: str = OWN_DATA
+) -> Plan:
+    """Return the plan that every method meets, on the rows of the data set `rows_of`."""
     target.main_metric(settings.metric)
     folds_seed = seed_for(seed, "folds", rows_of)
-    return target.draw_folds(settings.folds, settings.repeats, folds_seed, groups, is_test)
+    return plan_for(target, facts, settings.folds, settings.repeats, folds_seed)
 
 
-def tabulate(task: Task, outcome: Outcome, ids: Array) -> dict[str, pd.DataFrame]:
+def tabulate(task: Task, outcome: Outcome) -> dict[str, pd.DataFrame]:
     """Return an outcome as tidy tables, under the names that a study gives them."""
-    target, copies = task.target, task.first_copies
-    novelty, freedom = fold_novelty(task.assignment, task.groups), most_freedom(task.groups)
+    target, copies, freedom = task.target, task.first_copies, most_freedom(task.groups)
 
     def scored(part: HeldOut) -> dict[str, Any]:
-        predictions = part.fold.test, part.predicted, part.margins
+        margins = np.broadcast_to(part.margins, len(part.predicted))
+        predictions = part.split.test, part.predicted, margins
         return {
-            "fold": part.fold.fold,
-            "train_rows": len(part.fold.train),
-            **{metric: target.score(metric, *predictions) for metric in target.metrics},
+            "fold": part.split.fold,
+            "train_rows": len(part.split.train),
+            **{metric.name: target.score(metric.name, *predictions) for metric in target.metrics},
             **part.choice,
             "converged": part.converged,
         }
 
-    def duplicates(fold: OuterFold) -> float:
-        return np.nan if copies is None else np.isin(copies[fold.test], copies[fold.train]).sum()
+    def duplicates(split: Split) -> float:
+        return np.nan if copies is None else np.isin(copies[split.test], copies[split.train]).sum()
 
     folds = [
         {
-            "repeat": part.fold.repeat,
-            "test_rows": len(part.fold.test),
-            "duplicates": duplicates(part.fold),
-            "novelty": novelty[part.fold.repeat, part.fold.fold],
+            "repeat": part.split.repeat,
+            "test_rows": len(part.split.test),
+            "duplicates": duplicates(part.split),
+            "novelty": part.split.novelty,
             "most_freedom": freedom,
-            **target.blind_scores(part.fold),
+            **target.blind_scores(part.split.test),
             **scored(part),
             **({"indefinite": False} | part.flags),
         }
         for part in outcome.folds
     ]
-    predictions = [
-        pd.DataFrame(
-            {
-                "repeat": part.fold.repeat,
-                "fold": part.fold.fold,
-                "id": ids[part.fold.test],
-                **target.as_columns(part.fold.test, part.predicted),
-                "margin": part.margins,
-                "group": None if task.groups is None else task.groups[part.fold.test],
-            }
-        )
-        for part in outcome.folds
-    ]
-    curve = [{"rows_per_class": part.fold.rows_per_class, **scored(part)} for part in outcome.curve]
+    curve = [{"rows_per_class": one.split.rows_per_class, **scored(one)} for one in outcome.curve]
     return {
         "svm_folds": pd.DataFrame(folds),
         "svm_grid": outcome.grid,
-        "svm_predictions": pd.concat(predictions, ignore_index=True),
+        "svm_predictions": predictions_table(target, task.facts, outcome.folds),
         "learning_curves": pd.DataFrame(curve),
     }
+
+
+def predictions_table(target: Target, facts: Facts, parts: list[HeldOut]) -> pd.DataFrame:
+    """Return a row for each held-out prediction, with the columns that the scores need."""
+    (true, predicted), groups = target.columns, facts.groups
+    tables = (
+        pd.DataFrame(
+            {
+                "repeat": part.split.repeat,
+                "fold": part.split.fold,
+                "id": facts.ids[part.split.test],
+                true: target.given[part.split.test],
+                predicted: target.decoded(part.predicted),
+                "margin": part.margins,
+                "group": None if groups is None else groups[part.split.test],
+            }
+        )
+        for part in parts
+    )
+    return pd.concat(tables, ignore_index=True)
 
 
 def grid_edge(index: int, length: int, first: str, last: str) -> str | None:

@@ -1,47 +1,35 @@
-"""The method behind the headline: all that leads to the saved model, redone in each outer fold.
+"""The method behind the headline: all that leads to the saved model, redone in each split.
 
-Nothing that it learns or chooses has seen the fold's test rows, so its score is that of the whole
+Nothing that it learns or chooses has seen the split's test rows, so its score is that of the whole
 procedure, and not that of the luckiest of several.
 """
 
+from abc import abstractmethod
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from spherekernels.base.arrays import Matrix, squared_norms
 from spherekernels.kernels.registry import Family, sphere_kernels
 from spherekernels.learner.grid import WIDEST_STEP
 from spherekernels.learner.memory import is_approximate
 from spherekernels.maps.kinds import AUTO, candidate_maps
 from spherekernels.maps.named import SPHERE_MAPS
+from spherekernels.read.recipe import GLOBE_COLUMNS
 from spherekernels.ridge.estimator import SphereRidge
-from spherekernels.study.kernel_ridge import needs_landmarks
+from spherekernels.ridge.search import EXACT_ROWS
+from spherekernels.study import assessment
 from spherekernels.study.methods import HeldOut, Method, Outcome, Task
-from spherekernels.study.stages import SvmSettings
+from spherekernels.study.tables import Tables
 from spherekernels.svm.estimator import SphereSVC
-from spherekernels.validation.folds import OuterFold
-from spherekernels.validation.targets import Numbers, Target
+from spherekernels.validation.plan import Split, plain_fits
 
 MODEL = "model"  # its name among the methods of a study
 USUAL_LEVEL = 0.9
 LEVELS = (0.5, 0.7, 0.8, USUAL_LEVEL, 0.95)  # of the prediction intervals that a study checks
-
-
-def estimator_for(
-    target: Target, kernel: Any, map: str, svm: SvmSettings, class_weight: Any, **options: Any
-) -> Any:
-    """Return the estimator that a study's settings stand for. `options` come on top of those."""
-    given: dict[str, Any] = {"map": AUTO} if map == AUTO else SPHERE_MAPS[map].arguments
-    if isinstance(target, Numbers):
-        given |= {"width_steps": svm.ridge_steps, "penalties": svm.penalties}
-        given["approximate"] = needs_landmarks(svm, len(target.y))
-        return SphereRidge(kernel, **given | options)
-    given |= {"width_steps": svm.width_steps, "costs": svm.costs, "scoring": svm.metric}
-    given |= {"cv": svm.folds, "class_weight": class_weight}
-    given["approximate"] = is_approximate(svm.approximate, len(target.y))
-    return SphereSVC(kernel, **given | options)
 
 
 def model_kernels(among: Iterable[str] | None = None) -> list[str]:
@@ -54,8 +42,8 @@ def model_kernels(among: Iterable[str] | None = None) -> list[str]:
 class Procedure(Method):
     """The estimator with map="auto" and a kernel's `family`, or else the best of the `searched`.
 
-    `searched` has their rows of the table `svm_folds`. A fold takes the map, kernel, width and C
-    with the best score on its inner folds. If it `explains`, it measures influence too.
+    `searched` has their rows of the table `svm_folds`. A split takes the map, kernel, width and C
+    with the best score on its inner folds. If it `explains`, it measures doubt and influence too.
     """
 
     family: Family | None = None
@@ -67,65 +55,141 @@ class Procedure(Method):
     def name(self) -> str:  # type: ignore[override]
         return self.family.name if self.family else MODEL
 
-    def cross_validate(self, task: Task) -> Outcome:
-        return Outcome([self._predict(task, fold) for fold in task.plan.outer])
+    @classmethod
+    def estimator(cls, task: Task, kernel: Any, map: str, **options: Any) -> Any:
+        """Return the estimator that a task's settings stand for. `options` come on top of those."""
+        given = {"map": AUTO} if map == AUTO else SPHERE_MAPS[map].arguments
+        given |= {"landmarks": task.settings.landmarks, "random_state": task.seed_for(MODEL)}
+        return cls._blank(task).set_params(kernel=kernel, **given | options)
 
-    def estimator(self, task: Task, fold: OuterFold) -> tuple[dict[str, str], Any]:
-        """Return the names of the fold's map and kernel, and its estimator."""
-        options: dict[str, Any] = {
-            "landmarks": task.settings.landmarks,
-            "random_state": task.seed_for(MODEL),
-        }
-        settings = task.settings, task.class_weight
+    def cross_validate(self, task: Task) -> Outcome:
+        return Outcome([self._predict(task, split) for split in task.plan.splits])
+
+    def drivers(self, task: Task, folds: list[HeldOut], columns: np.ndarray) -> Tables:
+        """Return the tables on what drives the model."""
+        return {"influence": assessment.drivers([part.influence for part in folds], columns)}
+
+    @abstractmethod
+    def assess(self, task: Task, predictions: pd.DataFrame, doubt: pd.DataFrame) -> Tables:
+        """Return the tables on how good the model is, from its held-out predictions and doubts."""
+
+    @staticmethod
+    @abstractmethod
+    def row_scores(folds: pd.DataFrame, metric: str) -> pd.Series:
+        """Return for rows of `svm_folds` a score that adds up over their test rows."""
+
+    @staticmethod
+    @abstractmethod
+    def _blank(task: Task) -> Any: ...
+
+    @abstractmethod
+    def _options(self, split: Split, best: pd.Series | None) -> dict[str, Any]:
+        """Return the estimator's arguments in one split, whose `best` search may fix its cell."""
+
+    @abstractmethod
+    def _said(self, task: Task, model: Any, rows: Matrix) -> dict[str, Any]:
+        """Return the `margins` and the `doubt` of held-out rows."""
+
+    def _choice(self, task: Task, split: Split) -> tuple[Any, str, pd.Series | None]:
+        """Return the split's kernel and map, and the search that chose them, if one did."""
         if self.family is not None:
             # Training rows without a negative value may get a map that the test rows would not fit.
             X = task.view.rows
-            map = candidate_maps(X)[0].name if X.min() < 0 <= X[fold.train].min() else AUTO
-            model = estimator_for(task.target, self.family.kernel, map, *settings, **options)
-            return {"map": map, "kernel": self.family.name}, model
+            map = candidate_maps(X)[0].name if X.min() < 0 <= X[split.train].min() else AUTO
+            return self.family.kernel, map, None
         assert self.searched is not None
-        own = self.searched.query("repeat == @fold.repeat and fold == @fold.fold")
+        own = self.searched.query("repeat == @split.repeat and fold == @split.fold")
         best = own.iloc[own.inner_score.round(9).argmax()]
-        step = float(np.clip(np.nan_to_num(best.width_step), -WIDEST_STEP, WIDEST_STEP))
-        cell: dict[str, Any] = (
-            {"costs": [best.C]} if pd.isna(best.penalty) else {"penalties": [best.penalty]}
-        )
-        model = estimator_for(
-            task.target, best.kernel, best["map"], *settings, width_steps=[step], **cell | options
-        )
-        return {"map": best["map"], "kernel": best.kernel}, model
+        return best.kernel, best["map"], best
 
-    def _predict(self, task: Task, fold: OuterFold) -> HeldOut:
-        X, (chosen, model) = task.view.rows, self.estimator(task, fold)
-        if isinstance(model, SphereSVC):
-            # It chooses on the other outer folds, as every method does.
-            fits = [(task.plan.fits[i], part) for i, part in fold.inner]
-            splits = [(fit.train, fit.tests[part]) for fit, part in fits]
-            model.set_params(
-                cv=[[np.searchsorted(fold.train, rows) for rows in two] for two in splits]
-            )
-        groups, rows = None if task.groups is None else task.groups[fold.train], X[fold.test]
-        model.fit(X[fold.train], task.target.given[fold.train], groups)
-        task.progress(f"scored fold {fold.fold + 1} of repeat {fold.repeat + 1}")
-        found = HeldOut(
-            fold,
-            model.predict(rows),
-            np.full(len(fold.test), np.nan),
-            choice=chosen | model.best_params_,
+    def _predict(self, task: Task, split: Split) -> HeldOut:
+        X, (kernel, map, best) = task.view.rows, self._choice(task, split)
+        model = self.estimator(task, kernel, map, **self._options(split, best))
+        if best is not None:
+            step = np.clip(np.nan_to_num(best.width_step), -WIDEST_STEP, WIDEST_STEP)
+            model.set_params(width_steps=[float(step)])
+        groups, rows = None if task.groups is None else task.groups[split.train], X[split.test]
+        model.fit(X[split.train], task.target.given[split.train], groups=groups)
+        task.progress(f"scored {split.name}")
+        return HeldOut(
+            split,
+            task.target.encoded(model.predict(rows), MODEL),
+            choice={"map": map, "kernel": self.name if best is None else kernel}
+            | model.best_params_,
             flags={"landmarks": model.n_landmarks_, "inner_score": model.best_score_},
             influence=model.influence(rows) if self.explains else None,
+            **self._said(task, model, rows),
         )
-        if isinstance(model, SphereRidge):
-            ends = {level: model.predict_interval(rows, level) for level in LEVELS * self.explains}
-            return replace(
-                found, half_widths={k: np.ptp(two, axis=1) / 2 for k, two in ends.items()}
-            )
-        names = np.unique(task.target.given)
-        probabilities = np.zeros((len(fold.test), len(names)))
-        probabilities[:, np.searchsorted(names, model.classes_)] = model.predict_proba(rows)
-        return replace(
-            found,
-            predicted=np.searchsorted(names, found.predicted),
-            margins=model.decision_function(rows) if len(names) == 2 else found.margins,
-            probabilities=probabilities,
+
+
+class SvmProcedure(Procedure):
+    """For classes. It chooses on the split's inner folds, as every method does."""
+
+    def assess(self, task: Task, predictions: pd.DataFrame, doubt: pd.DataFrame) -> Tables:
+        winners = task.target.encoded(predictions.predicted, MODEL)
+        probability = doubt.to_numpy()[predictions.index, winners]
+        return {
+            "model_predictions": predictions.assign(probability=probability),
+            "model_classes": assessment.class_rates(predictions, doubt, task.plan.rule),
+            "model_curves": assessment.curves(predictions, doubt),
+        }
+
+    @staticmethod
+    def row_scores(folds: pd.DataFrame, metric: str) -> pd.Series:
+        return folds[metric]
+
+    @staticmethod
+    def _blank(task: Task) -> SphereSVC:
+        svm = task.settings
+        grid = {"width_steps": svm.width_steps, "costs": svm.costs, "scoring": svm.metric}
+        model = SphereSVC(cv=svm.folds, class_weight=task.class_weight, approximate=task.is_large)
+        return model.set_params(**grid)
+
+    def _options(self, split: Split, best: pd.Series | None) -> dict[str, Any]:
+        cv = [(fit.train, fit.tests[0]) for fit in plain_fits(split.inner)]
+        return {"cv": cv} | ({} if best is None else {"costs": [best.C]})
+
+    def _said(self, task: Task, model: SphereSVC, rows: Matrix) -> dict[str, Any]:
+        doubt = pd.DataFrame(model.predict_proba(rows), columns=model.classes_)
+        margins = model.decision_function(rows) if len(task.target.names) == 2 else np.nan
+        return {"margins": margins, "doubt": doubt.reindex(columns=task.target.names, fill_value=0)}
+
+
+class RidgeProcedure(Procedure):
+    """For a number."""
+
+    def assess(self, task: Task, predictions: pd.DataFrame, doubt: pd.DataFrame) -> Tables:
+        low, high = (predictions.estimate + sign * doubt[USUAL_LEVEL] for sign in (-1, 1))
+        return {
+            "model_predictions": predictions.assign(low=low, high=high),
+            "model_curves": assessment.number_curves(predictions, doubt),
+        }
+
+    def drivers(self, task: Task, folds: list[HeldOut], columns: np.ndarray) -> Tables:
+        X = task.view.rows
+        if columns.tolist() != GLOBE_COLUMNS or not np.allclose(squared_norms(X), 1):
+            return super().drivers(task, folds, columns)
+        # On the globe, a map tells more than the influence of x, y and z.
+        model = self.estimator(task, *self._choice(task, task.plan.splits[0])[:2])
+        model.fit(X, task.target.y, groups=task.groups)
+        return {"model_field": assessment.globe_field(model, USUAL_LEVEL)}
+
+    @staticmethod
+    def row_scores(folds: pd.DataFrame, metric: str) -> pd.Series:
+        """A small fold's R² is erratic, where its squared error adds up."""
+        return -(folds.rmse**2) / (folds.rmse**2).mean()
+
+    @staticmethod
+    def _blank(task: Task) -> SphereRidge:
+        svm = task.settings
+        is_large = is_approximate(svm.approximate, len(task.target.y), EXACT_ROWS)
+        return SphereRidge(
+            width_steps=svm.ridge_steps, penalties=svm.penalties, approximate=is_large
         )
+
+    def _options(self, split: Split, best: pd.Series | None) -> dict[str, Any]:
+        return {} if best is None else {"penalties": [best.penalty]}
+
+    def _said(self, task: Task, model: SphereRidge, rows: Matrix) -> dict[str, Any]:
+        ends = {level: model.predict_interval(rows, level) for level in LEVELS * self.explains}
+        return {"doubt": pd.DataFrame({k: np.ptp(two, axis=1) / 2 for k, two in ends.items()})}

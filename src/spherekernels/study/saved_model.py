@@ -1,16 +1,19 @@
 """A study's model: an estimator, the columns that it takes, and how the reader made them."""
 
-from dataclasses import dataclass, replace
+import copy
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from spherekernels.base.arrays import Array, Matrix
-from spherekernels.learner.estimator import content_of, estimator_from
-from spherekernels.learner.model_file import ModelFile
+from spherekernels.learner.estimator import SphereLearner, open_learner
+from spherekernels.learner.expansion import Expansion
 from spherekernels.maps.duplicates import first_copies
+from spherekernels.maps.named import SphereMap
 from spherekernels.ridge.estimator import SphereRidge
 from spherekernels.svm.estimator import SphereSVC
 
@@ -19,45 +22,51 @@ from spherekernels.svm.estimator import SphereSVC
 class SavedModel:
     """`recipe` is the JSON of the reader's `Recipe`. The estimator takes bare rows in `columns`."""
 
-    estimator: SphereSVC | SphereRidge
+    estimator: SphereLearner
     columns: Array
     recipe: str
 
     @property
-    def content(self) -> ModelFile:
-        return replace(content_of(self.estimator), columns=self.columns, recipe=self.recipe)
+    def map(self) -> SphereMap:
+        return self.estimator._map
 
     @property
-    def is_format_1(self) -> bool:
-        """Whether it lacks probabilities and familiarity."""
-        return self.content.reference is None
+    def expansion(self) -> Expansion:
+        return self.estimator._expansion
+
+    @property
+    def classes(self) -> list[str]:
+        """The classes as text. A model of a number has none."""
+        return [str(name) for name in getattr(self.estimator, "classes_", ())]
+
+    @property
+    def knows_its_doubt(self) -> bool:
+        """Whether it was saved with what probabilities and familiarity need."""
+        return self.estimator._reference is not None
 
     def save(self, path: Path) -> None:
-        self.content.write(path)
+        named = copy.copy(self.estimator)
+        named.feature_names_in_, named._recipe = self.columns, self.recipe
+        named.save(path)
 
     @classmethod
     def load(cls, path: Path) -> Self:
         """Open a study's model, or an estimator's own file, whose columns may be numbered."""
-        content = ModelFile.read(path)
-        kind = SphereSVC if content.regression is None else SphereRidge
-        estimator = estimator_from(replace(content, columns=None), kind)
-        columns = (
-            np.arange(estimator.n_features_in_) if content.columns is None else content.columns
-        )
-        return cls(estimator, columns.astype(str), content.recipe)
+        estimator = open_learner(path, [SphereSVC, SphereRidge])
+        columns = vars(estimator).pop("feature_names_in_", np.arange(estimator.n_features_in_))
+        return cls(estimator, columns.astype(str), estimator._recipe)
+
+    def answers(self, X: Matrix, level: float) -> pd.DataFrame:
+        """Return each row's class and scores, or its number and interval, and its familiarity."""
+        table = pd.DataFrame(self.estimator._answers(X, level))
+        if self.knows_its_doubt:
+            table["familiarity"] = self.estimator.familiarity(X)
+        return table
 
     def count_training_rows(self, X: Matrix) -> int:
         """Return how many of these rows the model was trained on, as far as it kept them."""
-        content = self.content
-        if content.reference is None or not X.shape[0]:
+        if (reference := self.estimator._reference) is None or not X.shape[0]:
             return 0
-        known = sparse.csr_array(content.reference.rows)
-        both = sparse.vstack([known, sparse.csr_array(content.map.apply(X))], format="csr")
+        known = sparse.csr_array(reference.rows)
+        both = sparse.vstack([known, sparse.csr_array(self.map.apply(X))], format="csr")
         return int((first_copies(both)[known.shape[0] :] < known.shape[0]).sum())
-
-    def classify(self, X: Matrix) -> tuple[Array, Array]:
-        """Return each row's class, and its score for each class, of which the highest wins."""
-        scores = self.estimator.decision_function(X)
-        if scores.ndim == 1:
-            return self.estimator.classes_[(scores >= 0) * 1], np.column_stack([-scores, scores])
-        return self.estimator.classes_[scores.argmax(axis=1)], scores

@@ -10,38 +10,38 @@ import numpy as np
 import pandas as pd
 
 from spherekernels.base.arrays import Array
-from spherekernels.svm.search import Search, best_cell, pooled_scores
-from spherekernels.validation.folds import fold_novelty, most_freedom, nested_plan, plain_fits
+from spherekernels.learner.grid import best_cell
+from spherekernels.svm.search import Search
+from spherekernels.validation.folds import most_freedom
 from spherekernels.validation.intervals import ALPHA, Interval, corrected_interval, pseudo_values
-from spherekernels.validation.metrics import score_of
+from spherekernels.validation.metrics import pooled_scores, score_of
+from spherekernels.validation.plan import Fit, Plan
 
 KERNELS = ("heat", "parametrix")
 
 
-def protocol_folds(search: Search, assignment: Array, groups: Array | None = None) -> pd.DataFrame:
+def protocol_folds(search: Search, plan: Plan, groups: Array | None = None) -> pd.DataFrame:
     """Each fold's score at the cell that is best over all folds, and at the one that it chose."""
-    plan = nested_plan(assignment)
-    outer_fits = plain_fits(assignment)
-    grids = search.score_grid([*plan.fits, *outer_fits])
-    tallies = [grid.tallies[0] for grid in grids[len(plan.fits) :]]
+    outer_fits = [Fit(split.train, (split.test,)) for split in plan.splits]
+    by_fit = [grid.tallies for grid in search.score_grid([*plan.fits, *outer_fits])]
+    tallies = [own[0] for own in by_fit[len(plan.fits) :]]
     width, cost = best = best_cell(pooled_scores(search.metric, tallies))
-    outer, novelty = score_of(search.metric, np.array(tallies)), fold_novelty(assignment, groups)
-    kernel = search.kernels[width]
+    outer, kernel = score_of(search.metric, np.array(tallies)), search.kernels[width]
     return pd.DataFrame(
         {
-            "repeat": fold.repeat,
-            "fold": fold.fold,
-            "train_rows": len(fold.train),
-            "test_rows": len(fold.test),
+            "repeat": split.repeat,
+            "fold": split.fold,
+            "train_rows": len(split.train),
+            "test_rows": len(split.test),
             "t_star": kernel.describe()["t"] * kernel.n / math.log(kernel.n),
             "concentration": kernel.concentration,
             "C": search.costs[cost],
             "best_cv": scores[best],
-            "nested": scores[best_cell(search.inner_scores(grids, fold))],
-            "novelty": novelty[fold.repeat, fold.fold],
+            "nested": scores[best_cell(plan.inner_scores(search.metric, by_fit, split))],
+            "novelty": split.novelty,
             "most_freedom": most_freedom(groups),
         }
-        for fold, scores in zip(plan.outer, outer, strict=True)
+        for split, scores in zip(plan.splits, outer, strict=True)
     )
 
 

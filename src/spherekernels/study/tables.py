@@ -1,12 +1,13 @@
 """Tidy tables as CSV files in which users' text stays text."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import pandas as pd
+
+from spherekernels.base.files import guard, unguard
 
 Tables: TypeAlias = dict[str, pd.DataFrame]
 
@@ -25,21 +26,9 @@ _TEXT = (
     "checksum",
     "warning",
     "note",
+    "sentence",
     "text",
 )
-
-# A spreadsheet would run these cells as formulas. Apostrophes that are there already count too,
-# so that removing one always restores the text.
-_FORMULA = re.compile(r"'*(?:[=@\t\r]|[+-](?!\d*\.?\d*$))")
-
-
-def guard(text: str) -> str:
-    """Put an apostrophe before a text that a spreadsheet would run as a formula."""
-    return "'" + text if _FORMULA.match(text) else text
-
-
-def unguard(text: str) -> str:
-    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
 
 
 def stack(parts: Iterable[pd.DataFrame]) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """The map, the search and the final fit in one scikit-learn classifier."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import asdict
 from typing import Any, Self
 
 import numpy as np
@@ -9,8 +9,7 @@ import pandas as pd
 from sklearn.base import ClassifierMixin
 from sklearn.utils import check_random_state
 
-from spherekernels.base.arrays import Array, places_of
-from spherekernels.base.errors import InputError, check_count
+from spherekernels.base.arrays import Array, Matrix, places_of
 from spherekernels.base.threads import slices, thread_count
 from spherekernels.kernels.base import SphereKernel
 from spherekernels.kernels.pairwise import pairwise
@@ -19,13 +18,7 @@ from spherekernels.learner import memory
 from spherekernels.learner.estimator import SphereLearner
 from spherekernels.learner.expansion import vote
 from spherekernels.learner.familiarity import Reference, class_distances
-from spherekernels.learner.grid import (
-    COSTS,
-    LANDMARKS,
-    WIDTH_STEPS,
-)
-from spherekernels.learner.model_file import ModelFile
-from spherekernels.maps.named import SphereMap
+from spherekernels.learner.grid import COSTS, LANDMARKS, WIDTH_STEPS
 from spherekernels.maps.normalizer import checked_rows
 from spherekernels.svm.calibration import Calibration, with_winners_ahead
 from spherekernels.svm.final_fit import fit_exactly, fit_landmarks
@@ -36,8 +29,8 @@ from spherekernels.validation.arguments import (
     checked_weights,
     estimator_splits,
 )
-from spherekernels.validation.folds import Fit
 from spherekernels.validation.metrics import metric_named
+from spherekernels.validation.plan import Fit
 
 _ROWS_PER_BLOCK = 1024
 _FEWER_ROWS = "fit on the rows of train_test_split(X, y, train_size={}, stratify=y)"
@@ -175,14 +168,14 @@ class SphereSVC(ClassifierMixin, SphereLearner):
         self._map, H = choice.map, None if approximate else choice.search.H
         self._reference = Reference.of(choice.rows, H, units, seed, self.n_jobs, y)
         if approximate:
-            self.svc_, self._svm, self._calibration = fit_landmarks(
+            self.svc_, self._expansion, self._calibration = fit_landmarks(
                 selection, choice, self.landmarks
             )
         else:
-            self.svc_, self._svm, self._calibration = fit_exactly(selection, choice)
+            self.svc_, self._expansion, self._calibration = fit_exactly(selection, choice)
         self._recipe = ""
-        self.kernel_ = self._svm.kernel.for_rows(choice.rows.shape[1])
-        self.classes_, self.n_landmarks_ = classes, self._svm.landmarks
+        self.kernel_ = self._expansion.kernel.for_rows(choice.rows.shape[1])
+        self.classes_, self.n_landmarks_ = classes, self._expansion.landmarks
         return self
 
     def predict(self, X: Any) -> Array:
@@ -204,23 +197,20 @@ class SphereSVC(ClassifierMixin, SphereLearner):
         rows, classes, found = self._mapped(X), len(self.classes_), []
         known = reference.rows.astype(np.float64) if classes > 2 else None
         for block in (rows[part] for part in slices(rows.shape[0], _ROWS_PER_BLOCK)):
-            pairs, distances = np.vstack(self._svm.by_block(np.asarray, block, self.n_jobs)), None
+            pairs, distances = (
+                np.vstack(self._expansion.by_block(np.asarray, block, self.n_jobs)),
+                None,
+            )
             if known is not None:
-                H, typical = pairwise(block, known, n_jobs=self.n_jobs), self._svm.kernel.typical
+                H, typical = (
+                    pairwise(block, known, n_jobs=self.n_jobs),
+                    self._expansion.kernel.typical,
+                )
                 distances = class_distances(H, np.asarray(reference.classes), classes, typical)
             found.append(calibration.probabilities(pairs, distances))
             if self.class_weight is None:
                 with_winners_ahead(found[-1], vote(pairs, classes)[0])
         return np.vstack(found)
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        if "_machine" in state:  # a pickle of release 1
-            old = state.pop("_normalizer")
-            state["_map"] = SphereMap(old.map, old.counts, old.idf, getattr(old, "idf_", None))
-            state["_svm"] = replace(state.pop("_machine"), converged=state.pop("_converged", True))
-            state["_calibration"] = state["_reference"] = None
-            state["kernel_"] = state["_svm"].kernel.for_rows(state["n_features_in_"])
-        super().__setstate__(state)
 
     def _calibrated(self, wanted: str) -> Calibration:
         self._known(wanted)
@@ -229,7 +219,7 @@ class SphereSVC(ClassifierMixin, SphereLearner):
 
     def _decide(self, X: Any) -> tuple[Array, Array]:
         rows = self._mapped(X)
-        return self._svm.decide(rows, self.n_jobs)
+        return self._expansion.decide(rows, self.n_jobs)
 
     def _conclusions(self, pairs: Array, halfway: Array) -> tuple[Array, Array]:
         calibration = self._calibrated("influence")
@@ -239,26 +229,37 @@ class SphereSVC(ClassifierMixin, SphereLearner):
     def _directions(self) -> Array:
         return self.classes_
 
-    def _own_content(self) -> dict[str, Any]:
-        return {"classes": self.classes_, "calibration": self._calibration}
+    def _answers(self, X: Matrix, level: float) -> dict[str, Array]:
+        winners, scores = self._decide(X)
+        by_class = {"score": np.column_stack([-scores, scores]) if scores.ndim == 1 else scores}
+        if self._calibration is not None:
+            by_class["probability"] = self.predict_proba(X)
+        return {"predicted": self.classes_[winners].astype(str)} | {
+            f"{what}_{name}": values[:, k]
+            for what, values in by_class.items()
+            for k, name in enumerate(self.classes_)
+        }
 
-    def _restore_own(self, content: ModelFile) -> None:
-        self.classes_, self._calibration = np.asarray(content.classes), content.calibration
+    def _store_own(self, about: dict[str, Any], arrays: dict[str, Any]) -> None:
+        about["calibration"] = self._calibration and asdict(self._calibration)
+        arrays["classes"] = np.array(self.classes_.tolist())
+
+    def _restore_own(self, about: dict[str, Any], arrays: dict[str, Any]) -> None:
+        self.classes_, self._calibration = arrays["classes"], None
+        self._expansion.check(len(self.classes_))
+        if numbers := about["calibration"]:
+            priors = np.array(numbers.pop("priors"), float).reshape(len(self.classes_))
+            slopes = {name: float(value) for name, value in numbers.items()}
+            self._calibration = Calibration(**slopes, priors=priors)
+            arrays["training_classes"].reshape(arrays["training_rows"].shape[0])
 
     def _must_approximate(self, rows: int, fits: list[Fit]) -> bool:
         """Return whether to use landmarks. Refuses a search that fits in memory neither way."""
         definite = family_of(self.kernel).positive_definite
         job = definite, thread_count(self.n_jobs), max(len(fit.train) for fit in fits) / rows
-        wanted = memory.is_approximate(self.approximate, rows)
-        if self.approximate == "auto":
-            too_large = memory.search_bytes(rows, *job) > memory.available_bytes()
-            wanted = definite and (wanted or too_large)
-        if wanted and not definite:
-            raise InputError(
-                f"Landmarks need a definite kernel, which {self.kernel} is not. Use heat."
-            )
-        if wanted:
-            memory.require_features(rows, check_count("landmarks", self.landmarks, 2))
-            return True
-        memory.require_memory(rows, *job, _FEWER_ROWS)
-        return False
+        too_large = memory.search_bytes(rows, *job) > memory.available_bytes()
+        if landmarks := self._landmarks(rows > memory.EXACT_UP_TO or too_large):
+            memory.require_features(rows, landmarks)
+        else:
+            memory.require_memory(rows, *job, _FEWER_ROWS)
+        return landmarks is not None

@@ -46,14 +46,14 @@ def fit_landmarks(
     held_out = task.fits[0].tests[0]
     held_out = held_out[sample_rows(len(held_out), ROWS_TO_CALIBRATE, task.seed, task.y[held_out])]
     kernel, running = choice.search.kernels[choice.width], (task.seed, task.n_jobs, task.progress)
-    svm, pairs = fit_approximately(
+    expansion, pairs = fit_approximately(
         choice.rows, task.y, kernel, costs, landmarks, *running, held_out
     )
-    if not svm.converged:
+    if not expansion.converged:
         message = "The final fit stopped early. Use smaller costs, or a milder class_weight."
         warnings.warn(message, ConvergenceWarning, 3)
-    _check_landmarks(task, choice, svm)
-    return None, svm, _calibrate(task, choice, held_out, pairs, None)
+    _check_landmarks(task, choice, expansion)
+    return None, expansion, _calibrate(task, choice, held_out, pairs, None)
 
 
 def _class_factors(task: Selection, choice: Choice) -> Array:
@@ -81,14 +81,15 @@ def _calibrate(
     return calibration.with_distances(pairs, np.vstack(distances), task.y[rows], weights)
 
 
-def _check_landmarks(task: Selection, choice: Choice, svm: Expansion) -> None:
+def _check_landmarks(task: Selection, choice: Choice, expansion: Expansion) -> None:
     """Warn if the model does worse on its training rows than the exact one did on others."""
-    search, decided = choice.search, svm.decide(choice.rows[choice.sample], task.n_jobs)
+    search, decided = choice.search, expansion.decide(choice.rows[choice.sample], task.n_jobs)
     reached = score(task.metric, search.y, *decided, search.sample_weight)
     exact = choice.cv_results["mean_test_score"][choice.width * len(task.costs) + choice.cost]
     if reached < exact - _TOLERATED_LOSS:
         message = (
-            f"With {svm.landmarks:,} landmarks the {task.metric} is {reached:.3f} on training "
-            f"rows, where the exact SVM reached {exact:.3f} on held-out ones. Use more landmarks."
+            f"With {expansion.landmarks:,} landmarks the {task.metric} is {reached:.3f} on "
+            f"training rows, where the exact SVM reached {exact:.3f} on held-out ones. Use more "
+            "landmarks."
         )
         warnings.warn(message, UserWarning, 4)

@@ -7,6 +7,7 @@ the scaled kernel is centred on the landmarks first, which an SVM's bias absorbs
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 from scipy.linalg import eigh
@@ -26,7 +27,7 @@ from spherekernels.learner.grid import ScaledKernel
 from spherekernels.maps.duplicates import first_copies
 from spherekernels.svm.linear import LinearFit, fit_linear
 from spherekernels.svm.search import FoldResult, Search
-from spherekernels.validation.folds import OuterFold
+from spherekernels.validation.plan import Split
 
 _SMALLEST_EIGENVALUE = 1e-9  # relative; smaller directions would be float32 noise
 _ROWS_PER_BLOCK = 1024
@@ -131,30 +132,27 @@ def refit_on_all_rows(
     search: Search,
     rows: Matrix,
     chosen: Sequence[FoldResult],
-    folds: Sequence[OuterFold],
+    splits: Sequence[Split],
     landmarks: int,
     seed: int,
 ) -> list[FoldResult]:
-    """Refit each outer fold on all its rows, with the width and C that it chose on a sample.
+    """Refit each split on all its rows, with the width and C that it chose on a sample.
 
     `search` has the classes of all rows.
     """
     results = []
-    for result, fold in zip(chosen, folds, strict=True):
-        present, y = np.unique(search.y[fold.train], return_inverse=True)
-        kernel, train = search.kernels[result.width], rows[fold.train]
-        costs = result.C * search.weights(fold.train)[present][y]
+    for result, split in zip(chosen, splits, strict=True):
+        present, y = np.unique(search.y[split.train], return_inverse=True)
+        kernel, train = search.kernels[result.width], rows[split.train]
+        costs = result.C * search.weights(split.train)[present][y]
         fit, _ = fit_approximately(train, y, kernel, costs, landmarks, seed, search.n_jobs)
-        winners, scores = fit.decide(rows[fold.test], search.n_jobs)
+        winners, scores = fit.decide(rows[split.test], search.n_jobs)
         margins = scores if search.y.max() == 1 else np.full(len(winners), np.nan)
-        results.append(
-            replace(
-                result,
-                fold=fold,
-                classes=present[winners],
-                margins=margins,
-                converged=fit.converged,
-            )
-        )
-        search.progress(f"{kernel.name}: fitted fold {len(results)} of {len(folds)} on all rows")
+        found: dict[str, Any] = {
+            "classes": present[winners],
+            "margins": margins,
+            "converged": fit.converged,
+        }
+        results.append(replace(result, split=split, **found))
+        search.progress(f"{kernel.name}: fitted {split.name} on all rows")
     return results

@@ -17,11 +17,11 @@ from spherekernels.base.errors import InputError, check_choice, check_positive
 from spherekernels.base.sampling import sample_rows
 from spherekernels.base.threads import run_interruptibly, serial_blas, thread_count
 from spherekernels.kernels.pairwise import map_matrix
-from spherekernels.learner.grid import ScaledKernel
+from spherekernels.learner.grid import ScaledKernel, best_cell, grid_cells, grid_results
 from spherekernels.learner.memory import CHOLESKY_UP_TO, libsvm_threads
 from spherekernels.svm.solver import Predictions, Problem, solve_by_libsvm, solve_by_smo
-from spherekernels.validation.folds import Fit, OuterFold, Plan
-from spherekernels.validation.metrics import placements, score_of, tally
+from spherekernels.validation.metrics import placements, pooled_scores, score_of, tally
+from spherekernels.validation.plan import Fit, Plan, Split
 
 _ENTRY_ERROR = 1e-9  # relative; well below the rounding of K to float32
 
@@ -40,9 +40,9 @@ class GridScores:
 
 @dataclass(frozen=True)
 class FoldResult:
-    """What one outer fold chose on its inner folds, and what that predicts for its test rows."""
+    """What one split chose on its inner folds, and what that predicts for its test rows."""
 
-    fold: OuterFold
+    split: Split
     width: int
     C: float
     inner_scores: Array
@@ -50,16 +50,6 @@ class FoldResult:
     classes: Array
     margins: Array
     converged: bool
-
-
-def pooled_scores(metric: str, tallies: Sequence[Array]) -> Array:
-    """Return the scores of these test sets' rows together. One class has no ROC AUC: that is ½."""
-    return np.nan_to_num(score_of(metric, np.sum(tallies, axis=0)), nan=0.5)
-
-
-def best_cell(scores: Array) -> tuple[int, int]:
-    """Return the best (width, C). A tie goes to the wider kernel, then to the smaller C."""
-    return divmod(int(np.round(scores, 12).argmax()), scores.shape[1])
 
 
 def weights_by_class(class_weight: Any, names: Array) -> Array | str | None:
@@ -92,18 +82,15 @@ class Search:
 
     def cells(self) -> pd.DataFrame:
         """Return one row per width and C."""
-        return pd.DataFrame({**k.describe(), "C": C} for k in self.kernels for C in self.costs)
+        return grid_cells(self.kernels, "C", self.costs)
 
     def cv_results(self, grids: Sequence[GridScores]) -> dict[str, Any]:
         """Return an ordinary cross-validation, under the keys that `GridSearchCV` uses."""
-        cells = self.cells().dropna(axis=1)
         splits = [score_of(self.metric, grid.tallies[0]).ravel() for grid in grids]
         mean = pooled_scores(self.metric, [grid.tallies[0] for grid in grids]).ravel()
         return {
-            "params": cells.to_dict("records"),
-            **{f"param_{name}": cells[name].to_numpy() for name in cells},
+            **grid_results(self.cells(), mean),
             **{f"split{index}_test_score": scores for index, scores in enumerate(splits)},
-            "mean_test_score": mean,
             "std_test_score": np.ma.masked_invalid(splits).std(axis=0).filled(0.0),
             "rank_test_score": rankdata(-np.round(mean, 12), method="min"),
             "converged": np.min([grid.converged for grid in grids], axis=0).ravel(),
@@ -135,36 +122,29 @@ class Search:
         return grids
 
     def nested(self, plan: Plan) -> list[FoldResult]:
-        """Return each outer fold's result. Its test rows take no part in its choice."""
+        """Return each split's result. Its test rows take no part in its choice."""
         grids = self.score_grid(plan.fits)
-        inner = [self.inner_scores(grids, outer) for outer in plan.outer]
-        choices = [best_cell(scores) for scores in inner]
-        results = {}
-        for width in sorted({width for width, _ in choices}):
-            problems = {
-                index: self._problem(outer.train, outer.test, self.costs[[cost]])
-                for index, (outer, (chosen, cost)) in enumerate(
-                    zip(plan.outer, choices, strict=True)
-                )
-                if chosen == width
+        tallies = [grid.tallies for grid in grids]
+        inner = {split: plan.inner_scores(self.metric, tallies, split) for split in plan.splits}
+        cells, results = {split: best_cell(scores) for split, scores in inner.items()}, {}
+        for width in sorted({width for width, _ in cells.values()}):
+            costs = {
+                split: self.costs[[cost]] for split, (at, cost) in cells.items() if at == width
             }
-            for index, refit in zip(
-                problems, self._solve(width, list(problems.values())), strict=True
-            ):
-                outer = plan.outer[index]
-                results[index] = FoldResult(
-                    fold=outer,
+            problems = [self._problem(split.train, split.test, C) for split, C in costs.items()]
+            for (split, C), refit in zip(costs.items(), self._solve(width, problems), strict=True):
+                converged = [grids[fit].converged for fit, _ in plan.inner_fits(split)]
+                results[split] = FoldResult(
+                    split=split,
                     width=width,
-                    C=float(problems[index].costs[0]),
-                    inner_scores=inner[index],
-                    inner_converged=np.min(
-                        [grids[fit].converged for fit, _ in outer.inner], axis=0
-                    ),
+                    C=float(C[0]),
+                    inner_scores=inner[split],
+                    inner_converged=np.min(converged, axis=0),
                     classes=refit.classes[0],
                     margins=refit.margins[0],
                     converged=bool(refit.converged[0]),
                 )
-        return [results[index] for index in range(len(plan.outer))]
+        return [results[split] for split in plan.splits]
 
     def held_out_pairs(
         self, fits: Sequence[Fit], width: int, cost: int, at_most: int
@@ -185,10 +165,6 @@ class Search:
             pairs[:, seen[first] & seen[second]] = predictions.pairs.T
             margins.append(pairs)
         return self._order[np.concatenate([one.test for one in problems])], np.vstack(margins)
-
-    def inner_scores(self, grids: Sequence[GridScores], outer: OuterFold) -> Array:
-        """Return the scores by which an outer fold chooses, with shape (widths, costs)."""
-        return pooled_scores(self.metric, [grids[fit].tallies[part] for fit, part in outer.inner])
 
     def weights(self, train: Array) -> Array:
         """Return each class's factor on C. "balanced" counts the training rows alone."""

@@ -1,7 +1,6 @@
 """Choosing the map, the width and C of one model, by cross-validation on its training rows.
 
-On a hundred rows the best of many cells is mostly the luckiest, and does worse on new rows than a
-sound default. So `map="auto"` starts from a default, and leaves it only on clear evidence.
+Under `map="auto"` each of them starts from a default, and leaves it only on clear evidence.
 """
 
 from collections.abc import Callable, Sequence
@@ -15,17 +14,17 @@ from spherekernels.kernels.base import check_dimension
 from spherekernels.kernels.pairwise import pairwise
 from spherekernels.kernels.registry import Family
 from spherekernels.kernels.widths import typical_distance
-from spherekernels.learner.grid import width_grid
-from spherekernels.maps.kinds import candidate_maps
+from spherekernels.learner.grid import best_cell, width_grid
+from spherekernels.learner.screening import CLEAR, Trial, is_clear, screen_maps
 from spherekernels.maps.named import SphereMap
 from spherekernels.svm.calibration import Calibration
-from spherekernels.svm.search import GridScores, Search, best_cell, pooled_scores
+from spherekernels.svm.search import GridScores, Search
 from spherekernels.validation.arguments import among, fold_numbers
-from spherekernels.validation.folds import Fit, search_sample
+from spherekernels.validation.metrics import pooled_scores
+from spherekernels.validation.plan import Fit, search_sample
 
 _USUAL_STEP, _USUAL_COST = -1.0, 1.0
 _SCREENED_STEPS, _SCREENED_COSTS = (_USUAL_STEP, 1.0), (_USUAL_COST, 10.0, 100.0)
-CLEAR = 2.0  # standard errors of the paired difference
 
 
 @dataclass(frozen=True)
@@ -67,58 +66,51 @@ class Selection:
     def choose(self, map: SphereMap | None, on_a_sample: bool) -> Choice:
         """Return the best cell under this map. With None, choose the map too, and with caution."""
         cautious, sample = map is None, self._sample() if on_a_sample else np.arange(len(self.y))
-        fitted, rows, H = self._screen_maps() if map is None else (self._fitted(map), None, None)
-        if rows is None or H is None or len(H) < len(self.y):
+        fitted, work = self._screen_maps() if map is None else (self._fitted(map), None)
+        rows, H = work or (None, None)
+        if H is None or len(H) < len(self.y):
             rows = fitted.apply(self.X, self.places)
             H = pairwise(rows[sample] if on_a_sample else rows, n_jobs=self.n_jobs)
-        search = self._search(fitted, H, sample)
-        fits = among(self.fits, sample)
+        search, fits = self._search(fitted, H, sample), among(self.fits, sample)
         grids = search.score_grid(fits, keep_hits=cautious)
         results = search.cv_results(grids)
         scores = results["mean_test_score"].reshape(len(search.kernels), -1)
         if cautious:
-            steps = sorted(set(self.steps))[: len(search.kernels)]
-            usual = _nearest(steps, _USUAL_STEP), _nearest(np.log(self.costs), np.log(_USUAL_COST))
-            hits = _hits_by_row(search, fits, grids)
-            is_clear = _is_clear_gain(search, scores - scores[usual], hits - hits[usual])
-            is_clear[usual] = True
-            if not is_clear[best := best_cell(scores)]:  # the log loss may see what errors cannot
-                is_clear[best] = (
-                    _gain_in_loss(
-                        search, *(_log_losses(search, fits, *cell) for cell in (usual, best))
-                    )
-                    > 0
-                )
-            scores = np.where(is_clear, scores, -np.inf)
+            scores = np.where(self._clear_cells(search, fits, grids, scores), scores, -np.inf)
         return Choice(fitted, rows, sample, search, fits, results, *best_cell(scores))
 
-    def _screen_maps(self) -> tuple[SphereMap, Matrix, Array]:
-        """Return the usual map for this kind of data, or one whose log loss is clearly lower.
+    def _clear_cells(
+        self, search: Search, fits: list[Fit], grids: list[GridScores], scores: Array
+    ) -> Array:
+        """Return which cells may be chosen: the usual one, and those that are clearly better."""
+        steps = sorted(set(self.steps))[: len(search.kernels)]
+        usual = _nearest(steps, _USUAL_STEP), _nearest(np.log(self.costs), np.log(_USUAL_COST))
+        hits = _hits_by_row(search, fits, grids)
+        worth = _worth(search, ~np.isnan(hits[usual]))
+        allowed = is_clear(scores - scores[usual], hits - hits[usual], worth)
+        allowed[usual] = True
+        if not allowed[best := best_cell(scores)]:  # the log loss may see what errors cannot
+            allowed[best] = _trial(search, fits, best).gain_over(_trial(search, fits, usual)) > 0
+        return allowed
 
-        With it come the mapped rows of the sample that it was tried on, and their distances.
-        """
+    def _screen_maps(self) -> tuple[SphereMap, tuple[Matrix, Array] | None]:
+        """Return the map, and the mapped rows of the sample that it was tried on with their H."""
         steps = {self.steps[_nearest(self.steps, step)] for step in _SCREENED_STEPS}
         costs = self.costs[[_nearest(np.log(self.costs), np.log(C)) for C in _SCREENED_COSTS]]
         small, sample = replace(self, steps=list(steps), costs=np.unique(costs)), self._sample()
         X, fits = self.X if len(sample) == len(self.y) else self.X[sample], among(self.fits, sample)
-        maps, usual, best_gain = candidate_maps(self.X), None, 0.0
-        for map in (self._fitted(one) for one in maps):
-            rows = map.apply(X, self.places.of(sample))
-            H = pairwise(rows, n_jobs=self.n_jobs)
-            if len(maps) == 1:
-                return map, rows, H
+
+        def attempt(map: SphereMap) -> Trial:
             self.progress(f"trying the {map.name} map")
-            search = small._search(map, H, sample)
-            grids = search.score_grid(fits)
-            scores = pooled_scores(self.metric, [grid.tallies[0] for grid in grids])
-            losses = _log_losses(search, fits, *best_cell(scores))
-            if usual is None:
-                usual, best = losses, (map, rows, H)
-                if (1 - scores.max()) * len(sample) <= CLEAR**2:
-                    break  # not even a perfect score would be a clear gain
-            if (gain := _gain_in_loss(search, usual, losses)) > best_gain:
-                best, best_gain = (map, rows, H), gain
-        return best
+            rows = map.apply(X, self.places.of(sample))
+            search = small._search(map, pairwise(rows, n_jobs=self.n_jobs), sample)
+            tallies = [grid.tallies[0] for grid in search.score_grid(fits)]
+            scores = pooled_scores(self.metric, tallies)
+            is_unbeatable = (1 - scores.max()) * len(sample) <= CLEAR**2
+            trial = _trial(search, fits, best_cell(scores))
+            return replace(trial, is_unbeatable=is_unbeatable, work=(rows, search.H))
+
+        return screen_maps(self.X, self._fitted, attempt)
 
     def _fitted(self, map: SphereMap) -> SphereMap:
         return map.fit(self.X, self.places, self.weights)
@@ -148,25 +140,13 @@ def _hits_by_row(search: Search, fits: list[Fit], grids: list[GridScores]) -> Ar
     return np.where(times > 0, sums / np.maximum(times, 1), np.nan)
 
 
-def _log_losses(search: Search, fits: list[Fit], width: int, cost: int) -> Array:
+def _trial(search: Search, fits: list[Fit], cell: tuple[int, int]) -> Trial:
     """Return each row's held-out log loss at one cell. It sees more than a few errors can."""
-    rows, pairs = search.held_out_pairs(fits, width, cost, len(search.y))
+    rows, pairs = search.held_out_pairs(fits, *cell, len(search.y))
     calibration = Calibration.fit(pairs, rows, search.y, search.sample_weight, roughly=True)
     losses, p = np.full(len(search.y), np.nan), calibration.probabilities(pairs)
     losses[rows] = -np.log(np.maximum(p[np.arange(len(rows)), search.y[rows]], 1e-12))
-    return losses
-
-
-def _gain_in_loss(search: Search, usual: Array, other: Array) -> float:
-    """Return by how much the other's mean loss is lower, or 0 if that could be luck."""
-    gain = _worth(search, ~np.isnan(other)) @ np.nan_to_num(usual - other)
-    return float(gain * _is_clear_gain(search, gain, usual - other))
-
-
-def _is_clear_gain(search: Search, gains: Array, changes: Array) -> Array:
-    """Return which gains exceed their luck, given the change in each row's hit or loss."""
-    worth = _worth(search, ~np.isnan(changes.reshape(-1, changes.shape[-1])[0]))
-    return gains > 1e-12 + CLEAR * np.sqrt(np.nan_to_num(changes) ** 2 @ worth**2)
+    return Trial(losses, _worth(search, ~np.isnan(losses)))
 
 
 def _worth(search: Search, tested: Array) -> Array:

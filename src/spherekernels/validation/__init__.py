@@ -1,1 +1,1 @@
-"""Folds and scores. The estimators' own searches and the studies share them."""
+"""Facts, plans, targets, metrics and intervals. The estimators and the studies share them."""

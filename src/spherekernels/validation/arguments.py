@@ -10,10 +10,25 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, column_or_1d
 
 from spherekernels.base.arrays import Array, Matrix
-from spherekernels.base.errors import InputError, check_count
-from spherekernels.validation.folds import HELD_OUT, Fit, assign_folds, plain_fits
+from spherekernels.base.errors import InputError, check_choice, check_count
+from spherekernels.validation.metrics import CLASS_METRICS
+from spherekernels.validation.plan import Fit, plain_fits
+from spherekernels.validation.targets import Classes, Numbers, Target
 
 _USUAL_FOLDS = 5
+
+
+def checked_target(X: Any, y: Any, groups: Any, metric: str | None) -> tuple[Target, str | None]:
+    """Return what `compare` is to predict, and the metric if it is one for classes.
+
+    Whole numbers are classes, unless the metric is "r2".
+    """
+    check_choice("metric", metric, (None, "r2", "f1_macro", *(one.name for one in CLASS_METRICS)))
+    values = pd.Series(np.ravel(y)).infer_objects()
+    is_fraction = values.dtype.kind == "f" and (values.dropna() % 1).any()
+    if metric == "r2" or (metric is None and is_fraction):
+        return Numbers(checked_numbers(X, y, groups)), None
+    return Classes(checked_labels(X, y, groups, "compare")), metric
 
 
 def checked_labels(X: Any, y: Any, groups: Any, caller: str) -> Array:
@@ -82,7 +97,7 @@ def estimator_splits(
         units = np.arange(len(labels)) if groups is None else groups
         smallest = min(len(np.unique(units[labels == name])) for name in np.unique(labels))
         folds = min(_USUAL_FOLDS, max(2, smallest)) if cv is None else check_count("cv", cv, 2)
-        return plain_fits(assign_folds(labels, folds, 1, seed, groups))
+        return plain_fits(Classes(labels).draw_folds(folds, 1, seed, groups))
     if len(set(labels[used].tolist())) < 2:
         raise InputError(f"There is only one class, {str(labels[used[0]])!r}. Give two or more.")
     rows, fits = np.arange(len(labels)), []
@@ -109,8 +124,8 @@ def among(fits: list[Fit], rows: Array) -> list[Fit]:
 
 
 def fold_numbers(fits: list[Fit], rows: int) -> Array:
-    """Return an assignment of one repeat: for each row, the last split that tests it."""
-    assignment = np.full((1, rows), HELD_OUT)
+    """Return for each row the last split that tests it, or −1."""
+    folds = np.full(rows, -1)
     for number, fit in enumerate(fits):
-        assignment[0, fit.tests[0]] = number
-    return assignment
+        folds[fit.tests[0]] = number
+    return folds

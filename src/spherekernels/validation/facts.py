@@ -1,6 +1,6 @@
 """What is known of each row beside its features, such as whose it is and where it was taken."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -25,7 +25,7 @@ class Facts:
     roles: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, ids: Sequence[Any] | Array, **by_role: Any) -> Self:
+    def of(cls, ids: Iterable[Any], **by_role: Any) -> Self:
         """Return facts whose columns are named after their roles. A role that is None has none."""
         given = {role: np.asarray(cells) for role, cells in by_role.items() if cells is not None}
         return cls(pd.DataFrame(given, pd.Index(ids)), {role: role for role in given})

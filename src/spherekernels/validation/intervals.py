@@ -54,9 +54,11 @@ def corrected_interval(
     fold does so only by its `novelty`. Unequal groups set `most_freedom`.
 
     Scores are discrete, so a few folds can agree by luck; `spread_if_constant` then stands in for
-    s = 0.
+    s = 0. Folds whose value is NaN are left out.
     """
-    novelty = np.ones(len(values)) if novelty is None else novelty
+    if not (scored := ~np.isnan(values)).any():
+        return Interval(np.nan, np.nan, np.nan)
+    values, novelty = values[scored], np.ones(scored.sum()) if novelty is None else novelty[scored]
     mean, freedom = float(np.mean(values)), float(novelty.sum()) - 1
     if freedom <= 0:
         return Interval(mean, -math.inf, math.inf)

@@ -4,19 +4,86 @@ A score is computed from a *tally*: sums over rows, which add up over folds. So 
 same, however uneven the folds are.
 """
 
+from collections.abc import Callable
+from dataclasses import dataclass
+
 import numpy as np
 
 from spherekernels.base.arrays import Array
 from spherekernels.base.errors import check_choice
 
-METRICS = ("accuracy", "balanced_accuracy", "macro_f1", "roc_auc")
-NUMBER_METRICS = ("r2", "rmse", "mae")
+
+@dataclass(frozen=True)
+class Metric:
+    """A score, which `of` computes from tallies. It is NaN for a tally without rows.
+
+    `chance` takes the classes' sizes to what a guess gets. A share is shown in percent, and any
+    other score is in the target's units.
+    """
+
+    name: str
+    words: str
+    of: Callable[[Array], Array]
+    chance: Callable[[Array], float] = lambda sizes: np.nan
+    is_share: bool = True
+
+    def format(self, value: float) -> str:
+        """Return the value as a reader sees it, such as "86.2" for a share in percent."""
+        form = ".1f" if self.is_share else ",.0f" if 1000 <= abs(value) < 1e7 else ".3g"
+        text = format(100 * value if self.is_share else value, form).replace("-", "−")
+        return "" if np.isnan(value) else text
+
+
+def _share_right(tallies: Array) -> Array:
+    return tallies[..., 0, :].sum(axis=-1) / tallies[..., 1, :].sum(axis=-1)
+
+
+def _mean_over_classes(hits: Array, involved: Array) -> Array:
+    present = involved > 1e-9 * involved.sum(axis=-1, keepdims=True)
+    return np.where(present, hits / involved, 0).sum(axis=-1) / present.sum(axis=-1)
+
+
+def _balanced(tallies: Array) -> Array:
+    return _mean_over_classes(tallies[..., 0, :], tallies[..., 1, :])
+
+
+def _macro_f1(tallies: Array) -> Array:
+    return _mean_over_classes(tallies[..., 0, :], tallies[..., 1:, :].sum(axis=-2) / 2)
+
+
+def _r2(tallies: Array) -> Array:
+    rows, total, squares, squared_error, _ = np.moveaxis(tallies[..., 0], -1, 0)
+    variation = squares - total**2 / rows
+    return np.where(variation > 1e-12 * squares, 1 - squared_error / variation, np.nan)
+
+
+def _rmse(tallies: Array) -> Array:
+    return np.sqrt(tallies[..., 3, 0] / tallies[..., 0, 0])
+
+
+def _mae(tallies: Array) -> Array:
+    return tallies[..., 4, 0] / tallies[..., 0, 0]
+
+
+# A tally of classes has the shape (3, classes), and one of a number (5, 1).
+CLASS_METRICS = (
+    Metric("accuracy", "accuracy", _share_right, lambda sizes: sizes.max() / sizes.sum()),
+    Metric("balanced_accuracy", "balanced accuracy", _balanced, lambda sizes: 1 / len(sizes)),
+    Metric("macro_f1", "macro-F1", _macro_f1, lambda sizes: 1 / len(sizes)),
+    Metric("roc_auc", "ROC AUC", _share_right, lambda sizes: 0.5),
+)
+NUMBER_METRICS = (
+    Metric("r2", "R²", _r2, lambda sizes: 0.0),
+    Metric("rmse", "root mean squared error", _rmse, is_share=False),
+    Metric("mae", "mean absolute error", _mae, is_share=False),
+)
+METRICS = {metric.name: metric for metric in (*CLASS_METRICS, *NUMBER_METRICS)}
 
 
 def metric_named(name: str) -> str:
-    """Return our name of a metric, which may be given in scikit-learn's spelling."""
+    """Return our name of a metric for classes, which may be given in scikit-learn's spelling."""
     name = "macro_f1" if name == "f1_macro" else name
-    check_choice("metric", name, METRICS)
+    check_choice("metric", name, [metric.name for metric in CLASS_METRICS])
     return name
 
 
@@ -56,28 +123,14 @@ def error_terms(observed: Array, estimate: Array) -> Array:
 
 
 def score_of(metric: str, tallies: Array) -> Array:
-    """Return the scores of tallies of shape (..., 3, classes), or of a number (..., 5, 1).
-
-    One without rows gives NaN.
-    """
+    """Return the scores of tallies, which may be stacked along leading axes."""
     with np.errstate(invalid="ignore", divide="ignore"):
-        if metric in NUMBER_METRICS:
-            rows, total, squares, squared_error, error = np.moveaxis(tallies[..., 0], -1, 0)
-            if metric != "r2":
-                return np.sqrt(squared_error / rows) if metric == "rmse" else error / rows
-            variation = squares - total**2 / rows
-            return np.where(variation > 1e-12 * squares, 1 - squared_error / variation, np.nan)
-        hits, rows, predicted = np.moveaxis(tallies, -2, 0)
-        if metric in ("accuracy", "roc_auc"):
-            return hits.sum(axis=-1) / rows.sum(axis=-1)
-        involved = rows if metric == "balanced_accuracy" else (rows + predicted) / 2
-        present = involved > 1e-9 * involved.sum(axis=-1, keepdims=True)
-        return np.where(present, hits / involved, 0).sum(axis=-1) / present.sum(axis=-1)
+        return METRICS[metric].of(tallies)
 
 
-def chance_level(metric: str, sizes: Array) -> float:
-    """Return what a guess that ignores the features scores, for classes of these sizes."""
-    return {"accuracy": sizes.max() / sizes.sum(), "roc_auc": 0.5}.get(metric, 1 / len(sizes))
+def pooled_scores(metric: str, tallies: list[Array]) -> Array:
+    """Return the scores of these test sets' rows together. One class has no ROC AUC: that is ½."""
+    return np.nan_to_num(score_of(metric, np.sum(tallies, axis=0)), nan=0.5)
 
 
 def placements(is_positive: Array, margin: Array, weights: Array) -> Array:

@@ -1,29 +1,48 @@
-"""What is predicted. A target knows how to draw its folds and how to score predictions of it."""
+"""What is predicted: classes or numbers. Code above this package leaves the difference to these."""
 
 from abc import ABC, abstractmethod
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
+import pandas as pd
+from scipy import sparse
 
-from spherekernels.base.arrays import Array
+from spherekernels.base.arrays import Array, Matrix
 from spherekernels.base.errors import InputError
-from spherekernels.validation.folds import OuterFold, assign_folds, assign_number_folds
+from spherekernels.validation.folds import assign_folds, require_classes
 from spherekernels.validation.metrics import (
+    CLASS_METRICS,
     METRICS,
     NUMBER_METRICS,
+    Metric,
     error_terms,
-    score,
+    placements,
     score_of,
     tally,
 )
 
+_SAME_NUMBER = 1e-4  # of the target's standard deviation
+
 
 class Target(ABC):
-    """`given` has the user's values, and `y` the same as the methods take and predict them."""
+    """`given` has the user's values, and `y` the same as the methods take and predict them.
 
-    metrics: ClassVar[tuple[str, ...]]
+    A table of predictions has the true and the predicted value in `columns`. `even_metric` is the
+    one under which no class outweighs another, and `side_metrics` go with any headline.
+    """
+
+    noun: ClassVar[str]
+    estimator_type: ClassVar[str]
+    columns: ClassVar[tuple[str, str]]
+    metrics: ClassVar[tuple[Metric, ...]]
+    even_metric: ClassVar[str]
+    side_metrics: ClassVar[tuple[str, str]]
+    interval_words: ClassVar[str]
+    is_stratified: ClassVar[bool]
     given: Array
     y: Array
+    names: Array = np.array([], dtype=str)  # of the classes, and their rows
+    sizes: Array = np.array([], dtype=int)
 
     @abstractmethod
     def main_metric(self, asked: str) -> str:
@@ -31,35 +50,50 @@ class Target(ABC):
 
     @abstractmethod
     def draw_folds(
-        self, folds: int, repeats: int, seed: int, groups: Array | None, is_test: Array | None
+        self, folds: int, repeats: int, seed: int, groups: Array | None, train: Array | None = None
     ) -> Array:
-        """Return each row's fold in each repeat."""
-
-    @abstractmethod
-    def score(self, metric: str, rows: Array, predicted: Array, margins: Array) -> float:
-        """Return one score of the predictions for these rows. Higher is better."""
+        """Return the fold in each repeat of each row, or of each of the rows to `train` on."""
 
     @abstractmethod
     def tally(self, metric: str, rows: Array, predicted: Array, margins: Array) -> Array:
-        """Return the sums from which that score follows. They add up over folds."""
+        """Return the sums from which a score of these rows follows. They add up over folds."""
 
-    @abstractmethod
-    def blind_scores(self, fold: OuterFold) -> dict[str, float]:
-        """Return what a guess that ignores the features scores on this fold."""
+    def score(self, metric: str, rows: Array, predicted: Array, margins: Array) -> float:
+        return float(score_of(metric, self.tally(metric, rows, predicted, margins)))
 
+    def blind_scores(self, rows: Array) -> dict[str, float]:
+        """Return what a guess that ignores the features scores on these rows, as columns."""
+        return {}
+
+    def encoded(self, values: Array, method: str) -> Array:
+        """Return a method's predictions, which are in the user's terms, as `y` has them."""
+        return values
+
+    def decoded(self, values: Array) -> Array:
+        return values
+
+    @staticmethod
     @abstractmethod
-    def as_columns(self, rows: Array, predicted: Array) -> dict[str, Array]:
-        """Return these rows' true and predicted values in the user's terms, for a table."""
+    def row_terms(predictions: pd.DataFrame, metric: str) -> tuple[Matrix, int]:
+        """Return each predicted row's own tally as a sparse row, and the kinds of sum in one."""
+
+    @staticmethod
+    @abstractmethod
+    def differ(ours: pd.DataFrame, theirs: pd.DataFrame) -> Array:
+        """Return for each row whether two methods' predictions differ by more than rounding."""
 
 
 class Classes(Target):
     """One class a row. The methods number the classes in the order of their `names`."""
 
-    metrics = METRICS
+    noun, estimator_type, columns = "class", "classifier", ("label", "predicted")
+    metrics, even_metric = CLASS_METRICS, "balanced_accuracy"
+    side_metrics = ("accuracy", "balanced_accuracy")
+    interval_words, is_stratified = "after Wilson (1927)", True
 
     def __init__(self, labels: Array) -> None:
         self.given = labels
-        self.names, self.y = np.unique(labels, return_inverse=True)
+        self.names, self.y, self.sizes = np.unique(labels, return_inverse=True, return_counts=True)
 
     def main_metric(self, asked: str) -> str:
         if asked == "roc_auc" and len(self.names) > 2:
@@ -70,28 +104,54 @@ class Classes(Target):
         return asked
 
     def draw_folds(
-        self, folds: int, repeats: int, seed: int, groups: Array | None, is_test: Array | None
+        self, folds: int, repeats: int, seed: int, groups: Array | None, train: Array | None = None
     ) -> Array:
-        return assign_folds(self.given, folds, repeats, seed, groups, is_test)
-
-    def score(self, metric: str, rows: Array, predicted: Array, margins: Array) -> float:
-        return score(metric, self.y[rows], predicted, margins)
+        y, groups = _among(train, self.y, groups)
+        units = pd.Series(np.arange(len(y)) if groups is None else groups).groupby(y).nunique()
+        sizes = units.reindex(range(len(self.names)), fill_value=0).to_numpy()
+        unit = "training " * (train is not None) + ("row" if groups is None else "group")
+        require_classes(self.names, sizes, folds, unit, len(y))
+        return assign_folds(y, folds, repeats, seed, groups)
 
     def tally(self, metric: str, rows: Array, predicted: Array, margins: Array) -> Array:
         return tally(metric, self.y[rows], predicted, margins, len(self.names))
 
-    def blind_scores(self, fold: OuterFold) -> dict[str, float]:
-        majority = np.bincount(self.y).argmax()
-        return {"majority_accuracy": float(np.mean(self.y[fold.test] == majority))}
+    def blind_scores(self, rows: Array) -> dict[str, float]:
+        return {"majority_accuracy": float(np.mean(self.y[rows] == self.sizes.argmax()))}
 
-    def as_columns(self, rows: Array, predicted: Array) -> dict[str, Array]:
-        return {"label": self.given[rows], "predicted": self.names[predicted]}
+    def encoded(self, values: Array, method: str) -> Array:
+        if ((numbers := pd.Index(self.names).get_indexer(values)) < 0).any():
+            raise InputError(f"{method} predicts values that are no classes. Use a classifier.")
+        return numbers
+
+    def decoded(self, values: Array) -> Array:
+        return self.names[values]
+
+    @staticmethod
+    def row_terms(predictions: pd.DataFrame, metric: str) -> tuple[Matrix, int]:
+        codes, names = pd.factorize(pd.concat([predictions.label, predictions.predicted]), True)
+        truth, predicted = np.split(codes, 2)
+        hit = (truth == predicted).astype(float)
+        if metric == "roc_auc":
+            margin = predictions.margin.to_numpy(float)
+            for at in predictions.groupby(["repeat", "fold"]).indices.values():
+                hit[at] = placements(truth[at] == 1, margin[at], np.ones(len(at)))
+        amounts = np.column_stack([np.nan_to_num(hit), ~np.isnan(hit), ~np.isnan(hit)])
+        cells = np.column_stack([truth, truth, predicted]) + len(names) * np.arange(3)
+        parts = amounts.ravel(), cells.ravel(), 3 * np.arange(len(hit) + 1)
+        return sparse.csr_array(parts, (len(hit), 3 * len(names))), 3
+
+    @staticmethod
+    def differ(ours: pd.DataFrame, theirs: pd.DataFrame) -> Array:
+        return ours.predicted.to_numpy() != theirs.predicted.to_numpy()
 
 
 class Numbers(Target):
     """One number a row. It is always judged by R²."""
 
-    metrics = NUMBER_METRICS
+    noun, estimator_type, columns = "target", "regressor", ("observed", "estimate")
+    metrics, even_metric, side_metrics = NUMBER_METRICS, "r2", ("rmse", "mae")
+    interval_words, is_stratified = "from the jackknife", False
 
     def __init__(self, values: Array) -> None:
         self.given = self.y = values
@@ -100,24 +160,40 @@ class Numbers(Target):
         return "r2"
 
     def draw_folds(
-        self, folds: int, repeats: int, seed: int, groups: Array | None, is_test: Array | None
+        self, folds: int, repeats: int, seed: int, groups: Array | None, train: Array | None = None
     ) -> Array:
-        return assign_number_folds(len(self.y), folds, repeats, seed, groups, is_test)
-
-    def score(self, metric: str, rows: Array, predicted: Array, margins: Array) -> float:
-        return float(score_of(metric, self.tally(metric, rows, predicted, margins)))
+        y, groups = _among(train, self.y, groups)
+        if (count := len(y if groups is None else np.unique(groups))) < folds:
+            raise InputError(
+                f"There are {count} {'rows' if groups is None else 'groups'} to train on, fewer "
+                f"than the {folds} folds. Collect more, or use fewer folds (--folds)."
+            )
+        return assign_folds(np.zeros(len(y)), folds, repeats, seed, groups)
 
     def tally(self, metric: str, rows: Array, predicted: Array, margins: Array) -> Array:
-        centre = self.y.mean()
+        centre = self.y.mean()  # so that the sum of squares keeps its digits
         return error_terms(self.y[rows] - centre, predicted - centre).sum(axis=0)[:, None]
 
-    def blind_scores(self, fold: OuterFold) -> dict[str, float]:
-        return {}
+    @staticmethod
+    def row_terms(predictions: pd.DataFrame, metric: str) -> tuple[Matrix, int]:
+        centred = predictions[["observed", "estimate"]].to_numpy() - predictions.observed.mean()
+        return sparse.csr_array(error_terms(*centred.T)), 5
 
-    def as_columns(self, rows: Array, predicted: Array) -> dict[str, Array]:
-        return {"observed": self.y[rows], "estimate": predicted}
+    @staticmethod
+    def differ(ours: pd.DataFrame, theirs: pd.DataFrame) -> Array:
+        gaps = np.abs(ours.estimate.to_numpy() - theirs.estimate.to_numpy())
+        return gaps > _SAME_NUMBER * ours.observed.std()
+
+
+def _among(rows: Array | None, *columns: Any) -> list[Any]:
+    return [column if column is None or rows is None else column[rows] for column in columns]
 
 
 def target_of(y: Array) -> Target:
     """Return the target of a data set, whose classes are text and whose numbers are floats."""
     return Numbers(y) if y.dtype.kind == "f" else Classes(y)
+
+
+def target_for(metric: str) -> type[Target]:
+    """Return the kind of target that this metric scores."""
+    return Numbers if METRICS[metric] in NUMBER_METRICS else Classes

@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from spherekernels.base.errors import InputError, suggest
+from spherekernels.base.files import unguard
 from spherekernels.read.notes import quote_some
-from spherekernels.study.tables import unguard
 
 TEXT_HEADINGS = ("text", "document", "words", "content", "message")
 TOTALS = {"total", "totals", "sum", "grand total"}

@@ -55,8 +55,9 @@ def _methods(svm: pd.DataFrame) -> str:
 
 
 def _ends(row: Any) -> tuple[float, float]:
-    is_number = row.metric == "r2"
-    return (row.score_low, row.score_high) if is_number else (row.accuracy_low, row.accuracy_high)
+    """Return the interval of the accuracy, or without one that of the study's score."""
+    low, high = row.accuracy_low, row.accuracy_high
+    return (row.score_low, row.score_high) if pd.isna(low) else (low, high)
 
 
 def _scores(tables: Tables) -> pd.DataFrame:

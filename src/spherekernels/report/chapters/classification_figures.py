@@ -36,8 +36,10 @@ def accuracy(tables: Tables) -> Figure:
     width = ONE_COLUMN if len(groups) == 1 else TWO_COLUMNS
     figure, axes = panels(len(groups), 0.6 + 0.12 * longest, width=width)
     for ax, (dataset, part) in zip(axes, groups, strict=True):
-        top, centres, is_number = 0, {}, part.metric.iloc[0] == "r2"
-        if is_number:
+        top, centres = 0, {}
+        label = f"accuracy (%)\nmajority class: {100 * part.majority_accuracy.iloc[0]:.1f}"
+        if part.accuracy.isna().all():  # then the study's own score stands in
+            label = f"{spelled(part.metric.iloc[0])} (%)"
             part = part.assign(
                 accuracy=part.score, accuracy_low=part.score_low, accuracy_high=part.score_high
             )
@@ -51,12 +53,7 @@ def accuracy(tables: Tables) -> Figure:
             top += len(rows) + 1
         ax.set_yticks(list(centres.values()), list(centres))
         ax.tick_params(axis="y", length=0)
-        baseline = f"majority class: {100 * part.majority_accuracy.iloc[0]:.1f}"
-        ax.set(
-            ylim=(top - 1, -1),
-            title=dataset,
-            xlabel="R² (%)" if is_number else f"accuracy (%)\n{baseline}",
-        )
+        ax.set(ylim=(top - 1, -1), title=dataset, xlabel=label)
     legend_above(figure, keys_for(svm.kernel[is_kernel(svm)]) or keys_for(svm.kernel))
     return figure
 

@@ -21,10 +21,12 @@ from spherekernels.report.wording import (
     spelled,
     with_ends,
 )
-from spherekernels.study.assessment import COVERAGE, beats_chance
+from spherekernels.study.assessment import COVERAGE
 from spherekernels.study.procedure import MODEL, USUAL_LEVEL
+from spherekernels.study.scored import beats_chance
 from spherekernels.study.tables import Tables, only_dataset
 from spherekernels.validation.intervals import BETTER, WORSE
+from spherekernels.validation.targets import target_for
 
 _DRIVERS_NAMED, _STABLE, _STANDS_OUT = 3, 0.5, 5
 _MAPS_IN_WORDS = {
@@ -40,6 +42,12 @@ _MAPS_IN_WORDS = {
     "correlation": "the correlations between rows",
     "log1p+idf+l2": "log counts, weighted by how rare each column is (TF-IDF)",
     "presence+idf+l2": "presence and absence, weighted by how rare each column is",
+}
+_ANY_SCORE = "its {metric} is {score} on rows that it has not seen, {guess}"
+_SCORES_IN_WORDS = {
+    "accuracy": "it is right on {score} of rows that it has not seen, {guess}",
+    "r2": "it explains {score} of the variation among rows that it has not seen (R²), and is off "
+    "by {off} on average",
 }
 
 
@@ -77,18 +85,13 @@ def _choice(rows: pd.DataFrame) -> str:
 def _advice(tables: Tables) -> list[str]:
     rows = tables["headline"]
     ours, winner = rows.iloc[0], _winner(rows)
-    scored = f"its {spelled(ours.metric)} is" if ours.metric != "accuracy" else "it is right on"
-    where = "on" if ours.metric != "accuracy" else "of"
     guess = f"where a guess gets {percent(ours.chance)}%"
-    said = f"{scored} {with_ends(ours, 'score')} {where} rows that it has not seen, {guess}"
-    if ours.metric == "r2":
-        guess = "where always predicting the mean gets about 0%"
-        said = (
-            f"it explains {with_ends(ours, 'score')} of the variation among rows that it has not "
-            f"seen (R²), and is off by {number(ours.mae)} on average"
-            if ours.score > 0
-            else f"its R² on rows that it has not seen is {with_ends(ours, 'score')}, {guess}"
-        )
+    said = _SCORES_IN_WORDS.get(ours.metric if ours.score > 0 else "", _ANY_SCORE).format(
+        metric=spelled(ours.metric),
+        score=with_ends(ours, "score"),
+        guess=guess,
+        off=number(ours.get("mae")),
+    )
     if winner is None:
         return ["No model: none is clearly better than guessing.", f"As for ours, {said}."]
     if winner.method == MODEL:
@@ -194,6 +197,11 @@ def _drivers(tables: Tables) -> pd.DataFrame:
     )
 
 
+def _targets(tables: Tables) -> list[str]:
+    """Return what the headlines predict, by the names of their templates."""
+    return sorted({target_for(metric).noun for metric in tables["headline"].metric})
+
+
 def _procedure(tables: Tables) -> dict[str, Any]:
     """Return the facts that the methods paragraph states about one data set."""
     folds, saved = tables["model_folds"], tables["model"]
@@ -206,9 +214,7 @@ def _procedure(tables: Tables) -> dict[str, Any]:
         "map_in_words": _MAPS_IN_WORDS.get(map, "the rows' directions"),
         "kernel": kernel,
         "agreement": f"{alike} of {counted(len(folds), 'fold')}",
-        "is_number": tables["headline"].metric.iloc[0] == "r2",
         "coverage": percent(levels.y[levels.x == USUAL_LEVEL].mean()),
-        "is_split": len(folds) == 1,
         "landmarks": folds.landmarks.max(),
         "result": with_ends(tables["headline"].iloc[0], "score"),
         "chance": percent(tables["headline"].chance.iloc[0]),
@@ -229,5 +235,5 @@ CHAPTER = Chapter(
         ShownTable("model_classes", _classes),
         ShownTable("influence", _drivers),
     ],
-    helpers={"procedure": _procedure},
+    helpers={"procedure": _procedure, "targets": _targets},
 )

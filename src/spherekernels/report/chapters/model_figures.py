@@ -65,9 +65,7 @@ def headline(tables: Tables) -> Figure:
     name_rows(ax, [spelled(name) for name in names] if is_one else names)
     ax.set(xlabel=f"{named(rows.metric)} on held-out rows (%)")
     ax.margins(x=0.09)
-    ax.set_xlim(
-        max(ax.get_xlim()[0], -50 if "r2" in set(rows.metric) else -3), min(ax.get_xlim()[1], 104)
-    )
+    ax.set_xlim(max(ax.get_xlim()[0], -3 if rows.chance.all() else -50), min(ax.get_xlim()[1], 104))
     if is_one:
         ax.set_ylim(top=-0.7)
         ax.text(100 * rows.chance.iloc[0], -0.75, "guess", color=GREY, size=7, ha="center")

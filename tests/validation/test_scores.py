@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.metrics import accuracy_score, balanced_accuracy_score, f1_score, roc_auc_score
 
-from spherekernels.study.scores import fold_values, pooled_score, score_interval
+from spherekernels.validation.rules import RESAMPLED
+from spherekernels.validation.scores import fold_values, pooled_score
 
 PEERS = {
     "accuracy": accuracy_score,
@@ -46,7 +47,7 @@ def test_rows_that_are_right_or_wrong_together_count_as_their_groups():
         y = group % 2
         predicted = np.where((rng.random(30) < 0.7)[group], y, 1 - y)
         for name, groups in {"grouped": group, "ignored": None}.items():
-            found = score_interval(predictions(y, predicted, group % 5, groups), "accuracy")
+            found = RESAMPLED.score(predictions(y, predicted, group % 5, groups), "accuracy")
             covered[name] += found.low <= 0.7 <= found.high
     assert covered["grouped"] >= 92
     assert covered["ignored"] < 70
@@ -54,5 +55,5 @@ def test_rows_that_are_right_or_wrong_together_count_as_their_groups():
 
 def test_a_perfect_score_on_few_rows_is_not_certain():
     y = np.arange(20) % 2
-    found = score_interval(predictions(y, y, np.arange(20) % 5), "accuracy")
+    found = RESAMPLED.score(predictions(y, y, np.arange(20) % 5), "accuracy")
     assert found.low < 0.025 ** (1 / 20) < found.estimate == found.high == 1

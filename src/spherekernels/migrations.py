@@ -1,0 +1,104 @@
+"""What users stored with an earlier release, turned into today's objects on the way in.
+
+No other module knows a release. This one works on plain values and names, so any floor may use it.
+"""
+
+import sys
+from collections.abc import Callable
+from dataclasses import replace
+from importlib import import_module
+from types import ModuleType
+from typing import Any, TypeAlias
+
+State: TypeAlias = dict[str, Any]
+
+# Modules that the pickles of releases 1 and 2 name, and where their classes are today.
+_MOVED = {
+    "normalizer": {"SphereNormalizer": "maps.normalizer.SphereNormalizer"},
+    "embedding.neighbours": {"Distances": "neighbours.distances.Distances"},
+    "io": {},
+    "io.dataset": {"Dataset": "read.dataset.Dataset"},
+    "svm.familiarity": {"Reference": "learner.familiarity.Reference"},
+    "svm.grid": {"ScaledKernel": "learner.grid.ScaledKernel"},
+    "svm.machine": dict.fromkeys(["Machine", "FittedSvm"], "learner.expansion.Expansion"),
+}
+
+
+def register_moved_modules() -> None:
+    """Let `pickle` find the classes that have moved. Nothing is imported until it asks."""
+    for name, classes in _MOVED.items():
+
+        def find(name: str, classes: dict[str, str] = classes) -> Any:
+            if name not in classes:
+                raise AttributeError(name)
+            return _today(classes[name])
+
+        module = sys.modules[f"{__package__}.{name}"] = ModuleType(f"{__package__}.{name}")
+        vars(module)["__getattr__"] = find
+
+
+def _today(path: str) -> Any:
+    module, _, name = path.rpartition(".")
+    return getattr(import_module(f"{__package__}.{module}"), name)
+
+
+def _learner(state: State) -> State:
+    if old := state.pop("_normalizer", None):  # release 1
+        learnt = getattr(old, "idf_", None)
+        state["_map"] = _today("maps.named.SphereMap")(old.map, old.counts, old.idf, learnt)
+        state["_svm"] = replace(state.pop("_machine"), converged=state.pop("_converged", True))
+        state["_calibration"] = state["_reference"] = None
+        state["kernel_"] = state["_svm"].kernel.for_rows(state["n_features_in_"])
+    if "_svm" in state:
+        state["_expansion"] = state.pop("_svm")
+    return state
+
+
+def _embedding(state: State) -> State:
+    return {"space": "plane"} | ({"radius_": None} if "embedding_" in state else {}) | state
+
+
+def _dataset(state: State) -> State:
+    if "facts" not in state:
+        is_test = state.pop("is_test")
+        split = None if is_test is None else ["test" if one else "train" for one in is_test]
+        roles = {"group": state.pop("groups"), "split": split}
+        state["facts"] = _today("validation.facts.Facts").of(state.pop("ids"), **roles)
+    return state
+
+
+_STATES: dict[str, Callable[[State], State]] = {
+    "SphereLearner": _learner,
+    "NeighbourEmbedding": _embedding,
+    "Dataset": _dataset,
+    "Heat": lambda state: {"t_bounds": "fixed"} | state,
+    "VonMisesFisher": lambda state: {"kappa_bounds": "fixed"} | state,
+    "ScaledKernel": lambda state: {"step": None, "_drop": None} | state,
+}
+
+
+class Migrating:
+    """The base of the classes whose pickles need more than a new address."""
+
+    def __setstate__(self, state: State) -> None:
+        for kind in type(self).__mro__:
+            state = _STATES.get(kind.__name__, dict)(dict(state))
+        getattr(super(), "__setstate__", vars(self).update)(state)
+
+
+def model_description(about: State) -> State:
+    """Return the JSON part of a model's file as today's format has it."""
+    if about["format_version"] == 1:  # with no probabilities, and no rows for familiarity
+        about = {"converged": True, "calibration": None} | about
+    return about
+
+
+def command_defaults(today: State, stored: State) -> State:
+    """Return the defaults of `spherekernels run` in the release that wrote this study's config.
+
+    The command that made a study then still resumes it.
+    """
+    flat = ["none", "standardized"]
+    if "auto" not in stored["maps"] and stored["baselines"] == flat:  # release 1
+        return {"maps": [map for map in today["maps"] if map != "auto"], "baselines": flat}
+    return today

@@ -1,0 +1,129 @@
+"""From held-out predictions to scores and their intervals. Every row weighs the same.
+
+`predictions` has the columns repeat, fold, label, predicted, margin and group; for a number,
+observed and estimate stand for the classes. A repeat's score is that of all its rows together, and
+the repeats are averaged.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from scipy import sparse, stats
+
+from spherekernels.base.arrays import Array, Matrix
+from spherekernels.validation.folds import most_freedom
+from spherekernels.validation.intervals import ALPHA, Interval, pseudo_values, wilson_interval
+from spherekernels.validation.metrics import METRICS, score_of
+from spherekernels.validation.targets import Numbers, target_for
+
+_MOST_UNITS = 2000  # beyond that, independent rows are left out in bundles, to save memory
+
+
+@dataclass(frozen=True)
+class _Repeat:
+    """One repeat's rows: each one's `fold`, its `unit` (its group or itself) and its tally."""
+
+    fold: Array
+    unit: Array
+    terms: Matrix
+    kinds: int  # of sums in a tally
+
+    def tallies(self, parts: Array) -> Array:
+        """Return a tally for each of the parts, with shape (parts, kinds, classes or 1)."""
+        part = np.unique(parts, return_inverse=True)[1]
+        sums = sparse.csr_array((np.ones(len(part)), (part, np.arange(len(part))))) @ self.terms
+        return sums.toarray().reshape(part.max() + 1, self.kinds, -1)
+
+
+def _repeats(table: pd.DataFrame, metric: str) -> list[_Repeat]:
+    terms, kinds = target_for(metric).row_terms(table, metric)
+    unit = pd.factorize(table.group)[0] if is_grouped(table) else table.groupby("repeat").cumcount()
+    return [
+        _Repeat(table.fold.to_numpy()[at], np.asarray(unit)[at], terms[at], kinds)
+        for at in table.groupby("repeat").indices.values()
+    ]
+
+
+def is_grouped(predictions: pd.DataFrame) -> bool:
+    """Whether the rows are in several groups, of which some have more than one row."""
+    groups = predictions.group[predictions["repeat"] == predictions["repeat"].iloc[0]]
+    return bool(groups.notna().all() and 1 < groups.nunique() < len(groups))
+
+
+def chance_of(predictions: pd.DataFrame, metric: str) -> float:
+    """Return what a guess that ignores the features scores."""
+    truth = predictions[target_for(metric).columns[0]]
+    return METRICS[metric].chance(truth.value_counts().to_numpy())
+
+
+def pooled_score(predictions: pd.DataFrame, metric: str) -> float:
+    return _mean_score(_repeats(predictions, metric), metric)
+
+
+def _mean_score(repeats: list[_Repeat], metric: str) -> float:
+    return float(np.mean([score_of(metric, one.tallies(one.fold).sum(axis=0)) for one in repeats]))
+
+
+def fold_values(predictions: pd.DataFrame, metric: str, by_unit: bool = False) -> Array:
+    """Return each fold's pseudo-value, repeat by repeat. A fold without a score has NaN.
+
+    `by_unit` gives those of single groups or rows instead.
+    """
+    found = []
+    for part in _repeats(predictions, metric):
+        tallies = part.tallies(part.unit if by_unit else part.fold)
+        values, scored = np.full(len(tallies), np.nan), tallies.any(axis=(1, 2))
+        if scored.any():
+            values[scored] = (_unit_values if by_unit else _fold_values)(tallies[scored], metric)
+        found.append(values)
+    return np.concatenate(found)
+
+
+def score_interval(predictions: pd.DataFrame, metric: str, overlap: float) -> Interval:
+    """Return a score with its 95% interval, from how far it moves when one unit is left out.
+
+    A unit is a group or a row, and `overlap` is a factor on that variance. For classes the interval
+    is Wilson's, on the number of rows that the score is worth. For a number it is taken on the
+    logarithm of the error, which cannot be negative; the error of R² is 1 − R².
+    """
+    repeats = _repeats(predictions, metric)
+    if math.isnan(estimate := _mean_score(repeats, metric)):
+        return Interval(np.nan, np.nan, np.nan)
+    is_number, units = target_for(metric) is Numbers, len(np.unique(repeats[0].unit))
+    variance = np.mean([_variance(part, metric, not is_number) for part in repeats])
+    freedom = min(units - 1, most_freedom(repeats[0].unit))
+    if is_number:
+        error = 1 - estimate if metric == "r2" else estimate
+        if units < 2 or not error > 0:
+            return Interval(estimate, *[estimate if error == 0 else np.nan] * 2)
+        spread = math.sqrt(overlap * variance)
+        reach = np.exp(min(50, stats.t.ppf(1 - ALPHA / 2, freedom) * spread / error))
+        ends = error / reach, error * reach
+        return Interval(estimate, *((1 - ends[1], 1 - ends[0]) if metric == "r2" else ends))
+    sizes = predictions.label[predictions["repeat"] == predictions["repeat"].min()].value_counts()
+    # If the classes weigh alike, the small ones limit what is known.
+    most = sizes.sum() if metric == "accuracy" else len(sizes) / np.mean(1 / sizes)
+    worth = estimate * (1 - estimate) / variance if variance > 1e-15 else units
+    return wilson_interval(estimate, min(worth, most) / overlap, freedom)
+
+
+def _variance(part: _Repeat, metric: str, in_bundles: bool) -> float:
+    """Return the jackknife's variance of the score, as if the units were independent."""
+    bundles = np.random.default_rng(0).permutation(part.unit.max() + 1) % _MOST_UNITS
+    values = _unit_values(part.tallies(bundles[part.unit] if in_bundles else part.unit), metric)
+    return float(np.var(values, ddof=1)) / len(values) if len(values) > 1 else 0.0
+
+
+def _fold_values(tallies: Array, metric: str) -> Array:
+    return pseudo_values(tallies, partial(score_of, metric))
+
+
+def _unit_values(tallies: Array, metric: str) -> Array:
+    """A row's ROC AUC also moves every row of the other class: this gives DeLong's variance."""
+    if metric != "roc_auc":
+        return _fold_values(tallies, metric)
+    values = _fold_values(tallies, "balanced_accuracy")
+    return 2 * values - values.mean()
