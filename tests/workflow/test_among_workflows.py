@@ -18,6 +18,15 @@ SMALL = {
     "svm": {"folds": 3, "repeats": 1, "width_steps": [0], "costs": [1], "learning_curve": []},
     "embedding": {"iterations": 50, "seeds": 1, "perplexities": [10], "textbook": False},
 }
+# For a whole study, whose jobs would each spend seconds on their imports.
+WITH_WORKERS = """
+from spherekernels.pipeline.workers import workers
+
+with workers():
+    from snakemake.cli import main
+
+    main()
+"""
 
 
 def write_example(folder, *replacements):
@@ -38,15 +47,15 @@ def write_example(folder, *replacements):
     table[30:].to_csv(folder / "batches/2.csv", index=False)
 
 
-def snakemake(folder, *options, fails=False):
-    command = [sys.executable, "-m", "snakemake", "--cores", "2", *options]
+def snakemake(folder, *options, fails=False, program=("-m", "snakemake")):
+    command = [sys.executable, *program, "--cores", "2", *options]
     streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
     return finish(subprocess.Popen(command, cwd=folder, **streams), fails)
 
 
 def test_as_a_module_it_studies_the_file_that_an_upstream_rule_makes(tmp_path):
     write_example(tmp_path)
-    snakemake(tmp_path)
+    snakemake(tmp_path, program=("-c", WITH_WORKERS))
     results = tmp_path / "results/gut"
     assert "What should I use?" in (results / "report.html").read_text()
     checksums = json.loads((results / "provenance.json").read_text())["data_sha256"]
