@@ -28,7 +28,11 @@ def clean(samples: Samples, recipe: Recipe, options: ReadOptions) -> Samples:
     if not columns:
         raise InputError("It has too few columns of numbers, or no words.")
     samples = replace(samples, X=best_form(X), columns=columns).noting(*notes)
-    samples = _drop_zero_rows(_drop_columns(samples, options), options)
+    samples = _drop_columns(samples, options)
+    if recipe.least_share is not None:
+        note = f"Cells under {recipe.least_share:g} of their row's total were set to zero."
+        samples = replace(samples, X=recipe.without_traces(samples.X)).noting(note)
+    samples = _drop_zero_rows(samples, options)
     if options.drop_duplicates:
         samples = _drop_duplicates(samples)
     if options.min_class_size is not None and samples.labels is not None:

@@ -4,13 +4,12 @@ import csv
 import re
 from collections.abc import Collection
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
 from spherekernels.base.errors import InputError
 from spherekernels.read.formats import documents
-from spherekernels.read.formats.load import load_table
+from spherekernels.read.formats.load import Source, load_table
 from spherekernels.read.options import ReadOptions, spell
 from spherekernels.read.recipe import Recipe
 from spherekernels.read.tables.names import (
@@ -26,7 +25,7 @@ _TITLES = 10  # lines among which a header may stand
 
 
 def read_new_documents(
-    path: Path, recipe: Recipe, options: ReadOptions, words: set[str], classes: Collection[str]
+    path: Source, recipe: Recipe, options: ReadOptions, words: set[str], classes: Collection[str]
 ) -> Table:
     """Count the words of each document. `words` and `classes` are the model's."""
     headings = [loose_name(name) for name in (recipe.text_column, *TEXT_HEADINGS) if name]

@@ -11,11 +11,12 @@ from scipy import sparse
 
 from spherekernels.base.arrays import Array, Matrix
 from spherekernels.base.errors import InputError
-from spherekernels.read.formats.load import Paths, as_paths, load_table
-from spherekernels.read.formats.source import errors_about
+from spherekernels.read.formats.load import Paths, Source, as_paths, load_table
+from spherekernels.read.formats.source import errors_about, name_of
 from spherekernels.read.labels import join_labels, read_label_file
 from spherekernels.read.new_documents import read_new_documents
 from spherekernels.read.notes import count_and_quote, list_note, quote_some
+from spherekernels.read.odd_facts import as_facts, odd_names
 from spherekernels.read.options import ReadOptions, spell
 from spherekernels.read.recipe import Recipe
 from spherekernels.read.tables.names import find, loose_name
@@ -56,12 +57,13 @@ def read_new_rows(
     classes: Collection[str] = (),
     **options: Any,
 ) -> NewRows:
-    """Read files into a fitted model's `columns`, by the `recipe` that its own data was read with.
+    """Read files or a DataFrame into a fitted model's `columns`, by the `recipe` of its own data.
 
     Options that drop or transform have no effect. `classes` tell a document's label from its text.
     The options `label` and `labels` ask for the true classes too.
     """
-    steps, paths = Recipe.from_json(recipe), as_paths(path)
+    steps, sources = Recipe.from_json(recipe), as_paths(path)
+    paths = list(map(name_of, sources))
     chosen = ReadOptions.checked(options)
     chosen = chosen.model_copy(update={"label": chosen.target or chosen.label, "target": None})
     asked = chosen if {"label", "labels", "target"} & set(options) else None
@@ -71,7 +73,9 @@ def read_new_rows(
     chosen = chosen.model_copy(update=own)
     columns = [str(name) for name in columns]
     inputs = steps.inputs or columns
-    parts = [_read_file(file, inputs, steps, chosen, classes) for file in paths]
+    parts = [_read_file(file, inputs, steps, chosen, classes) for file in sources]
+    if steps.kind != "documents" and steps.transform is None:
+        parts = [as_facts(part, {*steps.facts, *odd_names(part)} - {*inputs}) for part in parts]
     for file, part in zip(paths, parts, strict=True):
         with errors_about(file):
             part.notes += _notes_on_columns(part, inputs, steps)
@@ -85,7 +89,7 @@ def read_new_rows(
     X, names, notes = steps.apply(samples.X, inputs)
     if not set(columns) <= set(names):
         raise InputError("The model is damaged: its recipe does not give its columns.")
-    X = sparse.csr_array(in_columns(X, names, columns))
+    X = sparse.csr_array(steps.without_traces(in_columns(X, names, columns)))
     empty = "has no known word" if steps.kind == "documents" else "is all zero"
     bad = dict.fromkeys(np.flatnonzero((X != 0).sum(axis=1) == 0).tolist(), empty)
     bad |= steps.problems(samples.X, inputs)
@@ -117,7 +121,7 @@ def shared_features(samples: Samples, recipe: Recipe, other: Path) -> Samples:
 
 
 def _read_file(
-    path: Path, inputs: list[str], recipe: Recipe, options: ReadOptions, classes: Collection[str]
+    path: Source, inputs: list[str], recipe: Recipe, options: ReadOptions, classes: Collection[str]
 ) -> Samples:
     with errors_about(path):
         if recipe.kind == "documents":

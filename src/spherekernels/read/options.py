@@ -8,6 +8,7 @@ from spherekernels.base.errors import InputError
 from spherekernels.base.settings import Number, Settings, Text, Whole, key
 
 DEFAULT_LABEL = "class"
+NO_GROUP = "none"  # as the group: there is none, and a study is not to look for one
 Format = Literal[
     "table",
     "documents",
@@ -32,10 +33,10 @@ class ReadOptions(Settings):
     target: str | None = key(None, "In place of the label, a column of numbers to predict.")
     labels: Text | None = key(None, "A second file that holds the labels, matched by id.")
     id: str | None = key(None, "The column that names the samples.")
-    group: str | None = key(None, "A column whose equal values keep samples in one fold.")
+    group: str | None = key(None, "A column whose equal values share a fold, or none.")
     split: str | None = key(None, "A column of 'train' and 'test' that fixes the split.")
     ignore: Names = key([], "Columns to leave out.")
-    keep: Names = key([], "Features that the reader would leave out, as ids or bookkeeping.")
+    keep: Names = key([], "Features that the reader would leave out, such as ids or an age.")
     feature_type: Names = key([], "Types or ranks of features, in place of genes or species.")
     header: bool | None = key(None, "Whether a table's first line names its columns.")
     samples_in: Literal["rows", "columns"] | None = key(None, "Where the samples are.")
@@ -46,6 +47,9 @@ class ReadOptions(Settings):
     features_of: Text | None = key(None, "Keep only the features that this file has too.")
     min_rows: Whole | None = key(None, "Drop columns that are non-zero in fewer samples.", ge=1)
     max_columns: Whole | None = key(None, "Keep this many columns, by their totals.", ge=1)
+    least_share: Number | None = key(
+        None, "Set cells under this share of their row's total to zero.", gt=0, lt=1
+    )
     drop_constant: bool = key(False, "Drop columns that are the same in all samples.")
     drop_missing: bool = key(False, "Drop samples with a missing cell.")
     drop_zero_rows: bool = key(False, "Drop samples that are all zero, as empty documents are.")
@@ -87,6 +91,8 @@ class ReadOptions(Settings):
             raise InputError(f"Give {spell('returns')} or {spell('latitude')}, not both.")
         if self.clip is not None and not self.returns:
             raise InputError(f"{spell('clip')} cuts log returns, so it needs {spell('returns')}.")
+        if self.least_share is not None and (self.returns or self.latitude is not None):
+            raise InputError(f"Returns and places have no shares: remove {spell('least_share')}.")
         return self
 
 

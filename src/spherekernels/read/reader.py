@@ -16,8 +16,8 @@ from spherekernels.read.cleaning import clean, without_totals
 from spherekernels.read.dataset import Dataset
 from spherekernels.read.dates import in_time_order, refuse_dates_in_rows
 from spherekernels.read.formats.documents import column_documents, documents_column
-from spherekernels.read.formats.load import Paths, as_paths, load_table
-from spherekernels.read.formats.source import errors_about
+from spherekernels.read.formats.load import Paths, Source, as_paths, load_table
+from spherekernels.read.formats.source import errors_about, name_of
 from spherekernels.read.labels import (
     LabelFile,
     join_labels,
@@ -27,7 +27,8 @@ from spherekernels.read.labels import (
 )
 from spherekernels.read.new_rows import shared_features
 from spherekernels.read.notes import SHOWN, ListNote, quote_some
-from spherekernels.read.options import DEFAULT_LABEL, ReadOptions, spell
+from spherekernels.read.odd_facts import as_facts, odd_names
+from spherekernels.read.options import DEFAULT_LABEL, NO_GROUP, ReadOptions, spell
 from spherekernels.read.recipe import Recipe
 from spherekernels.read.tables.cells import MISSING, any_number
 from spherekernels.read.tables.names import find, loose_name, make_unique, require
@@ -49,8 +50,8 @@ def read_dataset(
 
     Parameters
     ----------
-    path : path, or a list of paths
-        The data. Its format is told from its name and its content.
+    path : path, a list of paths, or a DataFrame
+        The data. A file's format is told from its name and its content.
     label : str or None
         The column of classes, or None for data without.
     labels : path or None
@@ -87,7 +88,10 @@ def read_dataset(
     )
     if chosen.target is not None:  # its column is found as a label's is
         chosen = chosen.model_copy(update={"label": chosen.target})
-    paths = as_paths(path)
+    if chosen.group == NO_GROUP:
+        chosen = chosen.model_copy(update={"group": None})
+    sources = as_paths(path)
+    paths = list(map(name_of, sources))
     by_file = chosen.split == _BY_FILE and len(paths) > 1
     chosen = chosen.model_copy(update={"split": None}) if by_file else chosen
     label_file = None
@@ -95,7 +99,7 @@ def read_dataset(
         with errors_about(chosen.labels):
             label_file = read_label_file(Path(chosen.labels), chosen)
     parts: list[Samples] = []
-    for file in paths:
+    for file in sources:
         with errors_about(file):
             part, recipe = _read_file(file, chosen, label_file)
         parts.append(part)
@@ -110,6 +114,10 @@ def read_dataset(
         if label_file is not None:
             # A target that is missing is reported, and not just left out.
             samples = join_labels(samples, label_file, keep_empty=chosen.target is not None)
+        if recipe.kind != "documents" and not chosen.returns and chosen.latitude is None:
+            kept = set(map(loose_name, chosen.keep))
+            odd = [name for name in odd_names(samples) if loose_name(name) not in kept]
+            samples, recipe = as_facts(samples, odd), replace(recipe, facts=odd)
         if chosen.features_of is not None:
             samples = shared_features(samples, recipe, Path(chosen.features_of))
         if chosen.latitude is not None and chosen.longitude is not None:
@@ -126,7 +134,7 @@ def read_dataset(
 
 
 def _read_file(
-    path: Path, options: ReadOptions, labels: LabelFile | None
+    path: Source, options: ReadOptions, labels: LabelFile | None
 ) -> tuple[Samples, Recipe]:
     table = load_table(path, options, labels.ids if labels else ())
     if options.layer is not None and find(options.layer, table.layers) is None:
@@ -173,6 +181,7 @@ def _read_file(
         id=id_name or samples.id_name,
         layer=options.layer,
         text_column=text_column,
+        least_share=options.least_share,
     )
     return without_totals(samples) if table.kind == "table" else samples, recipe
 

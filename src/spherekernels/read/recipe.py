@@ -45,6 +45,8 @@ class Recipe:
     layer: str | None = None
     text_column: str | None = None  # where the documents came in a table
     row_totals: list[float] | None = None  # the 5th, 50th and 95th percentile of the rows' sums
+    least_share: float | None = None  # of a row's total; smaller cells become zero
+    facts: list[str] = field(default_factory=list)  # columns of numbers that were no features
 
     def with_totals(self, X: Matrix) -> Self:
         """Return the recipe with the scale of these finished rows, to hold new rows to."""
@@ -70,6 +72,9 @@ class Recipe:
     def problems(self, X: Matrix, columns: list[str]) -> dict[int, str]:
         """Return, by row, the first missing cell or the first that the transform cannot take."""
         gaps = _first_bad(X, columns, "has no finite number in column {name!r}")
+        if self.least_share is not None:
+            why = f"is negative in column {{name!r}}, which does not suit {spell('least_share')}"
+            return _first_bad(sparse.csr_array(X < 0) * np.nan, columns, why) | gaps
         if self.transform is None:
             return gaps
         check_shape(*X.shape)
@@ -97,6 +102,16 @@ class Recipe:
                 f"to ±{self.clip:g}, as {spell('clip')} asks."
             )
         return returns, columns[1:], notes
+
+    def without_traces(self, X: Matrix) -> Matrix:
+        """Return X with zeros for the cells under `least_share` of their row's total."""
+        if self.least_share is None:
+            return X
+        X = sparse.csr_array(X, copy=True)
+        # A share that was rounded to the limit stays, whatever the last bit of the total.
+        limits = (1 - 1e-9) * self.least_share * X.sum(axis=1)
+        X.data[X.data < np.repeat(limits, np.diff(X.indptr))] = 0
+        return X
 
 
 def _first_bad(X: Matrix, columns: list[str], why: str) -> dict[int, str]:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
+import pandas as pd
 
 from spherekernels.base.errors import InputError
 from spherekernels.read.formats.companions import data_file, matrices_in
@@ -24,7 +25,7 @@ from spherekernels.read.formats.matrices import (
     read_numpy_labels,
     read_svmlight,
 )
-from spherekernels.read.formats.records import read_json_lines, read_parquet
+from spherekernels.read.formats.records import read_frame, read_json_lines, read_parquet
 from spherekernels.read.formats.sheets import read_sheet, sheet_grid
 from spherekernels.read.formats.single_cells import (
     groups_10x,
@@ -32,14 +33,21 @@ from spherekernels.read.formats.single_cells import (
     read_anndata,
     read_matrix_market,
 )
-from spherekernels.read.formats.source import as_input_error, import_extra, read_lines, unpack
+from spherekernels.read.formats.source import (
+    as_input_error,
+    import_extra,
+    name_of,
+    read_lines,
+    unpack,
+)
 from spherekernels.read.formats.vectors import with_vectors_as_data
 from spherekernels.read.notes import quote_some
 from spherekernels.read.options import ReadOptions
 from spherekernels.read.tables.layouts import text_options, with_layout
 from spherekernels.read.tables.table import Table, with_truth_as_numbers
 
-Paths: TypeAlias = str | Path | Sequence[str | Path]
+Source: TypeAlias = Path | pd.DataFrame
+Paths: TypeAlias = str | Source | Sequence[str | Source]
 _SIGNATURES = {b"\x93NUMPY": "npy", b"PAR1": "parquet", b"\x89HDF": "hdf5", b"%%MatrixM": "mtx"}
 _SUFFIXES = {
     ".csv": "table",
@@ -58,35 +66,39 @@ _REFUSED = {
 _SVMLIGHT = re.compile(r"\s*\S+(\s+(qid|\d+):[-+.\deE]+)+\s*(#.*)?")
 
 
-def as_paths(paths: Paths) -> list[Path]:
-    found = [Path(paths)] if isinstance(paths, str | Path) else [Path(path) for path in paths]
+def as_paths(paths: Paths) -> list[Source]:
+    given = [paths] if isinstance(paths, str | Source) else paths
+    found = [path if isinstance(path, pd.DataFrame) else Path(path) for path in given]
     if not found:
         raise InputError("Name at least one data file.")
     return found
 
 
 def load_table(
-    path: Path,
+    path: Source,
     options: ReadOptions,
     known: Collection[str] = (),
     as_documents: Callable[[list[str], bool], Table | None] | None = None,
 ) -> Table:
-    """Read a file of any format, or the matrix in a folder from 10x Genomics.
+    """Read a DataFrame, a file of any format, or the matrix in a folder from 10x Genomics.
 
     `known` has names that the header may hold. `as_documents` gets the first try at a text.
     """
-    if (path := data_file(path)).is_dir():
+    if isinstance(path, pd.DataFrame):
+        table = read_frame(path)
+    elif (path := data_file(path)).is_dir():
         raise InputError(
             "A folder must hold one matrix.mtx, as those from 10x Genomics do, but it holds "
             f"{quote_some(p.name for p in matrices_in(path)) or 'none'}. Name the files to read."
         )
-    table = _read(path, options, known, as_documents)
+    else:
+        table = _read(path, options, known, as_documents)
     table.keep = table.positions(options.keep)
     if table.kind != "table" or as_documents is not None:
         return table
     if documents_column(table, options) is None:
         table = with_truth_as_numbers(table, (options.label, options.group, *options.ignore))
-    table = with_layout(table, path, options, known)
+    table = with_layout(table, name_of(path), options, known)
     return table if table.tool else with_vectors_as_data(table, options, known)
 
 

@@ -1,4 +1,4 @@
-"""Tables whose cells have types, and may be lists: Parquet and JSON Lines."""
+"""Tables whose cells have types, and may be lists: DataFrames, Parquet and JSON Lines."""
 
 import json
 from collections.abc import Callable, Iterator, Sequence
@@ -6,6 +6,7 @@ from io import BytesIO
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from spherekernels.base.arrays import Array
 from spherekernels.base.errors import InputError
@@ -25,19 +26,36 @@ def read_parquet(content: bytes) -> Table:
     arrow = file.read()
     while any(str(kind).startswith("struct<") for kind in arrow.schema.types):
         arrow = arrow.flatten()
-    arrow, index = _index_first(arrow)
+    return read_frame(arrow.to_pandas(integer_object_nulls=True))
+
+
+def read_frame(frame: pd.DataFrame) -> Table:
+    """Read a DataFrame. The levels of its index come first, and are no features."""
+    check_shape(*frame.shape)
+    index = frame.index
+    is_counter = index.names == [None] and index.dtype.kind in "iu"
+    is_plain = is_counter and index.equals(pd.RangeIndex(len(frame)))
+    levels = [] if is_plain else [index.get_level_values(k) for k in range(index.nlevels)]
+    columns = [*levels, *(column for _, column in frame.items())]
+    names = [cell_text(column.name) for column in columns]
+    for k in range(len(levels)):  # as after set_index(drop=False)
+        names[k] = "" if names[k] in names[len(levels) :] else names[k]
+
+    def exact(j: int) -> Array:
+        return np.where(columns[j].isna(), None, columns[j].to_numpy(object))
 
     def cells(j: int) -> Array:
-        column = arrow.column(j)
-        if str(column.type).startswith(("int", "uint", "float", "double", "halffloat")):
-            return column.to_numpy()
-        if "list<" in str(column.type):
-            return column.to_numpy()  # an array in each cell, and no Python float
-        return np.fromiter(column.to_pylist(), object)
+        is_number = columns[j].dtype.kind in "iuf"
+        return columns[j].to_numpy(np.float64, na_value=np.nan) if is_number else exact(j)
 
-    table = _table(arrow.column_names, arrow.num_rows, cells, lambda j: arrow[j].to_pylist())
-    if index:
-        table.ids, table.left_out = table.text(0), {0}
+    table = _table(names, len(frame), cells, lambda j: exact(j).tolist())
+    table.has_names = bool(levels) or not isinstance(frame.columns, pd.RangeIndex)
+    table.left_out = set(range(len(levels)))
+    # The row numbers that filtering leaves are ids only where no column has any.
+    if levels and not is_counter and index.is_unique:
+        texts = table.cells(range(len(levels)))
+        is_one = len(set(texts[0])) == len(frame)
+        table.ids = texts[0] if is_one else list(map(":".join, zip(*texts, strict=True)))
     return table
 
 
@@ -76,23 +94,6 @@ def _is_whole_frame(record: Any) -> bool:
     keys = {tuple(part) if isinstance(part, dict) else () for part in record.values()}
     is_split = "data" in record and ("columns" in record or "schema" in record)
     return is_split or (len(keys) == 1 and len(keys.pop()) > 1)
-
-
-def _index_first(arrow: Any) -> tuple[Any, bool]:
-    """Put the index that pandas saved before the columns, and say whether there is one."""
-    names = []
-    for index in (arrow.schema.pandas_metadata or {}).get("index_columns", []):
-        if isinstance(index, str):
-            names.append(index)
-            continue
-        # A range is stored by its bounds. One that only counts from 0 names nothing.
-        numbers = range(index["start"], index["stop"], index["step"])
-        is_plain = index["name"] is None and numbers == range(arrow.num_rows)
-        if not is_plain and len(numbers) == arrow.num_rows:
-            name = index["name"]
-            names.append("__index_level_0__" if name in (None, *arrow.column_names) else str(name))
-            arrow = arrow.append_column(names[-1], [list(numbers)])
-    return arrow.select(names + [n for n in arrow.column_names if n not in names]), bool(names)
 
 
 def _table(

@@ -26,9 +26,15 @@ _UNMARKED_UTF16 = ["utf_16_le", "utf_16_be"]
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", *_UNMARKED_UTF16]  # in order of preference
 
 
+def name_of(source: Any) -> Path:
+    """Return a file's path, or what messages call a DataFrame that stands in for a file."""
+    return Path("the DataFrame" if hasattr(source, "iloc") else source)
+
+
 @contextmanager
 def errors_about(path: object) -> Iterator[None]:
     """Put the file's name before every message."""
+    path = name_of(path) if hasattr(path, "iloc") else path
     try:
         yield
     except InputError as error:

@@ -80,7 +80,8 @@ def to_samples(
     for name in options.keep if not table.absent_is_zero else ():
         require(name, [*table.names, *(table.ids or ())], spell("keep"))
     unwanted, why_unwanted, rank = unwanted_features(table, options, features)
-    unwanted |= table.left_out
+    no_facts = unwanted | table.left_out if table.tool else unwanted
+    unwanted = unwanted | table.left_out
     notes += why_unwanted
     wanted = {j for j, name in enumerate(names) if features and name in features}
     id_at = id_column(table, id_name, taken | wanted, may_repeat=features is not None)
@@ -109,7 +110,7 @@ def to_samples(
         notes.append(list_note("Numbered the repeats of", twice, "name", "of columns"))
     facts = {names[j]: table.text(j) for j in found.values()}
     if features is None:  # degrees stay facts, beside the points that they become
-        used = {*unwanted, *(() if options.latitude else kept)}
+        used = {*no_facts, *(() if options.latitude else kept)}
         facts = _facts(table, used, ids, facts) | facts
     rows = table.values.shape[0]
     own = table.lines if table.kind == "documents" else None
@@ -147,7 +148,7 @@ def _feature_columns(
     names, numbers, text = table.names, table.number_counts(), table.text_columns()
     places = [name for name in (options.latitude, options.longitude) if name is not None]
     wanted = {require(name, names, spell("latitude")) for name in places}
-    is_transposed = table.ids is not None and table.lines is None
+    is_transposed = table.is_turned
     ignore = [name for name in options.ignore if not is_transposed or find(name, names) is not None]
     reasons: dict[str, list[int]] = {
         "on request": [require(name, names, spell("ignore")) for name in ignore],

@@ -56,6 +56,7 @@ class Table:
     level: str | None = None  # the rank or distance at which that tool says it counted
     layers: Sequence[str] = ()  # the matrices or columns among which the option `layer` chose
     left_out: set[int] = field(default_factory=set)  # an index, or that tool's bookkeeping
+    is_turned: bool = False  # its columns were the file's rows
     names_at: int = 0  # with samples in columns, the column that names the features
     keep: set[int] = field(default_factory=set)  # columns that the user wants as features
     notes: list[str] = field(default_factory=list)
@@ -282,6 +283,7 @@ def transposed(table: Table, options: ReadOptions, known_ids: Container[str] = (
         words,
         ids=[table.names[j] for j in kept],
         column_text=rows,
+        is_turned=True,
         absent_is_zero=table.absent_is_zero or is_otu_header(table.names[0]),
         tool=table.tool,
         level=table.level,
