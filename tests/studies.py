@@ -24,7 +24,7 @@ ROOT = Path(__file__).parents[1]
 FORMAT_1 = ROOT / "tests/released/format_1"
 INTERFACE_1 = json.loads((FORMAT_1 / "interface.json").read_text())
 CACHE = "__pycache__"
-AWKWARD_LABELS = ["<b>bold</b>", "$x^2$ $", "=1+1", "NA"]
+AWKWARD_LABELS = ["<b>bold</b>", "$x^2$ $", "=1+1", "None"]
 
 
 def signed_table(seed=0):

@@ -95,7 +95,7 @@ def test_a_10x_matrix_takes_its_names_from_the_files_beside_it(tmp_path):
     (tmp_path / "features.tsv").write_text("g1\tA\ng2\tB\ng3\tC\n")
     data = read_dataset(tmp_path / "matrix.mtx")
     assert np.array_equal(data.X, X[:2])
-    assert (data.ids.tolist(), data.columns.tolist()) == (["AC-1", "GT-1"], ["g1", "g2", "g3"])
+    assert (data.ids.tolist(), data.columns.tolist()) == (["AC-1", "GT-1"], ["A", "B", "C"])
 
 
 @pytest.mark.parametrize(

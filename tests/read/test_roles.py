@@ -72,15 +72,6 @@ def test_one_number_spelt_in_two_ways_gets_a_note(read):
     assert "'2', '2.00'. If they are one" in read(with_classes("2", "2.00", "3")).notes[-1]
 
 
-def test_insdcs_terms_are_gaps_only_where_the_file_declares_so(read, tmp_path):
-    (labels := tmp_path / "map.tsv").write_text(
-        "id\tclass\tother\n#q2:missing\tINSDC:missing\tblank\np\tx\tx\nq\tmissing\tmissing\n"
-    )
-    text = "id,a,b\np,1,2\nq,3,4\n"
-    assert read(text, labels=labels).y.tolist() == ["x"]
-    assert read(text, labels=labels, label="other").y.tolist() == ["x", "missing"]
-
-
 @pytest.mark.parametrize("name", ["case", "user", "dose"])
 def test_a_feature_that_is_taken_for_ids_can_be_kept(read, tmp_path, name):
     text = f"{name},b,class\n" + "".join(f"{i},7,x\n" for i in range(1, 7))

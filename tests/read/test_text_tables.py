@@ -60,7 +60,7 @@ def read(tmp_path):
 
 @pytest.mark.parametrize("way", SAVED_AS)
 def test_a_table_reads_the_same_however_it_was_saved(read, way):
-    data = read(SAVED_AS[way])
+    data = read(SAVED_AS[way], not_missing="NA")
     assert data.X.tolist() == [[1.5, 2], [-3, 4000.25], [5, 0], [7, 8]]
     assert data.ids.tolist() == ["7.1", "7.10", "007", "1e5"]
     assert data.y.tolist() == ["NA", "café", "01", "1"]
@@ -117,7 +117,7 @@ def test_a_random_table_in_a_random_dialect_reads_back_as_itself(
     path.write_bytes(pack((title + text.getvalue().replace("\r\n", line_end)).encode(encoding)))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(delimited, "_BATCH_CELLS", batch_cells)
-        data = read_dataset(path)
+        data = read_dataset(path, not_missing="NA")
     assert np.array_equal(dense(data.X), X)
     assert (data.ids.tolist(), data.y.tolist(), "".join(data.columns)) == (ids, labels, "abcd")
 
@@ -173,7 +173,7 @@ def test_a_word_in_a_later_batch_is_named_with_its_line(read, monkeypatch):
         ("class,a,b\nx,1,2\ny,1_0,3\nx,4,5\n", {}, "'1_0' at line 3"),
         ("class,a,b\nx,1%,2\ny,2%,3\n", {}, "'1%' at line 2"),
         ("id,class,a,b\np,x,1,2\nq,y,,3\n", {}, "'q' has no .* 'a'.*--drop-missing"),
-        ("class,a,b\nx,1,2\n,1,3\n", {}, "2 has an empty label.*--drop-missing"),
+        ("class,g,b\nx,1,2\ny,,3\n", {"group": "g"}, "2 has an empty group.*--drop-missing"),
         ("class,a,b\nx,1,2\ny,0,0\n", {}, "Sample 2 .*--drop-zero-rows"),
         ("class;a;b\nx;1,234;2\ny;3;4\n", {}, "'1,234' on line 2.*--decimal"),
         ("class;a;b\nx;1.234;2\ny;3;4\n", {}, "'1.234' on line 2.*--decimal"),
@@ -255,7 +255,7 @@ def test_a_zip_is_read_past_the_folder_that_macos_adds(tmp_path):
     with zipfile.ZipFile(tmp_path / "data.zip", "w") as archive:
         archive.writestr("data.csv", CLEAN)
         archive.writestr("__MACOSX/._data.csv", b"\0")
-    assert read_dataset(tmp_path / "data.zip").X.shape == (4, 2)
+    assert read_dataset(tmp_path / "data.zip", not_missing="NA").X.shape == (4, 2)
 
 
 @pytest.mark.parametrize(("what", "limit"), [("bytes", 500), ("rows", 9), ("cells", 99)])

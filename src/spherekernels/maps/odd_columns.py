@@ -92,7 +92,7 @@ def _of_another_kind(rows: sparse.csr_array, most: int) -> Array:
     is_filled = filled >= max(_FEWEST_ROWS, rows.shape[0] / 4)
     if _is_closed(rows.sum(axis=1)):
         is_filled[:] = False
-    if np.count_nonzero(fractions) <= most:
+    if np.count_nonzero(fractions) <= min(most, np.count_nonzero(filled) / 5):
         return np.flatnonzero(is_filled & (fractions > filled / 4))
     # Estimated counts are whole in many cells, and so by chance in a few columns.
     are_shares = is_fraction.sum() > 0.85 * filled[fractions > 0].sum()

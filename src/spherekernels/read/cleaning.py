@@ -1,6 +1,5 @@
 """Dropping samples and columns on request, and stopping at those that cannot stay."""
 
-import math
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
@@ -10,10 +9,10 @@ import numpy as np
 from spherekernels.base.arrays import Array, Matrix, dense
 from spherekernels.base.errors import InputError
 from spherekernels.maps.duplicates import first_copies
+from spherekernels.read.missing import gap_note, missing_labels
 from spherekernels.read.notes import count_and_quote, list_note
 from spherekernels.read.options import ReadOptions, spell
 from spherekernels.read.recipe import Recipe
-from spherekernels.read.tables.cells import any_number
 from spherekernels.read.tables.names import TOTALS, loose_name
 from spherekernels.read.tables.samples import Samples, best_form
 
@@ -63,13 +62,22 @@ def _last_is_sum(X: Matrix) -> bool:
 
 
 def _drop_missing(samples: Samples, recipe: Recipe, options: ReadOptions) -> Samples:
+    labels = samples.labels or []
+    if terms := missing_labels(labels, options):
+        samples = samples.noting(gap_note(terms))
+    # A line of documents that has no label has more likely lost its tab.
+    gaps = terms | ({""} if recipe.kind != "documents" or recipe.text_column else set())
+    if options.target is None:
+        samples = _without(
+            samples, (i for i, c in enumerate(labels) if c in gaps), "without a label"
+        )
     bad = recipe.problems(samples.X, samples.columns)
     for role, name in samples.roles.items():
-        cells, gaps, why = samples.facts[name], {""}, f"has an empty {role}"
+        cells, why = samples.facts[name], f"has an empty {role}"
         if role == "label" and options.target is not None:
-            gaps = {cell for cell in set(cells) if math.isnan(any_number(cell) or 0)}
             why = f"is missing its target {name!r}" + f" in {options.labels}" * bool(options.labels)
-        bad |= {i: why for i, cell in enumerate(cells) if cell in gaps}
+            bad |= {i: f"{why}: it is {cell!r}" for i, cell in enumerate(cells) if cell in terms}
+        bad |= {i: why for i, cell in enumerate(cells) if not cell}
     if bad and not options.drop_missing:
         first = min(bad)
         raise InputError(

@@ -124,6 +124,8 @@ def join_labels(samples: Samples, labels: LabelFile, keep_empty: bool = False) -
     elif samples.has_file_in_ids:
         rows = _by_file_and_id(samples, rows)
     known = set(samples.ids)
+    # QIIME 2 takes a row that starts with # for a comment.
+    rows = {id: i for id, i in rows.items() if id in known or not id.startswith("#")}
     unused = [id for id in rows if id not in known]
     if not samples.has_ids and unused:
         raise InputError(

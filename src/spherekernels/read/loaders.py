@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from spherekernels.base.errors import InputError
 from spherekernels.read.dataset import Dataset
+from spherekernels.read.formats.source import import_extra
 from spherekernels.read.recipe import GLOBE_COLUMNS, log_returns, points_on_globe
 from spherekernels.validation.facts import Facts
 
@@ -71,10 +71,7 @@ def _elevations() -> Dataset:
 
 
 def _from_r(path: str, read: str) -> Any:
-    try:
-        import rdata
-    except ImportError:
-        raise InputError('This loader needs rdata: pip install ".[stocks]".') from None
+    rdata = import_extra("rdata", "stocks")
     with warnings.catch_warnings():
         # The files are ASCII, and R's own classes may stay plain objects.
         warnings.filterwarnings("ignore", "Unknown encoding|Missing constructor")

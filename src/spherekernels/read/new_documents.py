@@ -113,7 +113,7 @@ def _lines(
     for (number, line), (head, text) in zip(lines.items(), parts, strict=True):
         if is_labelled and clean_text(line) in classes:  # an editor has trimmed its tab
             head, text = clean_text(line), ""
-        is_label = head in classes or line.startswith("__label__")
+        is_label = head in classes or f"__label__{head}" in line
         is_label |= bool(is_labelled and head and " " not in head)
         if is_column and not (is_label or are_ids) and words & set(documents.words_in(head)):
             raise InputError(

@@ -14,6 +14,7 @@ from spherekernels.base.errors import InputError
 from spherekernels.read.formats.load import Paths, Source, as_paths, load_table
 from spherekernels.read.formats.source import errors_about, name_of
 from spherekernels.read.labels import join_labels, read_label_file
+from spherekernels.read.missing import missing_labels, with_gaps
 from spherekernels.read.new_documents import read_new_documents
 from spherekernels.read.notes import count_and_quote, list_note, quote_some
 from spherekernels.read.odd_facts import as_facts, odd_names
@@ -65,23 +66,24 @@ def read_new_rows(
     steps, sources = Recipe.from_json(recipe), as_paths(path)
     paths = list(map(name_of, sources))
     chosen = ReadOptions.checked(options)
-    chosen = chosen.model_copy(update={"label": chosen.target or chosen.label, "target": None})
+    terms = {"missing": steps.missing, "not_missing": [*steps.not_missing, *classes]}
+    chosen = chosen.model_copy(update={"label": chosen.target or chosen.label, **terms})
     asked = chosen if {"label", "labels", "target"} & set(options) else None
     if asked and not asked.labels:
         steps = replace(steps, label=asked.label)
-    own = {"label": steps.label, "labels": None, "layer": chosen.layer or steps.layer}
-    chosen = chosen.model_copy(update=own)
+    own = {"label": steps.label, "labels": None, "target": None}
+    chosen = chosen.model_copy(update=own | {"layer": chosen.layer or steps.layer})
     columns = [str(name) for name in columns]
     inputs = steps.inputs or columns
-    parts = [_read_file(file, inputs, steps, chosen, classes) for file in sources]
+    parts = [
+        with_gaps(_read_file(file, inputs, steps, chosen, classes), chosen) for file in sources
+    ]
     if steps.kind != "documents" and steps.transform is None:
         parts = [as_facts(part, {*steps.facts, *odd_names(part)} - {*inputs}) for part in parts]
     for file, part in zip(paths, parts, strict=True):
         with errors_about(file):
             part.notes += _notes_on_columns(part, inputs, steps)
-    parts = [
-        replace(part, absent_is_zero=True, roles=part.roles if asked else {}) for part in parts
-    ]
+    parts = [replace(p, absent_is_zero=True, roles=p.roles if asked else {}) for p in parts]
     whole = stack_samples(parts, paths)
     with errors_about(", ".join(map(str, paths))):
         labels = None if asked is None else _true_classes(whole, asked)
@@ -130,7 +132,10 @@ def _read_file(
             table = load_table(path, options, () if recipe.source_width else inputs)
         if not table.values.shape[0]:
             raise InputError("It has no rows, so there is nothing to classify.")
-        if (table.stated_side(options) or _where_samples_are(table, inputs)) == "columns":
+        if (
+            table.stated_side(options)
+            or _where_samples_are(table, [*inputs, *recipe.gene_ids.values()])
+        ) == "columns":
             table = transposed(table, options)
         if not table.has_names and recipe.transform != "sphere":
             width = recipe.source_width or len(inputs)
@@ -141,7 +146,10 @@ def _read_file(
                     f"It has {len(table.names)} unnamed columns, but the model needs {width}."
                 )
         elif table.kind != "documents":
-            table.names = _in_model_spelling(table.names, inputs)
+            # A gene's id outlasts its symbol, so it is tried first.
+            by_id = {recipe.gene_ids.get(name, name): name for name in inputs}
+            names = [by_id.get(table.gene_ids.get(name, name), name) for name in table.names]
+            table.names = _in_model_spelling(names, inputs)
         id_name, label = (
             name if name and find(name, table.all_names) is not None else None
             for name in (recipe.id, recipe.label)
@@ -158,13 +166,16 @@ def _true_classes(samples: Samples, options: ReadOptions) -> Array:
             label_file = read_label_file(Path(options.labels), options)
         known = join_labels(replace(samples, roles={}), label_file)
         by_id = dict(zip(known.ids, known.labels or (), strict=False))
-        return np.array([by_id.get(id, "") for id in samples.ids], dtype=str)
-    if samples.labels is None:
+        cells = [by_id.get(id, "") for id in samples.ids]
+    elif samples.labels is not None:
+        cells = samples.labels
+    else:
         raise InputError(
             f"It has no labels named {options.label!r}. Name their column (--label or --target), "
             f"and a second file that holds it with {spell('labels')}."
         )
-    return np.array(samples.labels, dtype=str)
+    gaps = missing_labels(cells, options)
+    return np.array(["" if cell in gaps else cell for cell in cells], dtype=str)
 
 
 def _notes_on_columns(samples: Samples, inputs: list[str], recipe: Recipe) -> list[str]:
@@ -232,9 +243,5 @@ def _in_model_spelling(names: list[str], inputs: list[str]) -> list[str]:
     present, wanted = set(names), set(inputs)
     lacking = {loose_name(name): name for name in inputs if name not in present}
     spare = Counter(loose_name(name) for name in names if name not in wanted)
-    return [
-        lacking.get(loose_name(name), name)
-        if name not in wanted and spare[loose_name(name)] == 1
-        else name
-        for name in names
-    ]
+    spelt = {name: lacking.get(loose_name(name), name) for name in present - wanted}
+    return [spelt.get(name, name) if spare[loose_name(name)] == 1 else name for name in names]

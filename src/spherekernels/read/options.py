@@ -24,6 +24,9 @@ Format = Literal[
     "jsonl",
 ]
 Names = Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v or [])]
+Terms = Annotated[
+    list[str], BeforeValidator(lambda v: [*map(str, v if isinstance(v, list | tuple) else [v])])
+]
 
 
 class ReadOptions(Settings):
@@ -37,6 +40,8 @@ class ReadOptions(Settings):
     split: str | None = key(None, "A column of 'train' and 'test' that fixes the split.")
     ignore: Names = key([], "Columns to leave out.")
     keep: Names = key([], "Features that the reader would leave out, such as ids or an age.")
+    missing: Terms = key([], "Labels or numbers that stand for a missing value.")
+    not_missing: Terms = key([], "Labels or numbers that do not, such as a class named unknown.")
     feature_type: Names = key([], "Types or ranks of features, in place of genes or species.")
     header: bool | None = key(None, "Whether a table's first line names its columns.")
     samples_in: Literal["rows", "columns"] | None = key(None, "Where the samples are.")

@@ -25,6 +25,7 @@ from spherekernels.read.labels import (
     read_label_file,
     side_with_labels,
 )
+from spherekernels.read.missing import with_gaps
 from spherekernels.read.new_rows import shared_features
 from spherekernels.read.notes import SHOWN, ListNote, quote_some
 from spherekernels.read.odd_facts import as_facts, odd_names
@@ -86,10 +87,9 @@ def read_dataset(
     chosen = ReadOptions.checked(
         {"label": None if is_unasked else label, "labels": labels, **options}
     )
-    if chosen.target is not None:  # its column is found as a label's is
-        chosen = chosen.model_copy(update={"label": chosen.target})
-    if chosen.group == NO_GROUP:
-        chosen = chosen.model_copy(update={"group": None})
+    group = None if chosen.group == NO_GROUP else chosen.group
+    # A target's column is found as a label's is.
+    chosen = chosen.model_copy(update={"label": chosen.target or chosen.label, "group": group})
     sources = as_paths(path)
     paths = list(map(name_of, sources))
     by_file = chosen.split == _BY_FILE and len(paths) > 1
@@ -104,7 +104,7 @@ def read_dataset(
             part, recipe = _read_file(file, chosen, label_file)
         parts.append(part)
     with errors_about(", ".join(map(str, paths))):
-        samples = stack_samples(parts, paths)
+        samples = with_gaps(stack_samples(parts, paths), chosen)
         if by_file:
             taken = [*samples.facts, *(label_file.facts if label_file else ())]
             samples.roles[SPLIT] = name = make_unique([*taken, SPLIT])[-1]
@@ -137,6 +137,9 @@ def _read_file(
     path: Source, options: ReadOptions, labels: LabelFile | None
 ) -> tuple[Samples, Recipe]:
     table = load_table(path, options, labels.ids if labels else ())
+    symbols = {id: name for name, id in table.gene_ids.items()}
+    genes = {o: [symbols.get(n, n) for n in getattr(options, o)] for o in ("keep", "ignore")}
+    options = options.model_copy(update=genes)
     if options.layer is not None and find(options.layer, table.layers) is None:
         raise InputError(
             f"It has no matrix or column of lists {options.layer!r} for {spell('layer')}. "
@@ -182,6 +185,9 @@ def _read_file(
         layer=options.layer,
         text_column=text_column,
         least_share=options.least_share,
+        missing=options.missing,
+        not_missing=options.not_missing,
+        gene_ids=table.gene_ids,
     )
     return without_totals(samples) if table.kind == "table" else samples, recipe
 
@@ -254,9 +260,10 @@ def _facts(samples: Samples) -> Facts:
         if name in roles.values():
             table[name] = cells
         elif name != label:
-            filled = set(cells) - MISSING
-            are_numbers = filled and None not in map(any_number, filled)
-            table[name] = [c if c in filled else "" for c in cells] if are_numbers else cells
+            kinds = set(cells) - {""}
+            filled = kinds - MISSING
+            has_marks = filled and filled != kinds and None not in map(any_number, filled)
+            table[name] = [c if c in filled else "" for c in cells] if has_marks else cells
     return Facts(pd.DataFrame(table, pd.Index(samples.ids), dtype=object), roles)
 
 

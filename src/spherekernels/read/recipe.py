@@ -47,6 +47,9 @@ class Recipe:
     row_totals: list[float] | None = None  # the 5th, 50th and 95th percentile of the rows' sums
     least_share: float | None = None  # of a row's total; smaller cells become zero
     facts: list[str] = field(default_factory=list)  # columns of numbers that were no features
+    missing: list[str] = field(default_factory=list)  # as the options of these names gave them
+    not_missing: list[str] = field(default_factory=list)
+    gene_ids: dict[str, str] = field(default_factory=dict)  # of the columns named by a symbol
 
     def with_totals(self, X: Matrix) -> Self:
         """Return the recipe with the scale of these finished rows, to hold new rows to."""

@@ -23,6 +23,7 @@ from spherekernels.read.formats.header import (
     first_sample,
     header_position,
     is_header,
+    is_units,
     used_width,
 )
 from spherekernels.read.notes import list_note, quote_some, title_notes
@@ -40,7 +41,7 @@ from spherekernels.read.tables.table import Table
 _SEPARATORS = "\t;|,"  # in a tie the comma loses, since it may be a decimal mark
 _POINT_AND_THREE = re.compile(r"\.\d{3}(?!\d)")
 LIST_CELL = re.compile(r"\[[-+.\deE,\s]{7,}\]")
-_INSDC = {"not applicable", "missing", "not collected", "not provided", "restricted access"}
+_HEADING = re.compile(r'"?\w+"?')  # of a table with one column
 _LONGEST_SAMPLE = 20_000  # lines, where NumPy has printed each list on many
 _SAMPLE = 60  # lines that settle the separator and the header
 _CHUNK_CELLS = 1 << 16  # NumPy converts so many at once, which stay in the cache
@@ -84,10 +85,13 @@ class Grid:
                 f"Line {top[start].line} holds data, so the columns are named 0, 1, …."
             )
         self.notes[:0] = title_notes([" ".join(cells).strip() for cells in sample[:start]])
-        self._with_terms: set[int] = set()  # columns in which INSDC's terms mean a gap
         self._skipped: list[int] = []
         self._columns: dict[int, list[str]] = {}
-        below = chain(top[start + self.has_names :], filled)
+        start += self.has_names
+        if self.has_names and sample[start + 1 :] and is_units(*sample[start : start + 2]):
+            self.notes.append(f"Skipped the units on line {top[start].line}.")
+            start += 1
+        below = chain(top[start:], filled)
         self.rows = [row for row in below if self._is_data(row, header)]
 
     def columns(self, at: Sequence[int]) -> list[list[str]]:
@@ -181,8 +185,6 @@ class Grid:
         if row.width <= width and row.first[:1] != "#" and [row.first] != header[:1]:
             return True
         cells = self._cells(row)
-        if row.first == "#q2:missing":
-            self._with_terms = {j for j, c in enumerate(cells) if c.strip() == "INSDC:missing"}
         is_comment = row.first.startswith("#") and width > 2 and used_width(cells) == 1
         if is_comment or row.first.startswith("#q2:") or cells == header:
             self._skipped.append(row.line)
@@ -241,11 +243,7 @@ class Grid:
         """Return the cells of some columns, unchanged."""
         if not any(columns):  # at most the first, which is cut off already
             return [[row.first for row in rows] for _ in columns]
-        texts = self._frame(rows, columns, dtype=object, na_filter=False).to_numpy().T.tolist()
-        return [
-            ["" if c.strip() in _INSDC else c for c in cells] if j in self._with_terms else cells
-            for j, cells in zip(columns, texts, strict=True)
-        ]
+        return self._frame(rows, columns, dtype=object, na_filter=False).to_numpy().T.tolist()
 
     def _batches(self) -> Iterator[list[Row]]:
         size = max(1, _BATCH_CELLS // len(self.names))
@@ -390,4 +388,9 @@ def _separator(lines: list[str]) -> str:
         return max((widths[width] + widths[width - 1] for width in widths), default=0)
 
     best = max(_SEPARATORS, key=agreement)
+    if sample and _HEADING.fullmatch(sample[0]) and agreement(best) <= len(sample) / 2:
+        # Sentences differ in length, and unlike a table's rows they do not end in numbers.
+        sizes = [len(line.split()) for line in sample[1:] if not re.search(r"\d$", line)]
+        if len(set(sizes)) > 1 and len(sizes) >= len(sample) / 2:
+            return ","
     return best if agreement(best) > len(sample) / 4 or not agreement(" ") else " "

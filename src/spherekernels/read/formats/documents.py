@@ -19,7 +19,6 @@ from spherekernels.read.tables.table import Table, beside, has_units, id_column,
 
 _WORD = re.compile(r"\w+")
 _PROSE = re.compile(r"[^\W\d]{2}[.,;:!?]? +[^\W\d]{2}")
-_FASTTEXT = re.compile(r"__label__(\S+)\s?(.*)")
 _FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)")
 _SAMPLE = 50
 _START = 160  # characters of a document that are kept to show
@@ -36,7 +35,7 @@ def looks_like_documents(lines: list[str]) -> bool:
         return False  # the header of a table that has a column of text
     sample = [line if line.isascii() else re.sub(f"[{_marks()}]", "a", line) for line in sample]
     prose = sum(
-        line.startswith("__label__")
+        "__label__" in line
         or (
             line.count("\t") <= 1
             and _PROSE.search(line.rpartition("\t")[2]) is not None
@@ -157,8 +156,8 @@ def _start_of(text: str) -> str:
 
 
 def split_label(line: str) -> tuple[str, str]:
-    if marked := _FASTTEXT.match(line):
-        return clean_text(marked[1]), marked[2]
+    if "__label__" in line and (marked := _FASTTEXT_LABEL.search(line)):
+        return clean_text(marked[1]), _FASTTEXT_LABEL.sub("", line).strip()
     label, tab, text = line.partition("\t")
     label = clean_text(label)
     if len(label) > 1 and label[0] == label[-1] == '"':

@@ -6,7 +6,7 @@ from dataclasses import replace
 from io import BytesIO
 from itertools import islice
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -19,12 +19,8 @@ from spherekernels.read.formats.documents import (
     looks_like_documents,
     read_documents,
 )
-from spherekernels.read.formats.matrices import (
-    read_biom,
-    read_numpy,
-    read_numpy_labels,
-    read_svmlight,
-)
+from spherekernels.read.formats.header import without_preamble
+from spherekernels.read.formats.matrices import as_labels, read_biom, read_numpy, read_svmlight
 from spherekernels.read.formats.records import read_frame, read_json_lines, read_parquet
 from spherekernels.read.formats.sheets import read_sheet, sheet_grid
 from spherekernels.read.formats.single_cells import (
@@ -50,13 +46,9 @@ Source: TypeAlias = Path | pd.DataFrame
 Paths: TypeAlias = str | Source | Sequence[str | Source]
 _SIGNATURES = {b"\x93NUMPY": "npy", b"PAR1": "parquet", b"\x89HDF": "hdf5", b"%%MatrixM": "mtx"}
 _SUFFIXES = {
-    ".csv": "table",
-    ".svm": "svmlight",
-    ".svmlight": "svmlight",
-    ".libsvm": "svmlight",
-    ".json": "jsonl",
-    ".jsonl": "jsonl",
-    ".ndjson": "jsonl",
+    "table": (".csv",),
+    "svmlight": (".svm", ".svmlight", ".libsvm"),
+    "jsonl": (".json", ".jsonl", ".ndjson"),
 }
 _REFUSED = {
     "a pickle, which could run code": (".pkl", ".pickle", ".joblib"),
@@ -114,7 +106,8 @@ def load_text_columns(path: Path, options: ReadOptions) -> Table:
         if format == "parquet":
             return read_parquet(content)
         if format == "npy":
-            return _one_column(read_numpy_labels(content), notes)
+            labels = as_labels(np.lib.format.read_array(BytesIO(content), allow_pickle=False))
+            return _text_table(["0"], lambda _: [labels], False, notes)
         if format == "xlsx":
             grid = sheet_grid(content, options)
         else:
@@ -122,15 +115,9 @@ def load_text_columns(path: Path, options: ReadOptions) -> Table:
             if format == "jsonl":
                 return read_json_lines(lines)
             if (cells := bare_list(lines)) is not None:
-                return _one_column(cells, notes)
+                return _text_table(["0"], lambda _: [cells], False, notes)
             grid = text_grid(lines, options)
-    return Table(
-        grid.names,
-        np.empty((0, 0)),
-        column_text=grid.columns,
-        has_names=grid.has_names,
-        notes=notes + grid.notes,
-    )
+    return _text_table(grid.names, grid.columns, grid.has_names, notes + grid.notes)
 
 
 def _read(
@@ -158,6 +145,7 @@ def _read(
         lines, notes = read_lines(content, options.encoding)
         del content
         if as_documents is None and format in (None, "table"):
+            lines = without_preamble(lines)
             options = text_options(lines, options)
         if format == "jsonl":
             table = read_json_lines(lines)
@@ -182,10 +170,8 @@ def _read_hdf5(content: bytes, format: str, options: ReadOptions) -> Table:
         return read_anndata(file, content, options)
 
 
-def _one_column(cells: list[str], notes: list[str]) -> Table:
-    return Table(
-        ["0"], np.empty((0, 0)), column_text=lambda _: [cells], has_names=False, notes=notes
-    )
+def _text_table(names: list[str], cells: Any, has_names: bool, notes: list[str]) -> Table:
+    return Table(names, np.empty((0, 0)), column_text=cells, has_names=has_names, notes=notes)
 
 
 def _format_of(name: str, content: bytes) -> str | None:
@@ -205,7 +191,8 @@ def _format_of(name: str, content: bytes) -> str | None:
             raise InputError(f"A {suffix} file is {what}. Save the table as CSV or xlsx.")
     if suffix in (".npy", ".npz", ".xlsx", ".parquet", ".h5ad", ".h5", ".mtx"):
         raise InputError(f"It is damaged, or is no {suffix} file. Save it again.")
-    return _SUFFIXES.get(suffix) or ("jsonl" if content.startswith(b'{"') else None)
+    otherwise = "jsonl" if content.startswith(b'{"') else None
+    return next((format for format, known in _SUFFIXES.items() if suffix in known), otherwise)
 
 
 def _text_format(lines: list[str]) -> str:

@@ -12,6 +12,7 @@ from spherekernels.base.limits import check_limit, check_shape
 from spherekernels.read.formats.source import check_archive, import_extra
 from spherekernels.read.notes import quote_some
 from spherekernels.read.options import DEFAULT_LABEL, spell
+from spherekernels.read.tables.cells import to_number
 from spherekernels.read.tables.names import ONE_LABEL, clean_text, find, numbered
 from spherekernels.read.tables.table import Table
 
@@ -53,9 +54,7 @@ def read_numpy(content: bytes, layer: str | None) -> Table:
                 f"{quote_some(arrays)}."
             )
         X = arrays.pop(tables[at] if at is not None else "X" if "X" in tables else tables[0])
-    if "y" in arrays and arrays["y"].size > len(arrays["y"]):
-        raise InputError(f"The array y has several labels a row. {ONE_LABEL}")
-    extra = {key: as_text(a) for key, a in arrays.items() if a.ndim == 1 or key == "y"}
+    extra = {key: as_labels(a) for key, a in arrays.items() if a.ndim == 1 or key == "y"}
     names, ids = extra.pop("columns", None), extra.pop("ids", None)
     extra = {key: cells for key, cells in extra.items() if len(cells) == X.shape[0] or key == "y"}
     if "y" in extra:
@@ -63,8 +62,7 @@ def read_numpy(content: bytes, layer: str | None) -> Table:
     return matrix_table(X, names, ids=ids, annotations=extra, layers=tables)
 
 
-def read_numpy_labels(content: bytes) -> list[str]:
-    labels = np.lib.format.read_array(BytesIO(content), allow_pickle=False)
+def as_labels(labels: Any) -> list[str]:
     if labels.size > len(labels):
         raise InputError(f"It has several labels a row. {ONE_LABEL}")
     return as_text(labels)
@@ -85,6 +83,10 @@ def read_svmlight(lines: list[str]) -> Table:
     X = load_svmlight_file(BytesIO(text.encode()), zero_based=True)[0]
     check_shape(X.shape[0], X.shape[1], X.nnz)
     start = int(X.shape[1] > 1 and not (X.indices == 0).any())
+    # The labels are numbers, so +2 and 2.0 are one class. It takes the shortest spelling.
+    numbers = {label: to_number(label) for label in sorted(set(labels) - {""})}
+    spelt = {numbers[label]: label for label in sorted(numbers, key=len, reverse=True)}
+    labels = [label if numbers.get(label) is None else spelt[numbers[label]] for label in labels]
     extra = {DEFAULT_LABEL: labels} if any(labels) else {}
     names = numbered(X.shape[1] - start, start)
     return matrix_table(

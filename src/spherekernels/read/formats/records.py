@@ -1,14 +1,14 @@
 """Tables whose cells have types, and may be lists: DataFrames, Parquet and JSON Lines."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
+from dataclasses import replace
 from io import BytesIO
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from spherekernels.base.arrays import Array
 from spherekernels.base.errors import InputError
 from spherekernels.base.limits import check_limit, check_shape
 from spherekernels.read.formats.source import import_extra
@@ -37,18 +37,29 @@ def read_frame(frame: pd.DataFrame) -> Table:
     is_plain = is_counter and index.equals(pd.RangeIndex(len(frame)))
     levels = [] if is_plain else [index.get_level_values(k) for k in range(index.nlevels)]
     columns = [*levels, *(column for _, column in frame.items())]
-    names = [cell_text(column.name) for column in columns]
+    names = [clean_text(cell_text(column.name)) for column in columns]
     for k in range(len(levels)):  # as after set_index(drop=False)
         names[k] = "" if names[k] in names[len(levels) :] else names[k]
 
-    def exact(j: int) -> Array:
-        return np.where(columns[j].isna(), None, columns[j].to_numpy(object))
+    def cells(j: int) -> list[Any]:
+        return np.where(columns[j].isna(), None, columns[j].to_numpy(object)).tolist()
 
-    def cells(j: int) -> Array:
-        is_number = columns[j].dtype.kind in "iuf"
-        return columns[j].to_numpy(np.float64, na_value=np.nan) if is_number else exact(j)
+    def text(j: int) -> list[str]:
+        return [clean_text(cell_text(cell)) for cell in cells(j)]
 
-    table = _table(names, len(frame), cells, lambda j: exact(j).tolist())
+    values = np.full((len(frame), len(names)), np.nan, order="F")
+    table = Table(names, values, column_text=lambda at: list(map(text, at)))
+    for j, column in enumerate(columns):
+        found: dict[int, str] = {}
+        if column.dtype.kind in "iuf":
+            values[:, j] = column.to_numpy(np.float64, na_value=np.nan)
+        elif any(map(_is_numbers, column)):
+            table.lists[j], found = cells(j), dict.fromkeys(range(len(frame)), "[…]")
+        else:
+            values[:, j], found = parse_cells(text(j))
+        if found:
+            table.words[j] = found
+    values[np.isinf(values)] = np.nan
     table.has_names = bool(levels) or not isinstance(frame.columns, pd.RangeIndex)
     table.left_out = set(range(len(levels)))
     # The row numbers that filtering leaves are ids only where no column has any.
@@ -76,15 +87,9 @@ def read_json_lines(lines: list[str]) -> Table:
             'to_json(orient="records", lines=True).'
         )
     rows = [dict(_flat(r)) if isinstance(r, dict) else {"value": r} for r in records]
-    names = list(dict.fromkeys(name for row in rows for name in row))
-    check_shape(len(rows), len(names))
-
-    def cells(j: int) -> Array:
-        return np.fromiter((row.get(names[j]) for row in rows), object)
-
-    table = _table(names, len(rows), cells, cells)
-    table.lines = None if is_whole else list(filled)
-    return table
+    check_shape(len(rows), len({name for row in rows for name in row}))
+    table = read_frame(pd.DataFrame(rows, dtype=object))  # objects keep long integers whole
+    return replace(table, lines=None if is_whole else list(filled))
 
 
 def _is_whole_frame(record: Any) -> bool:
@@ -94,33 +99,6 @@ def _is_whole_frame(record: Any) -> bool:
     keys = {tuple(part) if isinstance(part, dict) else () for part in record.values()}
     is_split = "data" in record and ("columns" in record or "schema" in record)
     return is_split or (len(keys) == 1 and len(keys.pop()) > 1)
-
-
-def _table(
-    names: Sequence[str], rows: int, cells: Callable[[int], Array], exact: Callable[[int], Any]
-) -> Table:
-    """Return the table whose column j is `cells(j)`. `exact(j)` keeps long integers whole."""
-
-    def text(j: int) -> list[str]:
-        return [clean_text(cell_text(cell)) for cell in exact(j)]
-
-    values = np.empty((rows, len(names)), order="F")
-    table = Table([clean_text(name) for name in names], values)
-    table.column_text = lambda columns: list(map(text, columns))
-    for j in range(len(names)):
-        column = cells(j)
-        if column.dtype != object:
-            values[:, j] = column
-            continue
-        if any(map(_is_numbers, column)):
-            table.lists[j] = list(column)
-            values[:, j], found = np.nan, dict.fromkeys(range(rows), "[…]")
-        else:
-            values[:, j], found = parse_cells(text(j))
-        if found:
-            table.words[j] = found
-    values[np.isinf(values)] = np.nan
-    return table
 
 
 def _is_numbers(cell: Any) -> bool:

@@ -19,8 +19,11 @@ from spherekernels.read.formats.source import errors_about, import_extra, read_l
 from spherekernels.read.notes import quote_some
 from spherekernels.read.options import ReadOptions, spell
 from spherekernels.read.tables.features import GENES
-from spherekernels.read.tables.names import clean_text
+from spherekernels.read.tables.names import clean_text, repeated
 from spherekernels.read.tables.table import Table
+
+_ID_COLUMNS = ("gene_ids", "gene_id", "ensembl_id", "feature_id")
+_SYMBOL_COLUMNS = ("feature_name", "gene_symbols", "gene_symbol", "gene_name", "symbol")
 
 
 def read_matrix_market(content: bytes, path: Path, options: ReadOptions) -> Table:
@@ -45,9 +48,10 @@ def read_matrix_market(content: bytes, path: Path, options: ReadOptions) -> Tabl
             f"It has {rows:,} × {columns:,} cells, but {features.name} has {len(genes):,} lines "
             f"and {barcodes.name} has {len(cells):,}. Use the files of one run, without headers."
         )
-    return matrix_table(
+    return _gene_table(
         X,
         [row[0] for row in genes],
+        [row[:2][-1] for row in genes],
         ids=cells,
         samples_in="rows",
         feature_types=[row[2] for row in genes] if min(map(len, genes)) > 2 else None,
@@ -71,9 +75,10 @@ def read_10x_hdf5(file: Any, options: ReadOptions) -> Table:
     genes, cells = map(int, group["shape"])
     parts = tuple(group[name][()] for name in ("data", "indices", "indptr"))
     types = group.get("features/feature_type")
-    return matrix_table(
+    return _gene_table(
         sparse.csr_array(parts, shape=(cells, genes)),  # stored by column, with a cell in each
         as_text(group["features/id" if "features" in group else "genes"][()]),
+        as_text(group.get("features/name", group.get("gene_names", np.array([])))[()]),
         ids=as_text(group["barcodes"][()]),
         samples_in="rows",
         feature_types=None if types is None else as_text(types[()]),
@@ -95,18 +100,22 @@ def read_anndata(file: Any, content: bytes, options: ReadOptions) -> Table:
         else:
             check_stored(file)
             X, obs, var = _read_old_anndata(content, place)
-    names = types = None
+    names, symbols, types = [], [], None
     if not place.startswith("obsm/"):
-        names = _texts(var.index)
+        names, symbols = (
+            _texts(next((var[name] for name in headings if name in var), var.index))
+            for headings in (_ID_COLUMNS, _SYMBOL_COLUMNS)
+        )
         types = _feature_types(var)
     elif hasattr(X, "columns"):
         X, names = X.to_numpy(np.float64), _texts(X.columns)
     note = f"Read the matrix {layer!r}."
     if len(places) > 1:
         note += f" With {spell('layer')}, choose from {quote_some(places)}."
-    return matrix_table(
+    return _gene_table(
         X,
         names,
+        symbols,
         ids=_texts(obs.index),
         annotations=dict(zip(_texts(obs.columns), (_texts(obs[c]) for c in obs), strict=True)),
         samples_in="rows",
@@ -114,6 +123,14 @@ def read_anndata(file: Any, content: bytes, options: ReadOptions) -> Table:
         layers=[options.layer or layer],
         notes=[note],
     )
+
+
+def _gene_table(X: Any, genes: list[str], symbols: list[str], **more: Any) -> Table:
+    """Name the genes by their symbols. One whose symbol is absent or shared keeps its id."""
+    unfit = {"", *repeated(symbols)}
+    names = [s if s not in unfit else id for id, s in zip(genes, symbols or genes, strict=True)]
+    own = {name: id for name, id in zip(names, genes, strict=True) if id not in ("", name)}
+    return matrix_table(X, names, gene_ids=own, **more)
 
 
 def _feature_types(var: Any) -> list[str] | None:

@@ -9,7 +9,7 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
 
 from charset_normalizer import CharsetMatch, from_bytes
@@ -21,6 +21,7 @@ from spherekernels.read.options import spell
 
 _PACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh91AY": bz2, b"\xfd7zXZ\x00": lzma}
 _PACKED = (".gz", ".bz2", ".xz", ".zip")
+_NO_CONTENT = re.compile(r"/$|(^|/)(__MACOSX/|\.[^/]*$)")  # folders, and hidden files
 _CHUNK = 1 << 24
 _UNMARKED_UTF16 = ["utf_16_le", "utf_16_be"]
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", *_UNMARKED_UTF16]  # in order of preference
@@ -34,11 +35,10 @@ def name_of(source: Any) -> Path:
 @contextmanager
 def errors_about(path: object) -> Iterator[None]:
     """Put the file's name before every message."""
-    path = name_of(path) if hasattr(path, "iloc") else path
     try:
         yield
     except InputError as error:
-        raise type(error)(f"{path}: {error}") from None
+        raise type(error)(f"{path if isinstance(path, str) else name_of(path)}: {error}") from None
 
 
 @contextmanager
@@ -77,10 +77,12 @@ def unpack(path: Path) -> tuple[str, bytes]:
             if start.startswith(magic) or (packer is bz2 and path.suffix == ".bz2"):
                 with packer.open(path) as file:
                     return name, _read_within_limit(file)
-        if path.suffix.lower() != ".zip":
+        if path.suffix.lower() not in (".zip", ".qza"):
             return name, path.read_bytes()
         with zipfile.ZipFile(path) as archive:
-            members = [member for member in archive.infolist() if _is_content(member)]
+            members = [m for m in archive.infolist() if not _NO_CONTENT.search(m.filename)]
+            if path.suffix.lower() == ".qza":  # QIIME 2 puts the provenance beside the data
+                members = [m for m in members if m.filename.split("/")[1:2] == ["data"]]
             if len(members) != 1:
                 found = quote_some(member.filename for member in members) or "none"
                 raise InputError(f"A zip must hold one file, but it holds {found}. Unpack it.")
@@ -144,11 +146,6 @@ def _decode_as(content: bytes, encoding: str) -> str:
         raise InputError(
             f"Line {line} is not {encoding} text. Set {spell('encoding')}, or save it as UTF-8."
         ) from None
-
-
-def _is_content(member: zipfile.ZipInfo) -> bool:
-    name = PurePosixPath(member.filename)
-    return not (member.is_dir() or "__MACOSX" in name.parts or name.name.startswith("."))
 
 
 def _read_within_limit(file: Any) -> bytes:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from itertools import islice
 from typing import Any
 
@@ -39,7 +39,13 @@ def with_vectors_as_data(table: Table, options: ReadOptions, known: Collection[s
     if not lists:
         _refuse_packed(table, [j for j in table.words if j not in named | table.keep])
         return table
-    column = _choose(table, lists, options.layer)
+    names = [table.names[j] for j in lists]
+    if (chosen := find(options.layer, names) if options.layer else None) is None and lists[1:]:
+        raise InputError(
+            f"The columns {quote_some(names)} all hold lists of numbers. "
+            f"Choose the data with {spell('layer')}."
+        )
+    column = lists[chosen or 0]
     _refuse_sparse(table, column)
     X = _stacked(table, column)
     kept = [j for j, name in enumerate(table.names) if j in table.keep or name in known]
@@ -61,7 +67,7 @@ def with_vectors_as_data(table: Table, options: ReadOptions, known: Collection[s
         kind="matrix",
         has_names=bool(kept),
         samples_in="rows",
-        layers=[table.names[j] for j in lists],
+        layers=names,
         notes=notes,
     )
     return beside(data, table, {*lists, *kept}, id_at)
@@ -111,27 +117,9 @@ def _items(cell: str) -> list[str]:
     return (_WRAPPING.sub("", cell) if "(" in cell else cell).translate(_MARKS).split()
 
 
-def _cells(table: Table, j: int) -> Sequence[Any]:
-    if j in table.lists:
-        return table.lists[j]
-    return [table.words[j].get(i) for i in range(table.values.shape[0])]
-
-
-def _choose(table: Table, lists: list[int], layer: str | None) -> int:
-    names = [table.names[j] for j in lists]
-    if layer is not None and (position := find(layer, names)) is not None:
-        return lists[position]
-    if len(lists) > 1:
-        raise InputError(
-            f"The columns {quote_some(names)} all hold lists of numbers. "
-            f"Choose the data with {spell('layer')}."
-        )
-    return lists[0]
-
-
 def _stacked(table: Table, j: int) -> Array:
     """Return the lists of column j as rows. A cell without one gives a row of NaN."""
-    cells = enumerate(_cells(table, j))
+    cells = enumerate(table.lists[j]) if j in table.lists else table.words[j].items()
     rows = {i: _numbers(cell, table, i, j) for i, cell in cells if cell is not None}
     rows = {i: row for i, row in rows.items() if row.size}
     width = Counter(map(len, rows.values())).most_common(1)[0][0]

@@ -11,6 +11,7 @@ from spherekernels.read.options import spell
 from spherekernels.read.tables.names import clean_text
 
 MISSING = {"", "NA", "N/A", "#N/A", "<NA>", "NaN", "NULL", "None", "-", "–", "—", "?", ".", "\\N"}
+MISSING |= {"Missing", "Not applicable", "Not collected", "Not provided", "Restricted access"}
 MISSING |= {mark.lower() for mark in MISSING}
 _ENOUGH_VOTES = 200
 _EITHER = re.compile(r"[-+−]?[1-9]\d{0,2}([.,])\d{3}")

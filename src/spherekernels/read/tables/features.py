@@ -64,6 +64,7 @@ def unwanted_features(
     else:
         chosen = {types[j] for j in safe if j in types} or {usual}
     other = {j for j, kind in types.items() if kind not in chosen} - safe
+    other -= _ends_above(names, types, chosen) if usual not in ("", "community", *GENES) else set()
     cure = f"With {spell('feature_type')}, choose from {quote_some(present)}, or 'all'."
     if other and (is_asked or chosen & set(present)):
         why = f"of a type other than {quote_some(sorted(chosen))}"
@@ -73,6 +74,14 @@ def unwanted_features(
         notes.append(f"Features of {len(present):,} types are read together. {cure}")
     is_chosen_rank = wanted is None and not is_asked and usual in set(_RANKS.values()) & {*present}
     return gone - safe, notes, usual if is_chosen_rank else None
+
+
+def _ends_above(names: list[str], ranks: dict[int, str], chosen: set[str]) -> set[int]:
+    """Return the taxa that end above the chosen rank, whose reads no taxon of that rank holds."""
+    paths = {j: tuple(filter(None, _STEP.split(names[j]))) for j in ranks}
+    lowest = max((len(path) for j, path in paths.items() if ranks[j] in chosen), default=0)
+    inner = {path[:depth] for path in paths.values() for depth in range(len(path))}
+    return {j for j, path in paths.items() if len(path) < lowest and path not in inner}
 
 
 def _asked(asked: list[str], present: list[str], may_lack: bool) -> set[str]:
@@ -137,12 +146,8 @@ def _ranks(table: Table) -> tuple[dict[int, str], str]:
     }
     if not parents:
         return ranks, ""  # nothing is counted twice
-    if "species" in ranks.values():
-        return ranks, "species"
-    lowest = {ranks[j] for j in ranks if j not in inner}
-    if len(lowest) == 1:
-        return ranks, lowest.pop()
-    return {j: rank if j in inner else "lowest rank" for j, rank in ranks.items()}, "lowest rank"
+    deepest = ranks[max(ranks, key=lambda j: len(paths[j]))]
+    return ranks, "species" if "species" in ranks.values() else deepest
 
 
 def _parents_are_sums(table: Table, parents: dict[int, int]) -> bool:

@@ -52,6 +52,14 @@ LAYOUTS = (
         counts=(*_STRANDS, "tpm_unstranded", "fpkm_unstranded", "fpkm_uq_unstranded"),
         suffix=r"[._]?ReadsPerGene.*",
     ),
+    Layout(
+        "the quantifier",  # Salmon, kallisto or RSEM
+        header=("name|(target|gene|transcript)id", "eff(ective)?length", "tpm"),
+        columns="(eff(ective)?)?length|isopct",
+        counts=("NumReads", "est_counts", "expected_count", "TPM", "FPKM"),
+        suffix=r"[._]?(quant(\.genes)?\.sf|abundance\.tsv|(genes|isoforms)\.results).*",
+    ),
+    Layout("GEO", header=("idref",)),
     Layout("featureCounts", header=("geneid", "length"), columns=_PLACE),
     Layout("featureCounts", header=("(gene)?(id)?", "start", "end", "strand"), columns=_PLACE),
     Layout(
@@ -99,13 +107,13 @@ _REFUSED = {
     r"#Compressed Format": "It is mothur's compressed count table. Save it with compress=f.",
     r"taxlevel[\t,]rankID[\t,]": "This summary by mothur counts each read at every rank. "
     "Save it with output=simple.",
-    r" *\d+\.\d\d\t(\d+\t){2,4}[UR-]\t[01]\t": "This Kraken report counts each read at every "
-    "rank. Use Bracken's table of one rank.",
+    r" *\d+\.\d+\t(\d+\t){2,}[UR-]\t[01]\t|#Number of Samples: |#perc\ttot_all": "This Kraken "
+    "report counts each read at every rank. Use Bracken's table of one rank.",
     r"@@TAXID": "This CAMI profile counts each read at every rank. Use the tool's own table.",
 }
 _HEADING = re.compile(r"(?i)(.*[ _])?(gene|feature|name|symbol)s?([ _]?id)?|")
 # An ending such as _profile.txt or .sorted.bam. One with a number may tell samples apart.
-_FILE_WORD = re.compile(r"(?i)[._-]([a-z]+|(metaphlan|humann|kraken|hisat|bz)\d)$")
+_FILE_WORD = re.compile(r"(?i)[._-]([a-z]+|(metaphlan|humann|kraken|k?report|hisat|bz)\d|k2\w*)$")
 
 
 def is_tool_header(cells: Sequence[str]) -> bool:
@@ -268,7 +276,7 @@ def _file_sample(path: Path, layout: Layout, known: Collection[str]) -> str:
     """Return the name of a file's one sample: the file's, or its folder's if the labels say so."""
     folder = path.absolute().parent.name
     stem = re.sub(rf"({layout.suffix})$|\.\w+(\.(gz|bz2|xz|zip))?$", "", path.name, count=1)
-    names = (*_spellings(path.name, layout), folder)
+    names = (*_spellings(path.name, layout), *_spellings(folder, layout))
     return next((name for name in names if name in known), stem or folder)
 
 

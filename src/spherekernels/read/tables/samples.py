@@ -148,13 +148,14 @@ def _feature_columns(
     names, numbers, text = table.names, table.number_counts(), table.text_columns()
     places = [name for name in (options.latitude, options.longitude) if name is not None]
     wanted = {require(name, names, spell("latitude")) for name in places}
-    is_transposed = table.is_turned
-    ignore = [name for name in options.ignore if not is_transposed or find(name, names) is not None]
+    ignore = [
+        name for name in options.ignore if not table.is_turned or find(name, names) is not None
+    ]
     reasons: dict[str, list[int]] = {
         "on request": [require(name, names, spell("ignore")) for name in ignore],
         "beside latitude and longitude": list(range(len(names))) if wanted else [],
         "of text": text,
-        "of ids": [j for j in range(len(names)) if not is_transposed and is_id_column(table, j)],
+        "of ids": [j for j in range(len(names)) if not table.is_turned and is_id_column(table, j)],
         "without a number": [
             j for j in np.flatnonzero(numbers == 0).tolist() if j not in table.words
         ],
@@ -182,7 +183,7 @@ def _feature_columns(
             f"It has no column of numbers among {quote_some(names)}. For text with the class, a "
             f"tab and a document on each line, set {spell('format')} to documents."
         )
-    if kept and not is_transposed and not table.tool and rises_like_ids(table, kept[0]):
+    if kept and not table.is_turned and not table.tool and rises_like_ids(table, kept[0]):
         notes.append(
             f"The column {names[kept[0]]!r} rises from row to row, but was kept as a feature. "
             f"If it names the samples, set {spell('id')}."

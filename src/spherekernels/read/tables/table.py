@@ -52,6 +52,7 @@ class Table:
     absent_is_zero: bool = False
     lists: dict[int, list[Any]] = field(default_factory=dict)  # columns stored as lists of numbers
     feature_types: list[str] | None = None  # of each column, where the format states them
+    gene_ids: dict[str, str] = field(default_factory=dict)  # of the columns named by a symbol
     tool: str | None = None  # the count tool that wrote it
     level: str | None = None  # the rank or distance at which that tool says it counted
     layers: Sequence[str] = ()  # the matrices or columns among which the option `layer` chose
@@ -110,27 +111,21 @@ class Table:
 
 def with_truth_as_numbers(table: Table, besides: Iterable[str | None]) -> Table:
     """Return the table with 1 and 0 in the columns that hold only true and false."""
+    words = {j: set(map(str.lower, cells.values())) for j, cells in table.words.items()}
+    numbers, named = table.number_counts(), table.positions(besides)
     truths = [
-        j
-        for j, cells in table.words.items()
-        if all(cell.lower() in ("true", "false") for cell in cells.values())
+        j for j in sorted(set(words) - named) if words[j] <= {"true", "false"} and not numbers[j]
     ]
-    if truths:
-        numbers, named = table.number_counts(), table.positions(besides)
-        truths = [j for j in sorted(truths) if not numbers[j] and j not in named]
     if not truths:
         return table
-    block = np.full((table.values.shape[0], len(truths)), np.nan)
-    for k, j in enumerate(truths):
-        block[list(table.words[j]), k] = [c.lower() == "true" for c in table.words[j].values()]
-    order = np.arange(len(table.names))
-    order[truths] = len(order) + np.arange(len(truths))
-    both = sparse.hstack([sparse.csr_array(table.values), sparse.csr_array(block)], format="csr")
+    values = table.values.copy()
+    for j in truths:  # each word is stored as NaN, so a sparse matrix gains no entry
+        values[list(table.words[j]), j] = [c.lower() == "true" for c in table.words[j].values()]
     note = list_note(
         "Read", (table.names[j] for j in truths), "column", "of true and false as 1, 0"
     )
-    words = {j: table.words[j] for j in sorted(set(table.words) - set(truths))}
-    return replace(table, values=both[:, order], words=words, notes=[*table.notes, note])
+    rest = {j: table.words[j] for j in sorted(set(words) - set(truths))}
+    return replace(table, values=values, words=rest, notes=[*table.notes, note])
 
 
 def is_prose(table: Table, j: int) -> bool:
@@ -239,12 +234,11 @@ def beside(data: Table, table: Table, columns: Collection[int], id_at: int | Non
 def transposed(table: Table, options: ReadOptions, known_ids: Container[str] = ()) -> Table:
     """Turn samples in columns into rows. The first column names the features, or is a sample."""
     count, notes = table.values.shape[0], [*table.notes, "The samples are in columns."]
+    flipped = table.values.T.tocsr() if sparse.issparse(table.values) else table.values.T
     if table.kind != "table" or not table.has_names:
         ids = table.names if table.has_names else None
         names, named = table.ids or numbered(count), table.ids is not None
-        return Table(
-            names, _flip(table.values), ids=ids, kind="matrix", has_names=named, notes=notes
-        )
+        return Table(names, flipped, ids=ids, kind="matrix", has_names=named, notes=notes)
     text, numbers = set(table.text_columns()), table.number_counts()
     first, corner = table.text(table.names_at), table.names[table.names_at]
     is_numeric = 0 not in table.words and corner != "" and not is_otu_header(corner)
@@ -279,7 +273,7 @@ def transposed(table: Table, options: ReadOptions, known_ids: Container[str] = (
 
     return Table(
         first if start else numbered(count),
-        _flip(table.values[:, kept]),
+        flipped[kept],
         words,
         ids=[table.names[j] for j in kept],
         column_text=rows,
@@ -289,7 +283,3 @@ def transposed(table: Table, options: ReadOptions, known_ids: Container[str] = (
         level=table.level,
         notes=notes,
     )
-
-
-def _flip(X: Matrix) -> Matrix:
-    return X.T.tocsr() if hasattr(X, "tocsr") else np.ascontiguousarray(X.T)
