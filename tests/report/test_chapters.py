@@ -8,6 +8,7 @@ import pytest
 from matplotlib.text import Text
 
 from spherekernels.kernels.registry import KERNELS
+from spherekernels.pipeline.written import put_in_place
 from spherekernels.report.chapters import classification, definiteness, embedding, protocol
 from spherekernels.report.contents import CHAPTERS, findings
 from spherekernels.report.page import render_page
@@ -92,18 +93,19 @@ def test_a_third_embedding_method_shows_up_by_itself(tables, tmp_path):
 
 def test_a_figure_that_does_not_apply_is_no_file_and_a_stale_one_goes(tables, tmp_path):
     figures = tmp_path / "figures"
-    figures.mkdir()
-    for name in ("protocols.png", "whole-airports.pdf", "spread-dropped.png", "my_own.png"):
-        (figures / name).write_text("from before")
+    for name in ("protocols.png", "whole-airports.pdf", "spread-dropped.png"):
+        (tmp_path / name).write_text("from before")
+        put_in_place(tmp_path / name, tmp_path, f"figures/{name}")
+    (figures / "spread-final.png").write_text("the user's")
     kept = read_study([]) | {name: tables[name] for name in ("embedding", "coordinates")}
     written = replace_figures(
         [protocol.CHAPTER, embedding.CHAPTER], Drawing(kept, tmp_path / "drafts"), tmp_path
     )
     names = ("embeddings", "sphere", "spread")
     drawn = {f"{name}-airports.{end}" for name in names for end in ("png", "pdf")}
-    assert {path.name for path in figures.iterdir()} == drawn | {"my_own.png"}
-    files = {path.relative_to(tmp_path).as_posix() for path in tmp_path.rglob("*.p*")}
-    assert {row.file for row in written} == files - {"figures/my_own.png"}
+    assert {path.name for path in figures.iterdir()} == drawn | {"spread-final.png"}
+    files = {path.relative_to(tmp_path).as_posix() for path in tmp_path.glob("[!.]*/**/*.p*")}
+    assert {row.file for row in written} == files - {"figures/spread-final.png"}
 
 
 def test_a_figure_that_fails_leaves_the_earlier_files_as_they_were(tables, tmp_path):

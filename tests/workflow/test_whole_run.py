@@ -175,9 +175,10 @@ def test_a_deleted_figure_is_drawn_again_without_any_computation(study):
         study.results / "figures/accuracy.pdf",
         study.results / "lists/files-report.csv",
     )
-    with edited(figure, ""), edited(listing, listing.read_text()):
+    with edited(figure, ""):
         figure.unlink()
         assert study.planned() == {"report"}
+        assert listing.exists()
 
 
 def test_snakemake_s_own_report_has_the_captioned_figures(study):

@@ -1,27 +1,25 @@
 # No chapter is named in a rule: a job that draws writes the figures that apply, and its output is
 # the list of them.
 
-import csv
 import re
 import tempfile
+
+from spherekernels.pipeline.written import listed_files
 
 BUNDLING = any(argument.startswith("--report") for argument in sys.argv)
 CAPTIONS = tempfile.TemporaryDirectory() if BUNDLING else None
 
 
-def listed_files(path):
-    if not Path(path).exists():
-        return []
-    with open(path, encoding="utf-8", newline="") as file:
-        return list(csv.DictReader(file))
-
-
 def file_list(job):
-    """The path of a job's list. A list that names a lost file goes, so that the job runs again."""
-    path = f"{OUT}lists/files-{job}.csv"
-    if not all(Path(OUT, row["file"]).exists() for row in listed_files(path)):
-        Path(path).unlink(missing_ok=True)
-    return path
+    return f"{OUT}lists/files-{job}.csv"
+
+
+def redraw_mark(job):
+    """If a listed file is lost, one more output that is missing, so that the job runs again."""
+    path = Path(file_list(job))
+    if all(Path(OUT, row["file"]).exists() for row in listed_files(path)):
+        return []
+    return [temp(touch(f"{WORK}/redraw-{job}-{path.stat().st_mtime_ns}"))]
 
 
 def captioned_figures(lists):

@@ -23,3 +23,8 @@ def submits_jobs():
 
 def is_made_by_a_rule(path):
     return any(rule.is_producer(path) for rule in workflow.rules)
+
+
+def planned_files():
+    jobs = workflow.dag.needrun_jobs()
+    return [str(path) for job in jobs for path in (*job.output, *job.log)]

@@ -26,7 +26,7 @@ rule tables:
     input:
         parts=PARTS,
     output:
-        tables=TABLES,
+        tables=update(TABLES),
     log:
         f"{LOGS}/tables.log",
     retries: 0
@@ -47,7 +47,8 @@ rule figures_theory:
     input:
         tables=list(rules.claims.output),
     output:
-        files=file_list("theory"),
+        redraw_mark("theory"),
+        files=update(file_list("theory")),
     log:
         f"{LOGS}/figures-theory.log",
     retries: 0
@@ -72,12 +73,13 @@ rule report:
     """Write the other figures, the LaTeX tables, the page and the provenance."""
     input:
         tables=TABLES + (list(rules.claims.output) if WITH_THEORY else []),
-        theory_files=THEORY_FILES,
+        theory_files=[file_list("theory")] if WITH_THEORY else [],
     output:
-        page=f"{OUT}report.html",
-        files=file_list("report"),
-        provenance=f"{OUT}provenance.json",
-        summary=f"{OUT}summary.txt",
+        redraw_mark("report"),
+        page=update(f"{OUT}report.html"),
+        files=update(file_list("report")),
+        provenance=update(f"{OUT}provenance.json"),
+        summary=update(f"{OUT}summary.txt"),
     log:
         f"{LOGS}/report.log",
     retries: 0

@@ -16,10 +16,12 @@ from pydantic_core import to_jsonable_python
 
 from spherekernels.base.errors import MISTAKE, InputError
 from spherekernels.pipeline.config import resolve_config
+from spherekernels.pipeline.digests import given_files
 from spherekernels.study.config_file import read_config_file
 from spherekernels.pipeline.locks import hold_lock
 from spherekernels.pipeline.logs import mistakes_since
 from spherekernels.pipeline.workers import SOCKET_VARIABLE
+from spherekernels.pipeline.written import RECORD, start_record
 
 
 def checked_study():
@@ -46,6 +48,16 @@ def check_folder_for_cluster(folder):
         )
 
 
+def check_data_is_no_output():
+    for name in (name for entry in STUDY.datasets.values() for name in given_files(entry)):
+        inside = os.path.relpath(Path(name).resolve(), STUDY.folder.resolve())
+        if is_made_by_a_rule(OUT + inside):
+            raise InputError(
+                f"The study writes a result to {name}, which is its data. Move or rename that "
+                "file, and put its new path into the config."
+            )
+
+
 def print_mistakes(since):
     for mistake in mistakes_since(Path(LOGS), since):
         print(f"\n{mistake}\n", file=sys.stderr)
@@ -57,6 +69,7 @@ except InputError as error:
     sys.exit(MISTAKE + str(error))
 
 OUT = "" if STUDY.results_here else f"{STUDY.folder.as_posix()}/"
+# Outputs outside these two are marked `update`, or Snakemake would delete a user's edits of them.
 WORK, LOGS = f"{OUT}work", f"{OUT}logs"
 STARTED, LOCKS = time.time(), []
 
@@ -75,7 +88,10 @@ onstart:
     try:
         if submits_jobs():
             check_folder_for_cluster(str(Path.cwd()))
+        check_data_is_no_output()
         LOCKS.append(hold_lock(Path(WORK, "lock")))
+        if not Path(OUT, RECORD).exists():
+            start_record(Path(OUT), [Path(name) for name in planned_files()])
     except InputError as error:
         sys.exit(MISTAKE + str(error))
 

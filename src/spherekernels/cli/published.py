@@ -9,17 +9,18 @@ import json
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import pandas as pd
 
 from spherekernels.cli import exit_status
 from spherekernels.pipeline.config import resolve_config
+from spherekernels.pipeline.written import put_in_place
 from spherekernels.report.chapter import Plot
 from spherekernels.report.contents import CHAPTERS
 from spherekernels.report.differences import RULES, differences
-from spherekernels.steps.figures import Drawing, put_in_place
+from spherekernels.steps.figures import Drawing
 from spherekernels.steps.tables import ALL_TABLES, read_study
 from spherekernels.study.config import Config
 from spherekernels.study.config_file import read_config_file
@@ -51,12 +52,12 @@ def publish(study: Path, example: str | Path) -> None:
     drawn = pd.concat(tables[name][["dataset", "id"]] for name in ("coordinates", "kernel_pca"))
     targets = tables["samples"].dropna(subset="target").drop(columns="text")
     tables["samples"] = targets.merge(drawn.drop_duplicates())
-    shutil.rmtree(PUBLISHED, ignore_errors=True)
     for folder in ("tables", "figures"):
-        (PUBLISHED / folder).mkdir(parents=True)
+        (PUBLISHED / folder).mkdir(parents=True, exist_ok=True)
     for name, rows in tables.items():
         large = (study / f"tables/{name}.csv").stat().st_size > _PLAIN_UP_TO
         digits = 4 if name in _ONLY_DRAWN else 12
+        (PUBLISHED / f"tables/{name}.csv{'' if large else '.gz'}").unlink(missing_ok=True)
         ALL_TABLES[name].write(
             PUBLISHED / f"tables/{name}.csv{'.gz' if large else ''}", rows, digits
         )
@@ -65,7 +66,8 @@ def publish(study: Path, example: str | Path) -> None:
     stored = _read(PUBLISHED)
     for name, dataset in _SHOWN_IN_THE_DOCS.items():
         source = only_dataset(stored, dataset) if dataset else stored
-        _draw([_PLOTS[name]], source, FigureSettings(formats=["png"]), PUBLISHED / "figures")
+        for figure in _drafts([_PLOTS[name]], source, FigureSettings(formats=["png"])):
+            shutil.copy(figure, PUBLISHED / "figures")
 
 
 def redraw(folder: Path, config: str | None = None) -> None:
@@ -75,7 +77,9 @@ def redraw(folder: Path, config: str | None = None) -> None:
     stand_in = {"study": "figures", "datasets": {"digits": {"loader": "digits"}}}
     given = {key: value for key, value in given.items() if key not in _OTHER_KEYS}
     settings = resolve_config(stand_in | given, str(config)).figures
-    print(f"Drew {_draw(_PLOTS.values(), _read(PUBLISHED), settings, folder)} files into {folder}.")
+    for figure in _drafts(_PLOTS.values(), _read(PUBLISHED), settings):
+        put_in_place(figure, folder, figure.name)
+    print(f"Drew the figures into {folder}.")
 
 
 def verify(study: Path) -> None:
@@ -91,16 +95,14 @@ def verify(study: Path) -> None:
 
 
 def _read(study: Path) -> Tables:
-    return read_study(sorted((study / "tables").glob("*.csv*")))
+    files = sorted((study / "tables").glob("*.csv*"))
+    return read_study([file for file in files if file.name.partition(".")[0] in ALL_TABLES])
 
 
-def _draw(plots: Iterable[Plot], tables: Tables, settings: FigureSettings, folder: Path) -> int:
+def _drafts(plots: Iterable[Plot], tables: Tables, settings: FigureSettings) -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as drafts:
         Drawing(tables, Path(drafts), settings).all(plots)
-        figures = list(Path(drafts).glob("figures/*"))
-        for figure in figures:
-            put_in_place(figure, folder / figure.name)
-    return len(figures)
+        yield from sorted(Path(drafts).glob("figures/*"))
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import gc
 import glob
+import os
 import shutil
 import sys
 import tempfile
@@ -19,6 +20,7 @@ from spherekernels.base.errors import NO_ROOM, InputError, cannot_write
 from spherekernels.base.locks import in_turn
 from spherekernels.pipeline.logs import COMPILED, COMPILING, DRAFTS
 from spherekernels.pipeline.workers import Job
+from spherekernels.pipeline.written import put_in_place
 
 _WAITING = "Waiting for this job of an earlier run to end"
 
@@ -27,6 +29,7 @@ def prepare() -> None:
     """Do once, before the workers are forked, what each job would do for itself."""
     registry.cpu_target.target_context.refresh()  # numba loads this before its first cached loop
     gc.freeze()  # or each worker's first collection would copy all shared pages
+    gc.enable()  # the launcher turned it off for the imports
 
 
 def run_logged(job: Job) -> int:
@@ -92,9 +95,8 @@ def _run_step(job: Job) -> None:
         # Inputs and settings travel as plain values, and become the types that the step declares.
         validate_call(step.run)(**job.inputs, **written, **settings)
         for output in outputs:
-            if output.is_dir():
-                shutil.rmtree(output)
-            shutil.move(drafts / output.name, output)
+            study = Path(os.path.commonpath([output, job.log]))
+            put_in_place(drafts / output.name, study, output.relative_to(study))
     except OSError as error:
         if error.errno not in NO_ROOM:
             raise

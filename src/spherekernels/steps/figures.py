@@ -18,6 +18,7 @@ from matplotlib import rc_context
 
 from spherekernels.base.threads import thread_count
 from spherekernels.pipeline.workers import end_after
+from spherekernels.pipeline.written import is_ours, put_in_place
 from spherekernels.report.chapter import Chapter, Plot
 from spherekernels.report.contents import CHAPTERS, renamed
 from spherekernels.report.lettering import can_draw, literal
@@ -122,9 +123,10 @@ def replace_figures(chapters: Iterable[Chapter], drafts: Drawing, folder: Path) 
     written = [Written(file, titles[plot], plot.caption) for plot, file in drafts.all(titles)]
     for plot in titles:
         for stale in list(_files_of(plot, folder)):
-            stale.unlink()
+            if is_ours(folder, stale.relative_to(folder)):
+                stale.unlink()
     for file, *_ in written:
-        put_in_place(drafts.folder / file, folder / file)
+        put_in_place(drafts.folder / file, folder, file)
     return written
 
 
@@ -132,11 +134,6 @@ def _files_of(plot: Plot, folder: Path) -> Iterator[Path]:
     for place in ("figures", PICTURES):
         for suffix in get_args(Format):
             yield from folder.glob(f"{place}/{plot.name}{'-*' * plot.per_dataset}.{suffix}")
-
-
-def put_in_place(draft: Path, target: Path) -> None:
-    target.parent.mkdir(parents=True, exist_ok=True)
-    shutil.move(draft, target)
 
 
 def write_list(path: Path, written: list[Written]) -> None:

@@ -3,17 +3,11 @@
 from pathlib import Path
 
 from spherekernels.pipeline.provenance import write_provenance
+from spherekernels.pipeline.written import put_in_place
 from spherekernels.report.contents import CHAPTERS, renamed, shown_names, summary_of
 from spherekernels.report.latex import latex_table
 from spherekernels.report.page import render_page
-from spherekernels.steps.figures import (
-    PICTURES,
-    Drawing,
-    Written,
-    put_in_place,
-    replace_figures,
-    write_list,
-)
+from spherekernels.steps.figures import PICTURES, Drawing, Written, replace_figures, write_list
 from spherekernels.steps.tables import read_study
 from spherekernels.study.config import Config
 
@@ -43,7 +37,7 @@ def run(
             draft = drafts / f"{table.name}.tex"
             draft.write_text(latex_table(table, found), encoding="utf-8")
             written.append(Written(f"latex/{draft.name}", chapter.title))
-            put_in_place(draft, folder / written[-1].file)
+            put_in_place(draft, folder, written[-1].file)
     page.write_text(render_page(config, found, folder / PICTURES), encoding="utf-8")
     opening = "This is a quick study. A run without --quick adds the rest.\n\n" * config.quick
     summary.write_text(opening + summary_of(renamed(found, shown_names(config))), encoding="utf-8")
