@@ -31,13 +31,14 @@ def write(tmp_path):
     ("text", "ids", "X"),
     [
         (VECTORS, ["of", '"', "null"], ROWS),
-        ("3 3\n" + VECTORS, ["of", '"', "null"], ROWS),
+        ("3 3\n \n" + VECTORS, ["of", '"', "null"], ROWS),
         (
             '!Series_title~"T"\n!Sample_title~"a"~"b"\n!series_matrix_table_begin\n'
             '"ID_REF"~"GSM1"~"GSM2"\n101~1.5~2\n102~3~4\n!series_matrix_table_end\n',
             ["GSM1", "GSM2"],
             [[1.5, 3], [2, 4]],
         ),
+        ("id,a,b\n,mg,mg\np,1,2\nq,3,4\n", ["p", "q"], [[1, 2], [3, 4]]),
         ("id,depth,t\n,m,degree_C\np,1,2\nq,3,4\n", ["p", "q"], [[1, 2], [3, 4]]),
         (
             "ID~A~B\nk__B~9~9\nk__B|g__unclassified~6~1\nk__B|g__G~3~8\nk__B|g__G|s__s~3~8\n",

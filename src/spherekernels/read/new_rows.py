@@ -97,8 +97,7 @@ def read_new_rows(
     bad |= steps.problems(samples.X, inputs)
     problems = np.array([bad.get(i, "") for i in range(X.shape[0])], dtype=str)
     X.data[np.repeat(problems != "", np.diff(X.indptr))] = 0
-    all_notes = np.array(samples.notes + notes, dtype=str)
-    ids = np.array(samples.ids, dtype=str)
+    ids, all_notes = np.array(samples.ids, dtype=str), np.array(samples.notes + notes, dtype=str)
     absent = ~np.isin(columns, whole.columns) & (steps.transform is None)
     unused, matched = _unused_counts(whole, inputs)
     if steps.transform is not None:

@@ -281,7 +281,11 @@ def bare_list(lines: list[str]) -> list[str] | None:
     """Return the cells of a text with one on each line, such as "T cell", or None for a table."""
     lines = "\n".join(lines).rstrip().split("\n")
     separator = _separator(lines)
-    rows = [_split(row, separator) for row in _rows(lines, separator)]
+    split = (_split(row, separator) for row in _rows(lines, separator))
+    rows = list(islice(split, _SAMPLE))
+    if len({cells[0] for cells in rows if used_width(cells) > 1}) == _SAMPLE:
+        return None  # these are ids, so the rest need not be cut
+    rows += split
     if max(map(used_width, rows)) <= 1:
         return [clean_text(cells[0]) if cells else "" for cells in rows]
     # Ids would differ from line to line, and a table would have few lines of one cell.

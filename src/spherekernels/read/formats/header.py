@@ -25,7 +25,7 @@ _BEYOND_CHANCE = 5  # so many numbers are seldom in order, and so many rows give
 _WORD_VECTOR = re.compile(r'(?!".+" )[^ \t]+( -?\d+(\.\d+)?(e[-+]?\d+)?){3,} ?')
 _UNIT = re.compile(
     r"(?i)units?|utc|deg\w*|[°%‰].?|[(\[].+[)\]]|[kcdmµμn]?(m|g|l|s|pa|mol|bar)|hpa|psu|pp[mbt]"
-    r"|meters?|years?|days?|[a-zµμ]{1,4}([/ ][a-zµμ]{1,3}[-^]?\d?)+"
+    r"|-|meters?|years?|days?|[a-zµμ]{1,4}([/ ][a-zµμ]{1,3}[-^]?\d?)+"
 )
 
 
@@ -33,7 +33,9 @@ def without_preamble(lines: list[str]) -> list[str]:
     """Blank GEO's notes and word2vec's line of sizes, and quote a word vector's word if need be."""
     if lines[0].startswith("!Series_"):
         return ["" if line.startswith("!") else line for line in lines]
-    if not (some := [*filter(None, lines[1:20])]) or not all(map(_WORD_VECTOR.fullmatch, some)):
+    if not (some := [*filter(str.strip, lines[1:20])]) or not all(
+        map(_WORD_VECTOR.fullmatch, some)
+    ):
         return lines
     if re.fullmatch(rf"\d+ {len(some[0].split()) - 1} ?", lines[0]):
         lines = ["", *lines[1:]]
@@ -51,7 +53,7 @@ def is_units(cells: list[str], below: list[str]) -> bool:
     units = [cell for cell in filled if _UNIT.fullmatch(cell)]
     is_unnamed = clean_text(cells[0]) in ("", *units)  # unlike a sample, or a row of labels
     is_number = [[bool(re.fullmatch(r" *[-+]?\d[\d.,]*", c)) for c in r] for r in (cells, below)]
-    has_units = len(set(units)) > max(1, len(filled) / 2)
+    has_units = len(units) > max(1, len(filled) / 2)
     return is_unnamed and has_units and not any(is_number[0]) and any(is_number[1])
 
 

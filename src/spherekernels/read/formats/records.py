@@ -42,7 +42,7 @@ def read_frame(frame: pd.DataFrame) -> Table:
         names[k] = "" if names[k] in names[len(levels) :] else names[k]
 
     def cells(j: int) -> list[Any]:
-        return np.where(columns[j].isna(), None, columns[j].to_numpy(object)).tolist()
+        return columns[j].astype(object).where(columns[j].notna(), None).tolist()
 
     def text(j: int) -> list[str]:
         return [clean_text(cell_text(cell)) for cell in cells(j)]
