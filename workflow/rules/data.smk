@@ -9,7 +9,7 @@ rule dataset:
         summary=f"{WORK}/{{dataset}}/datasets.csv",
         notes=f"{WORK}/{{dataset}}/notes.csv",
         samples=f"{WORK}/{{dataset}}/samples.csv",
-        lists=update(f"{OUT}lists/notes-{{dataset}}.csv"),
+        lists=f"{OUT}lists/notes-{{dataset}}.csv",
     log:
         f"{LOGS}/{{dataset}}/dataset.log",
     retries: RETRIES_ON_DATA

@@ -2,8 +2,10 @@
 # `workflow` object. These names may change in any release, hence the two bounds.
 
 import sys
+from pathlib import Path
 
 from snakemake import __version__ as snakemake_version
+from snakemake.jobs import Job as SnakemakeJob
 from snakemake.utils import min_version
 
 min_version("9.17")
@@ -25,6 +27,26 @@ def is_made_by_a_rule(path):
     return any(rule.is_producer(path) for rule in workflow.rules)
 
 
-def planned_files():
-    jobs = workflow.dag.needrun_jobs()
-    return [str(path) for job in jobs for path in (*job.output, *job.log)]
+def is_of_study(job, logs):
+    is_step = str(job.rule.script).endswith("scripts/run_step.py")
+    return is_step and job.log[0].startswith(f"{logs}/")
+
+
+def planned_files(logs):
+    jobs = [job for job in workflow.dag.needrun_jobs() if is_of_study(job, logs)]
+    return [Path(str(name)) for job in jobs for name in (*job.output, *job.log)]
+
+
+def before_outputs_are_deleted(logs, action):
+    """Call `action` with the outputs of each job of the study, just before the job starts.
+
+    `onstart` does not run in a module, and with the flag `update` a failed job counts as done.
+    """
+    delete = SnakemakeJob.remove_existing_output
+
+    async def act_and_delete(job):
+        if is_of_study(job, logs):
+            action([str(name) for name in job.output])
+        await delete(job)
+
+    SnakemakeJob.remove_existing_output = act_and_delete

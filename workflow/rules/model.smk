@@ -38,7 +38,7 @@ rule model:
         folds=f"{WORK}/{FIRST}/plan.npz",
         scores=searched_scores(FIRST),
     output:
-        model=update(f"{OUT}model.npz"),
+        model=f"{OUT}model.npz",
         summary=f"{WORK}/{FIRST}/model.csv",
     log:
         f"{LOGS}/{FIRST}/model.log",

@@ -26,7 +26,7 @@ rule tables:
     input:
         parts=PARTS,
     output:
-        tables=update(TABLES),
+        tables=TABLES,
     log:
         f"{LOGS}/tables.log",
     retries: 0
@@ -48,7 +48,7 @@ rule figures_theory:
         tables=list(rules.claims.output),
     output:
         redraw_mark("theory"),
-        files=update(file_list("theory")),
+        files=file_list("theory"),
     log:
         f"{LOGS}/figures-theory.log",
     retries: 0
@@ -76,10 +76,10 @@ rule report:
         theory_files=[file_list("theory")] if WITH_THEORY else [],
     output:
         redraw_mark("report"),
-        page=update(f"{OUT}report.html"),
-        files=update(file_list("report")),
-        provenance=update(f"{OUT}provenance.json"),
-        summary=update(f"{OUT}summary.txt"),
+        page=f"{OUT}report.html",
+        files=file_list("report"),
+        provenance=f"{OUT}provenance.json",
+        summary=f"{OUT}summary.txt",
     log:
         f"{LOGS}/report.log",
     retries: 0

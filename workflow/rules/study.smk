@@ -21,7 +21,7 @@ from spherekernels.study.config_file import read_config_file
 from spherekernels.pipeline.locks import hold_lock
 from spherekernels.pipeline.logs import mistakes_since
 from spherekernels.pipeline.workers import SOCKET_VARIABLE
-from spherekernels.pipeline.written import RECORD, start_record
+from spherekernels.pipeline.written import RECORD, keep_if_users, start_record
 
 
 def checked_study():
@@ -49,13 +49,22 @@ def check_folder_for_cluster(folder):
 
 
 def check_data_is_no_output():
-    for name in (name for entry in STUDY.datasets.values() for name in given_files(entry)):
+    for name in (
+        name for entry in STUDY.datasets.values() for name in given_files(entry)
+    ):
         inside = os.path.relpath(Path(name).resolve(), STUDY.folder.resolve())
         if is_made_by_a_rule(OUT + inside):
             raise InputError(
                 f"The study writes a result to {name}, which is its data. Move or rename that "
                 "file, and put its new path into the config."
             )
+
+
+def keep_users_files(outputs):
+    if not Path(OUT, RECORD).exists():
+        start_record(Path(OUT), planned_files(LOGS))
+    for output in outputs:
+        keep_if_users(Path(OUT), Path(output).relative_to(OUT))
 
 
 def print_mistakes(since):
@@ -69,10 +78,10 @@ except InputError as error:
     sys.exit(MISTAKE + str(error))
 
 OUT = "" if STUDY.results_here else f"{STUDY.folder.as_posix()}/"
-# Outputs outside these two are marked `update`, or Snakemake would delete a user's edits of them.
 WORK, LOGS = f"{OUT}work", f"{OUT}logs"
 STARTED, LOCKS = time.time(), []
 
+before_outputs_are_deleted(LOGS, keep_users_files)
 os.environ.update(SPHEREKERNELS_PACKAGE=find_spec("spherekernels").origin)
 # The command's workers have neither a cluster job's resources nor a conda environment.
 if IS_CLUSTER_JOB or DEPLOYS_SOFTWARE:
@@ -90,8 +99,6 @@ onstart:
             check_folder_for_cluster(str(Path.cwd()))
         check_data_is_no_output()
         LOCKS.append(hold_lock(Path(WORK, "lock")))
-        if not Path(OUT, RECORD).exists():
-            start_record(Path(OUT), [Path(name) for name in planned_files()])
     except InputError as error:
         sys.exit(MISTAKE + str(error))
 

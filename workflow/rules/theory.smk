@@ -1,8 +1,8 @@
 rule claims:
     """Test each claim of the theory against its evidence."""
     output:
-        claims=update(f"{OUT}tables/claims.csv"),
-        evidence=update(f"{OUT}tables/theory.csv"),
+        claims=f"{OUT}tables/claims.csv",
+        evidence=f"{OUT}tables/theory.csv",
     log:
         f"{LOGS}/claims.log",
     conda:

@@ -27,8 +27,8 @@ def is_ours(folder: Path, name: str | Path) -> bool:
 def put_in_place(draft: Path, folder: Path, name: str | Path) -> None:
     """Move a whole draft to its name in the folder. A file of the user's there is set aside."""
     target = folder / name
-    if target.is_file() and not is_ours(folder, name) and file_digest(target) != file_digest(draft):
-        set_aside(target)
+    if target.is_file() and file_digest(target) != file_digest(draft):
+        keep_if_users(folder, name)
     target.parent.mkdir(parents=True, exist_ok=True)
     if target.is_dir() and draft.is_dir():
         shutil.rmtree(target)
@@ -36,7 +36,12 @@ def put_in_place(draft: Path, folder: Path, name: str | Path) -> None:
     _record(folder, name)
 
 
-def set_aside(path: Path) -> None:
+def keep_if_users(folder: Path, name: str | Path) -> None:
+    if (folder / name).is_file() and not is_ours(folder, name):
+        _set_aside(folder / name)
+
+
+def _set_aside(path: Path) -> None:
     """Rename a file of the user's to the first free name, such as report-yours.html, and say so."""
     names = (path.with_stem(f"{path.stem}-yours{f'-{n}' if n > 1 else ''}") for n in count(1))
     kept = path.rename(next(name for name in names if not name.exists()))
@@ -69,7 +74,7 @@ def start_record(folder: Path, planned: list[Path]) -> None:
                     _record(folder, file.relative_to(folder))
     for path in planned:
         if not known and path.exists():
-            set_aside(path)
+            _set_aside(path)
     (folder / RECORD).mkdir(parents=True, exist_ok=True)
 
 
