@@ -2,7 +2,6 @@
 
 import re
 import warnings
-from collections.abc import Iterable
 from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -196,7 +195,7 @@ def _texts(cells: Any) -> list[str]:
 
 def _fields(path: Path) -> list[list[str]]:
     with errors_about(path.name):
-        lines: Iterable[str] = filter(str.strip, read_lines(unpack(path)[1], None)[0])
+        lines = filter(str.strip, read_lines(unpack(path)[1], None)[0])
     separator = "," if ".csv" in path.name else "\t"
     return [[clean_text(cell).strip('"') for cell in line.split(separator)] for line in lines]
 

@@ -15,7 +15,7 @@ from spherekernels.base.limits import check_shape
 from spherekernels.read.notes import about, count_and_quote, list_note, quote_some
 from spherekernels.read.options import ReadOptions, spell
 from spherekernels.read.tables.features import unwanted_features
-from spherekernels.read.tables.names import find, make_unique, numbered, repeated, require
+from spherekernels.read.tables.names import find, make_unique, repeated, require
 from spherekernels.read.tables.table import (
     Table,
     has_units,
@@ -112,11 +112,10 @@ def to_samples(
     if features is None:  # degrees stay facts, beside the points that they become
         used = {*no_facts, *(() if options.latitude else kept)}
         facts = _facts(table, used, ids, facts) | facts
-    rows = table.values.shape[0]
     own = table.lines if table.kind == "documents" else None
     return Samples(
         X=table.values if len(kept) == len(table.names) else table.values[:, kept],
-        ids=ids or ([str(line) for line in own] if own else numbered(rows, 1)),
+        ids=ids or [*map(str, own or range(1, table.values.shape[0] + 1))],
         columns=make_unique(columns),
         facts=facts,
         roles={role: names[j] for role, j in found.items()},
