@@ -1,12 +1,15 @@
 # The default study: real data that ships in packages. README.md in this folder lists every key.
 study: default
 seed: 0
+theory: true
 
-maps: [auto, sqrt, l2]
 baselines: [none, standardized, forest, logistic]
 kernels: [linear, rbf, cosine, vmf, geodesic, heat]
 # All kernels run under a data set's first map, and these under its others.
 other_map_kernels: [cosine, vmf]
+
+embedding:
+  all_rows: false
 
 datasets:
   digits:

@@ -2,13 +2,12 @@
 # `make run CONFIG=config/microbiomes.yaml` runs them, and its report has the scores.
 study: microbiomes
 title: The microbiome panel
-maps: [auto]
 baselines: [forest, logistic, ridge, mean]
-theory: false
 
 svm:
   folds: 10
   repeats: 1
+  metric: accuracy
 
 datasets:
   gevers_ileum:

@@ -1,6 +1,7 @@
 # Zhao and Song's questions, asked again: `make paper`. docs/findings.md has the answers.
 study: paper
 seed: 0
+theory: true
 
 baselines: [none, standardized, forest, logistic]
 kernels: [linear, rbf, cosine, vmf, geodesic, parametrix, heat]
@@ -10,6 +11,7 @@ paper_protocol: [0.25, 0.5, 0.7, 0.85, 1, 1.15, 1.3, 1.6, 2]
 svm:
   folds: 5
   repeats: 3
+  metric: accuracy
   width_steps: [-6, -4, -2, -1, 0, 1, 2, 4]
   costs: [0.1, 1, 10, 100, 1000]
 
@@ -19,6 +21,7 @@ embedding:
   seeds: 5
   textbook: false
   max_rows: 2000
+  all_rows: false
 
 datasets:
   # Documents: the 400 most frequent words, and all words, on the same rows.

@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ import yaml
 from spherekernels.pipeline.config import resolve_config
 from spherekernels.pipeline.store import save_dataset
 from spherekernels.read.dataset import Dataset
+from spherekernels.read.options import ReadOptions
 from spherekernels.steps import checks, dataset, folds, headline, normalize, svm, tables
 from spherekernels.study.stages import SvmSettings
 from spherekernels.validation.facts import Facts
@@ -145,14 +147,15 @@ def run_steps(folder, X, y, groups=None, auto_kernel=None, columns=None, **setti
     )
     data, view, drawn = (folder / f"{name}.npz" for name in ("data", "view", "folds"))
     names = [np.char.add(k, np.arange(n).astype(str)) for k, n in zip("rc", X.shape, strict=True)]
-    save_dataset(
-        data, Dataset(X, y, Facts.of(names[0], group=groups), np.array(columns or names[1]))
-    )
+    given = Dataset(X, y, Facts.of(names[0], group=groups), np.array(columns or names[1]))
+    facts, grouping = dataset.grouped(given, ReadOptions(group=None if groups is None else "group"))
+    save_dataset(data, replace(given, facts=facts))
     sizes = {
         "dataset": "d",
         "rows": len(y),
         "source_rows": len(y),
         "checksum": "-",
+        "grouping": grouping,
         "columns": X.shape[1],
     }
     dataset.DATASETS.write(

@@ -23,6 +23,7 @@ if TYPE_CHECKING:  # for editors and mypy
     from spherekernels.read.reader import read_dataset
     from spherekernels.ridge.estimator import SphereRidge
     from spherekernels.study.comparison import compare
+    from spherekernels.study.prediction import load_model
     from spherekernels.svm.estimator import SphereSVC
 
 __version__ = "3.0.0"
@@ -44,6 +45,7 @@ _HOMES = {
     "SphereSVC": "svm.estimator",
     "SphereRidge": "ridge.estimator",
     "compare": "study.comparison",
+    "load_model": "study.prediction",
     "SNE": "embedding.estimators",
     "TSNE": "embedding.estimators",
     "read_dataset": "read.reader",
@@ -64,6 +66,7 @@ __all__ = [
     "check_definiteness",
     "compare",
     "geodesic_counterexample",
+    "load_model",
     "read_dataset",
     "schoenberg_coefficients",
 ]

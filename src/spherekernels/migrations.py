@@ -51,7 +51,7 @@ def _learner(state: State) -> State:
         state["kernel_"] = state["_svm"].kernel.for_rows(state["n_features_in_"])
     if "_svm" in state:
         state["_expansion"] = state.pop("_svm")
-    return state
+    return {"keep_rows": True} | state
 
 
 def _embedding(state: State) -> State:
@@ -86,19 +86,33 @@ class Migrating:
         getattr(super(), "__setstate__", vars(self).update)(state)
 
 
-def model_description(about: State) -> State:
-    """Return the JSON part of a model's file as today's format has it."""
-    if about["format_version"] == 1:  # with no probabilities, and no rows for familiarity
-        about = {"converged": True, "calibration": None} | about
-    return about
+def model_content(about: State, arrays: State) -> tuple[State, State]:
+    """Return the JSON part and the arrays of a model's file as today's format has them."""
+    if about["format_version"] >= 3:
+        return about, arrays
+    # Format 1 has no probabilities, and no rows for familiarity.
+    absent = {"converged": True, "calibration": None, "pseudoshare": None, "least_share": None}
+    about = absent | {"objection": ""} | about
+    about["params"] |= {"keep_rows": True}
+    about["landmarks"] = None if arrays.get("ridge_is_exact") else about["landmarks"]
+    names = {
+        "training_rows": "reference_rows",
+        "training_classes": "reference_classes",
+        "strangeness": "reference_strangeness",
+    }
+    arrays = arrays | {"ridge_near": 25}
+    return about, {names.get(name, name): value for name, value in arrays.items()}
 
 
-def command_defaults(today: State, stored: State) -> State:
-    """Return the defaults of `spherekernels run` in the release that wrote this study's config.
+def with_first_defaults(asked: State, stored: State) -> State:
+    """Return the config that a command asks for, with the defaults that its study was made with.
 
-    The command that made a study then still resumes it.
+    The command that made a study then still resumes it. Releases 1 and 2 wrote out what they chose
+    by the data, and always a number of repeats; today's command leaves that open.
     """
-    flat = ["none", "standardized"]
-    if "auto" not in stored["maps"] and stored["baselines"] == flat:  # release 1
-        return {"maps": [map for map in today["maps"] if map != "auto"], "baselines": flat}
-    return today
+    if stored["svm"]["repeats"] is None:
+        return asked
+    is_chosen = "auto" in stored["maps"] or stored["baselines"] == ["none", "standardized"]
+    chosen = {"baselines": stored["baselines"]} | ({"maps": stored["maps"]} if is_chosen else {})
+    svm = {"repeats": stored["svm"]["repeats"], "metric": "accuracy"}
+    return chosen | asked | {"svm": svm | asked["svm"]}

@@ -10,8 +10,8 @@ from scipy import stats
 from spherekernels import SphereSVC, read_dataset
 from spherekernels.base.errors import InputError
 from spherekernels.cli import main
-from spherekernels.cli.cohort import as_classes
 from spherekernels.pipeline.digests import file_digest, source_checksum
+from spherekernels.study.new_scores import as_classes
 from spherekernels.study.saved_model import SavedModel
 from spherekernels.study.sources import Source
 from studies import FORMAT_1

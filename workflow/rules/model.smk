@@ -4,6 +4,7 @@ HEADLINE_TABLES = (
     "model_classes",
     "model_curves",
     "model_field",
+    "equal_depth",
     "influence",
 )
 
@@ -32,13 +33,13 @@ rule headline:
 
 
 rule model:
-    """Fit and save the classifier for new rows."""
+    """Fit the model for new rows."""
     input:
         data=f"{WORK}/{FIRST}/dataset.npz",
         folds=f"{WORK}/{FIRST}/plan.npz",
         scores=searched_scores(FIRST),
     output:
-        model=f"{OUT}model.npz",
+        model=f"{WORK}/{FIRST}/fitted.npz",
         summary=f"{WORK}/{FIRST}/model.csv",
     log:
         f"{LOGS}/{FIRST}/model.log",

@@ -42,6 +42,28 @@ rule tables:
         "../scripts/run_step.py"
 
 
+rule save:
+    """Save the model with the study's verdict on it."""
+    input:
+        fitted=rules.model.output.model,
+        tables=TABLES,
+    output:
+        model=f"{OUT}model.npz",
+    log:
+        f"{LOGS}/save.log",
+    retries: 0
+    localrule: True
+    conda:
+        "../envs/spherekernels.yaml"
+    resources:
+        mem_mb=memory(600, 20),
+        runtime=minutes(10),
+    params:
+        settings=step("save"),
+    script:
+        "../scripts/run_step.py"
+
+
 rule figures_theory:
     """Draw the figures that need no data."""
     input:

@@ -113,7 +113,7 @@ def svm_minutes(wildcards, input, threads, attempt):
     svm = STUDY.svm
     widths = len(svm.width_steps) + len(svm.t_star + STUDY.paper_protocol)
     grid = len(searched_kernels(wildcards)) * widths * len(svm.costs)
-    folds = svm.folds * svm.repeats if hasattr(wildcards, "dataset") else 1
+    folds = svm.folds * (svm.repeats or 3) if hasattr(wildcards, "dataset") else 1
     rows = rows_in(input.data)
     work = 1e-3 * grid * folds * (rows / 1000) ** 2
     if is_approximate(svm.approximate, rows):

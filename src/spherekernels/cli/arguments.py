@@ -13,7 +13,7 @@ _EXAMPLES = {
     "run": "spherekernels run counts.csv --label diagnosis --out study",
     "predict": "spherekernels predict study/model.npz new.csv --out predictions.csv",
 }
-SVM_FLAGS = ("folds", "metric", "class_weight")
+SVM_FLAGS = ("folds", "metric", "class_weight", "keep_rows")
 # How new rows are laid out. All else that was done to the training rows is in the model.
 _LAYOUT = ("id", "header", "samples_in", "sheet", "layer", "decimal", "encoding", "format")
 
@@ -66,10 +66,17 @@ def build_parser() -> argparse.ArgumentParser:
     run.add_argument("--folds", type=int, metavar="N", help="outer folds (default: 5)")
     run.add_argument(
         "--metric",
-        help="accuracy (the default), balanced_accuracy, macro_f1, or for two classes roc_auc",
+        help="accuracy, balanced_accuracy, macro_f1, or for two classes roc_auc (default: "
+        "accuracy, or balanced_accuracy with balanced classes where they are clearly uneven)",
     )
     run.add_argument(
         "--class-weight", choices=["balanced"], help="let small classes weigh as much as large ones"
+    )
+    run.add_argument(
+        "--keep-rows",
+        action="store_true",
+        default=None,
+        help="save the exact machine, from which the training rows can be read back",
     )
     run.add_argument("--seed", type=int, metavar="N", help="the study's seed (default: 0)")
     run.add_argument(

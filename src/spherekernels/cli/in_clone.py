@@ -29,7 +29,7 @@ def execute(arguments: argparse.Namespace) -> None:
         print(f"Verdicts: {config.folder / 'tables/claims.csv'}")
         print(f"Figures:  {config.folder / 'figures'}")
     else:
-        print_summary(config.folder, config.model)
+        print_summary(config.folder, bool(config.model))
 
 
 if __name__ == "__main__":

@@ -11,21 +11,17 @@ from typing import Any
 
 import yaml
 
-from spherekernels.base.errors import InputError
+from spherekernels.base.errors import InputError, at
 from spherekernels.base.files import written_whole
 from spherekernels.cli.arguments import SVM_FLAGS
 from spherekernels.cli.inspect import describe, read_given
-from spherekernels.maps.kinds import AUTO
-from spherekernels.maps.views import usual_map
-from spherekernels.migrations import command_defaults
+from spherekernels.migrations import with_first_defaults
 from spherekernels.pipeline.config import resolve_config
 from spherekernels.pipeline.digests import source_checksum
-from spherekernels.read.dataset import Dataset
+from spherekernels.steps.dataset import grouped
 from spherekernels.study.config import Config
 from spherekernels.study.config_file import read_config_file
 from spherekernels.study.methods import OWN_DATA, draw_plan
-from spherekernels.study.registry import baselines_for
-from spherekernels.study.stages import usual_repeats
 from spherekernels.validation.targets import target_of
 
 _HEADER = "# Made by `spherekernels run`. After an edit, run: spherekernels run THIS_FILE\n"
@@ -55,17 +51,18 @@ def write_config(arguments: argparse.Namespace) -> Path:
     if arguments.quick and data.y is None:
         raise InputError("--quick makes a model, which needs --label or --target.")
     path = arguments.out / "config.yaml"
-    defaults, stored = _defaults_for(data, options), _stored_study(path)
-    defaults = defaults if stored is None else command_defaults(defaults, stored.as_written())
-    config = resolve_config(defaults | _config_for(arguments, data, options), "The options")
+    stored, asked = _stored_study(path), _config_for(arguments, options)
+    asked = asked if stored is None else with_first_defaults(asked, stored.as_written())
+    config = resolve_config(asked, "The options")
     if stored is not None:
         _require_same_study(path, stored, config)
     config = resolve_config(config.as_written() | {"title": arguments.name}, "--name")
     if data.y is not None:
-        try:
-            draw_plan(target_of(data.y), data.facts, config.svm, 0)
-        except InputError as error:
-            raise InputError(f"{arguments.data[0]}: {error}") from None
+        with at(arguments.data[0]):
+            facts, note = grouped(data, config.datasets[OWN_DATA])
+            if note:
+                print(f"note     {note}", file=sys.stderr)
+            draw_plan(target_of(data.y), facts, config.svm, 0)
     # Paths start at the study's real folder, so that a study copied with its data reads the copy.
     home = arguments.out.resolve()
     portable = _with_paths(config, lambda name: os.path.relpath(name, home))
@@ -82,39 +79,20 @@ def write_config(arguments: argparse.Namespace) -> Path:
     return path
 
 
-def _config_for(
-    arguments: argparse.Namespace, data: Dataset, options: dict[str, Any]
-) -> dict[str, Any]:
+def _config_for(arguments: argparse.Namespace, options: dict[str, Any]) -> dict[str, Any]:
     paths = [str(path.resolve()) for path in arguments.data]
     entry = {"path": paths if paths[1:] else paths[0], **options, "max_rows": arguments.max_rows}
     for name in {"labels", "features_of"} & set(entry):
         entry[name] = str(Path(entry[name]).resolve())
     svm = {name: given for name in SVM_FLAGS if (given := getattr(arguments, name)) is not None}
-    svm["repeats"] = usual_repeats(min(len(data.ids), arguments.max_rows or len(data.ids)))
     return {
         "study": "study",
         "seed": arguments.seed or 0,
         "results_here": True,
-        "model": data.y is not None,
-        "theory": False,
         **({"maps": arguments.maps} if arguments.maps else {}),
         "datasets": {OWN_DATA: entry},
         "svm": svm,
-        "embedding": {"all_rows": True},
     }
-
-
-def _defaults_for(data: Dataset, options: dict[str, Any]) -> dict[str, Any]:
-    """Return the keys that ask for the best model, and for the learners to set beside it."""
-    learners = [] if data.y is None else baselines_for(target_of(data.y))
-    baselines = [*Config.model_fields["baselines"].default, *learners]
-    return {"maps": [AUTO, *_maps_for(data, options)], "baselines": baselines}
-
-
-def _maps_for(data: Dataset, options: dict[str, Any]) -> list[str]:
-    if options.get("returns"):
-        return ["correlation", "l2"]
-    return ["l2"] if "latitude" in options else list(dict.fromkeys([usual_map(data.X), "l2"]))
 
 
 def _with_paths(config: Config, change: Callable[[str], object]) -> Config:

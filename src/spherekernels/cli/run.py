@@ -33,7 +33,7 @@ def execute(arguments: argparse.Namespace) -> None:
         elif arguments.quick:
             options += ["--config", "quick=True"]
         run_workflow(launcher, path.parent, results, options)
-    print_summary(results, config.model)
+    print_summary(results, bool(config.model))
 
 
 def _holds_whole_study(results: Path) -> bool:

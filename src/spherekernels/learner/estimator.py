@@ -1,18 +1,20 @@
 """What the classifier and the regressor share: the map, what they say about a row, and the file."""
 
+import json
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
+from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from spherekernels.base.arrays import Array, Matrix, as_matrix, places_of
+from spherekernels.base.arrays import Array, Matrix, Places, as_matrix, places_of
 from spherekernels.base.errors import InputError, check_choice, check_count, check_positive
 from spherekernels.kernels.registry import family_of
 from spherekernels.learner import model_file
@@ -20,12 +22,20 @@ from spherekernels.learner.expansion import Expansion
 from spherekernels.learner.familiarity import Reference
 from spherekernels.learner.grid import WIDEST_STEP, ScaledKernel
 from spherekernels.learner.influence import column_influence
-from spherekernels.maps.compositions import WITH_PSEUDOSHARE
-from spherekernels.maps.kinds import AUTO
+from spherekernels.learner.screening import maps_to_try
+from spherekernels.learner.training import Training
+from spherekernels.maps.compositions import least_values, shares
+from spherekernels.maps.kinds import AUTO, are_places
 from spherekernels.maps.named import ALL_MAPS, SphereMap
 from spherekernels.maps.normalizer import checked_rows
+from spherekernels.maps.ranks import RANKS, RankWeights
 from spherekernels.maps.sphere import UnfitMapError
 from spherekernels.migrations import Migrating
+from spherekernels.validation.rules import RESAMPLED, beats_chance, main_score
+from spherekernels.validation.targets import Target
+
+_SUMS = ("vectors", "sizes", "coefficients", "intercepts", "directions", "slopes")
+_LEARNT = {"idf_weights": "idf", "centre": "centre", "spread": "spread"}  # a value a column
 
 
 class SphereLearner(Migrating, BaseEstimator, ABC):
@@ -34,14 +44,18 @@ class SphereLearner(Migrating, BaseEstimator, ABC):
     _map: SphereMap
     _expansion: Expansion
     _reference: Reference | None  # None in a model that was saved without it
-    _recipe: str  # how a study read the rows; kept so that `load` and `save` lose nothing
+    _recipe = ""  # how a study read the rows; kept so that `load` and `save` lose nothing
+    _objection = ""  # why the model should not be used, if there is a reason
+    _least_share: float | None = None  # the smallest share that a shallow training row resolved
+    _finds_odd_columns = True  # a study's reader has done that already, and as the user asked
 
     def familiarity(self, X: Any) -> Array:
         """Return for each row a p-value for "it is like the training rows". Small means unlike.
 
-        Of new rows from the training rows' source, about 5% get 0.05 or less.
+        Of new rows from the training rows' source, about 5% get 0.05 or less. It joins the row's
+        distance from them, its share of features that none of them had, and a classifier's doubt.
         """
-        return self._known("familiarity").p_values(self._mapped(X), self.n_jobs)
+        return self._familiarity(self._checked(X), places_of(X))
 
     def influence(self, X: Any) -> pd.DataFrame:
         """Return how much each column drives the results for these rows: its feature importance.
@@ -54,12 +68,13 @@ class SphereLearner(Migrating, BaseEstimator, ABC):
             give the fairer view.
         """
         mean, rows = self._known("influence").mean, self._mapped(X)
+        mean = mean if mean.any() else np.ravel(rows.mean(axis=0))  # of under five groups, none
         sources = self._map.sources(self.n_features_in_)
-        shares, toward = column_influence(
+        parts, toward = column_influence(
             self._expansion, self._conclusions, rows, mean, sources, self.n_jobs
         )
         columns = getattr(X, "columns", getattr(self, "feature_names_in_", None))
-        return pd.DataFrame({"influence": shares, "toward": self._directions()[toward]}, columns)
+        return pd.DataFrame({"influence": parts, "toward": self._directions()[toward]}, columns)
 
     def save(self, path: str | Path) -> None:
         """Write the fitted model as plain arrays, for `load` and for the command line."""
@@ -76,21 +91,24 @@ class SphereLearner(Migrating, BaseEstimator, ABC):
             "best_params": self.best_params_,
             "best_score": self.best_score_,
             "recipe": self._recipe,
+            "landmarks": self.n_landmarks_,
+            "objection": self._objection,
+            "least_share": self._least_share,
         }
         names = getattr(self, "feature_names_in_", None)
         arrays = {
             "columns": None if names is None else names.astype(str),
-            "idf": map.idf_weights,
-            "centre": map.centre,
-            "spread": map.spread,
-            "training_rows": reference and reference.rows,
-            "training_classes": reference and reference.classes,
-            "strangeness": reference and reference.strangeness,
-            **{
-                k: getattr(expansion, k) for k in ("vectors", "sizes", "coefficients", "intercepts")
-            },
+            "ignored": map.ignored,
+            **{name: getattr(map, field) for field, name in _LEARNT.items()},
+            **{name: getattr(expansion, name) for name in _SUMS},
+            **_named("ranks_", map.ranks),
+            **_named("reference_", reference),
             **{f"cv_{key}": value for key, value in self.cv_results_.items() if key != "params"},
         }
+        if reference is not None and reference.rows is expansion.vectors:
+            del arrays["reference_rows"]
+        if not ((single := expansion.vectors.astype(np.float32)) != expansion.vectors).sum():
+            arrays["vectors"] = single
         self._store_own(about, arrays)
         model_file.write_model(Path(path), about, arrays)
 
@@ -107,21 +125,18 @@ class SphereLearner(Migrating, BaseEstimator, ABC):
         scaled = ScaledKernel(
             kernel["name"], model_file.kernel_from(kernel), about["n"], about["typical"]
         )
-        sums = arrays.get("sizes"), arrays["coefficients"], arrays["intercepts"]
-        self._expansion = Expansion(scaled, vectors, *sums, about["converged"])
-        map = SphereMap(**about["map"])
-        self.n_features_in_ = width = map.given_columns(vectors.shape[1])
-        learnt = {"idf_weights": arrays["idf"].reshape(width)} if map.idf else {}
-        if map.map == "zscore":
-            learnt |= {name: arrays[name].reshape(width) for name in ("centre", "spread")}
-        if map.map in WITH_PSEUDOSHARE:
-            learnt["pseudoshare"] = float(about["pseudoshare"])
-        self._map, self._recipe, self._reference = replace(map, **learnt), about["recipe"], None
-        if (rows := arrays.get("training_rows")) is not None:
-            if as_matrix(rows).shape[1] != vectors.shape[1]:
-                raise ValueError("The training rows do not fit the vectors.")
-            strangeness = arrays["strangeness"].astype(float)
-            self._reference = Reference(rows, strangeness, arrays.get("training_classes"))
+        sums: dict[str, Any] = {name: arrays.get(name) for name in _SUMS[1:]}
+        self._expansion = Expansion(scaled, vectors, converged=about["converged"], **sums)
+        blank = SphereMap(**about["map"], pseudoshare=about["pseudoshare"])
+        self.n_features_in_ = width = blank.given_columns(vectors.shape[1])
+        learnt = {k: arrays[name].reshape(width) for k, name in _LEARNT.items() if name in arrays}
+        ranks = RankWeights(**_under("ranks_", arrays)) if blank.map == RANKS else None
+        self._map = replace(blank, ranks=ranks, ignored=arrays.get("ignored"), **learnt)
+        self._reference = None
+        if known := _under("reference_", arrays):
+            self._reference = Reference(**{"rows": vectors} | known)
+        self._recipe, self._objection = about["recipe"], about["objection"]
+        self._least_share, self.n_landmarks_ = about["least_share"], about["landmarks"]
         if "columns" in arrays:
             self.feature_names_in_ = arrays["columns"].reshape(width).astype(object)
         results = {key[3:]: value for key, value in arrays.items() if key.startswith("cv_")}
@@ -129,12 +144,63 @@ class SphereLearner(Migrating, BaseEstimator, ABC):
         self.cv_results_ = {"params": cells.to_dict("records"), **results}
         self.best_params_, self.best_score_ = about["best_params"], about["best_score"]
         self.kernel_ = scaled.for_rows(vectors.shape[1])
-        self.n_landmarks_ = self._expansion.landmarks
         self._restore_own(about, arrays)
+        self._answers(self._probe(), 0.5)  # fails if the parts do not fit together
+
+    def _probe(self) -> Matrix:
+        """Return a row that every map can take."""
+        return self._apply(np.arange(1.0, self.n_features_in_ + 1)[None], Places())
+
+    def _training(
+        self, X: Matrix, places: Places, target: Target, units: Array, weights: Array | None
+    ) -> Training:
+        """Return what the fits need of these checked rows. It has no landmarks yet."""
+        check_choice("keep_rows", self.keep_rows, (False, True))
+        seed = check_random_state(self.random_state).randint(2**31 - 1)
+        # A map of the stations is what a model of places is.
+        how = bool(self.keep_rows) or are_places(X), None, seed, self.n_jobs, self._report
+        return Training(X, places, type(target), target.y, units, weights, *how)
+
+    def _maps(self, training: Training) -> list[SphereMap]:
+        """Return the one map that was asked for, or those among which "auto" chooses."""
+        check_choice("map", self.map, (AUTO, *ALL_MAPS, RANKS))
+        if self._is_auto:
+            return maps_to_try(training, self._finds_odd_columns)
+        return [SphereMap("l2" if self.map == AUTO else self.map, self.counts, self.idf)]
+
+    @property
+    def _is_auto(self) -> bool:
+        return self.map == AUTO and not (self.counts or self.idf)
+
+    def _finish(self, training: Training, rows: Array, predicted: Array) -> None:
+        """Note what is known of the fitted model, which `predicted` this for held-out `rows`."""
+        self.kernel_ = self._expansion.kernel.for_rows(self._expansion.vectors.shape[1])
+        self.best_params_ |= {"map": self._map.name} if self._is_auto else {}
+        self._recipe, self._least_share = "", None
+        if self._map.takes_counts:
+            least = least_values(shares(self._map.without_ignored(training.X), training.places))
+            self._least_share = float(np.quantile(least, 0.9))
+        true, said = training.kind.columns
+        table = pd.DataFrame(
+            {true: training.y[rows], said: predicted, "group": training.units[rows]}
+        )
+        score = main_score(table.assign(repeat=0, fold=0), training.kind.even_metric, RESAMPLED)
+        guesses = "On the rows that it held out, this model was no better than a guess."
+        self._objection = "" if beats_chance(score) else guesses
+
+    def _familiarity(self, X: Matrix, places: Places, matched: Array | float = 1.0) -> Array:
+        reference, rows = self._known("familiarity"), self._apply(X, places)
+        measures = reference.measure(self._map.without_ignored(X), rows, self.n_jobs, matched)
+        doubts = [] if reference.signs is None else self._doubts(rows)
+        return reference.p_values(np.vstack([measures, *doubts]))
+
+    def _doubts(self, rows: Matrix) -> list[Array]:
+        """Return the model's own signs that mapped rows are strange, if it has any."""
+        return []
 
     @abstractmethod
-    def _answers(self, X: Matrix, level: float) -> dict[str, Array]:
-        """Return all that the model says of these rows, as the columns of `predict`'s table."""
+    def _answers(self, rows: Matrix, level: float) -> dict[str, Array]:
+        """Return what the model says of mapped rows, as the columns of `predict`'s table."""
 
     @abstractmethod
     def _conclusions(self, pairs: Array, halfway: Array) -> tuple[Array, Array]:
@@ -160,20 +226,30 @@ class SphereLearner(Migrating, BaseEstimator, ABC):
             )
         return self._reference
 
-    def _mapped(self, X: Any) -> Matrix:
+    def _checked(self, X: Any) -> Matrix:
+        """Return new rows as numbers, and refuse those that the reader's recipe would change."""
         check_is_fitted(self, "kernel_")
+        rows, recipe = checked_rows(self, X, reset=False), json.loads(self._recipe or "{}")
+        is_raw = recipe.get("transform") == "returns" and rows.min() > 0
+        if least := recipe.get("least_share"):
+            is_raw = least_values(shares(rows, places_of(X))).min() < 0.99 * least
+        if is_raw:
+            raise InputError(
+                "This model was trained on log returns, or without the smallest shares, and these "
+                "rows look raw. Use load_model(path).predict(data), which prepares them alike."
+            )
+        return rows
+
+    def _mapped(self, X: Any) -> Matrix:
+        return self._apply(self._checked(X), places_of(X))
+
+    def _apply(self, X: Matrix, places: Places) -> Matrix:
         try:
-            return self._map.apply(checked_rows(self, X, reset=False), places_of(X))
+            return self._map.apply(X, places)
         except UnfitMapError as error:
-            if self.map != AUTO:
+            if not self._is_auto:
                 raise
             raise UnfitMapError(f'{error} "auto" chose that map from the training rows.') from None
-
-    def _given_map(self) -> SphereMap | None:
-        check_choice("map", self.map, (AUTO, *ALL_MAPS))
-        if self.map == AUTO and (self.counts or self.idf):
-            raise InputError('map="auto" chooses counts and idf too. Leave them out.')
-        return None if self.map == AUTO else SphereMap(self.map, self.counts, self.idf)
 
     def _grid(self, name: str) -> tuple[list[float], Array]:
         """Return the steps of width, and the sorted values of the argument `name`."""
@@ -205,6 +281,23 @@ class SphereLearner(Migrating, BaseEstimator, ABC):
         tags.input_tags.sparse = True
         tags.input_tags.positive_only = SphereMap(self.map, self.counts, self.idf).takes_counts
         return tags
+
+
+def refuse_positional(extra: tuple[Any, ...]) -> None:
+    """Stop where `fit` got a third argument by position, which may be groups or weights."""
+    if extra:
+        raise InputError(
+            "Name the arguments after X and y, since groups and weights look alike: "
+            "fit(X, y, groups=…), or for SphereSVC also fit(X, y, sample_weight=…)."
+        )
+
+
+def _named(prefix: str, parts: Any) -> dict[str, Any]:
+    return {prefix + one.name: getattr(parts, one.name) for one in fields(parts)} if parts else {}
+
+
+def _under(prefix: str, arrays: dict[str, Any]) -> dict[str, Any]:
+    return {k.removeprefix(prefix): value for k, value in arrays.items() if k.startswith(prefix)}
 
 
 def open_learner(path: Path, kinds: Sequence[type[SphereLearner]]) -> Any:

@@ -25,7 +25,7 @@ class Expansion:
 
     A ridge has one margin, and an SVM one for each pair of classes. An exact SVM has libsvm's
     layout: support vectors by class, and `sizes` of each. Any other has no `sizes`, and a row of
-    coefficients for each margin.
+    coefficients for each margin. It may add a linear term, (x · `directions`) · `slopes`.
     """
 
     kernel: ScaledKernel
@@ -34,6 +34,8 @@ class Expansion:
     coefficients: Array
     intercepts: Array
     converged: bool = True
+    directions: Array | None = None
+    slopes: Array | None = None
 
     @classmethod
     def from_svc(cls, svc: SVC, kernel: ScaledKernel, rows: Matrix) -> Self:
@@ -44,10 +46,6 @@ class Expansion:
     @property
     def classes(self) -> int:
         return (1 + math.isqrt(1 + 8 * len(self.intercepts))) // 2
-
-    @property
-    def landmarks(self) -> int | None:
-        return self.vectors.shape[0] if self.sizes is None else None
 
     def check(self, classes: int) -> None:
         """Raise a ValueError unless the arrays, as read from a file, fit together."""
@@ -61,6 +59,7 @@ class Expansion:
             )
             and np.isfinite(self.coefficients).all()
             and np.isfinite(self.intercepts).all()
+            and np.isfinite(self.linear_part(self.vectors[:1]) + self.intercepts).all()
         ):
             raise ValueError("The model's arrays do not fit together.")
 
@@ -73,10 +72,11 @@ class Expansion:
     def by_block(self, use: Callable[[Array], Any], rows: Matrix, n_jobs: int | None) -> list[Any]:
         """Return what `use` makes of the pairs' margins, for one block of unit rows at a time."""
         widest = max(self.vectors.shape[0], 2 * len(self.intercepts))
+        blocks = (rows[at] for at in slices(rows.shape[0], max(256, _CELLS_PER_BLOCK // widest)))
         with serial_blas():
             return [
-                use(self.margins(pairwise(rows[block], self.vectors, self.kernel, n_jobs=n_jobs)))
-                for block in slices(rows.shape[0], max(256, _CELLS_PER_BLOCK // widest))
+                use(self.margins(block, pairwise(block, self.vectors, self.kernel, n_jobs=n_jobs)))
+                for block in blocks
             ]
 
     def all_coefficients(self) -> Matrix:
@@ -91,10 +91,15 @@ class Expansion:
             (self.coefficients.ravel(), places), (len(self.intercepts), len(own))
         )
 
-    def margins(self, K: Array) -> Array:
-        """Return a margin for each pair of classes, in favour of its first, from rows of K."""
+    def linear_part(self, rows: Matrix) -> Array | float:
+        if self.directions is None or self.slopes is None:
+            return 0.0
+        return rows @ self.directions.T @ self.slopes.T
+
+    def margins(self, rows: Matrix, K: Array) -> Array:
+        """Return the margins of unit rows with these kernels. A pair's favours its first class."""
         if self.sizes is None:
-            return K @ self.coefficients.T + self.intercepts
+            return K @ self.coefficients.T + self.intercepts + self.linear_part(rows)
         parts = np.split(np.arange(K.shape[1]), np.cumsum(self.sizes)[:-1])
         sums = [K[:, part] @ self.coefficients[:, part].T for part in parts]
         pairs = [sums[a][:, b - 1] + sums[b][:, a] for a, b in combinations(range(len(parts)), 2)]

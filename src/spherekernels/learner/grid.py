@@ -96,19 +96,22 @@ class ScaledKernel(Migrating):
 def width_grid(
     family: Family, n: int, typical: float, steps: Sequence[float]
 ) -> list[ScaledKernel]:
-    """Return the kernel at each step, widest first. One without a width is a grid of one."""
+    """Return the kernel at each step, widest first. One without a width is a grid of one.
+
+    The grid ends before a step that is too narrow to be computed.
+    """
     # These concentrations come from a quotient or a root, and would not give the step back exactly.
     is_rounded = family.has_width and (family.is_own or family.name == "matern")
-    return [
-        ScaledKernel(
-            family.name,
-            family.at(concentration_at(step, typical), n),
-            n,
-            typical,
-            step if is_rounded else None,
-        )
-        for step in (sorted(set(steps)) if family.has_width else [0.0])
-    ]
+    grid: list[ScaledKernel] = []
+    for step in sorted(set(steps)) if family.has_width else [0.0]:
+        try:
+            kernel = family.at(concentration_at(step, typical), n)
+            grid.append(ScaledKernel(family.name, kernel, n, typical, step if is_rounded else None))
+        except InputError:
+            if not grid:
+                raise
+            break
+    return grid
 
 
 def grid_cells(kernels: Sequence[ScaledKernel], name: str, values: Array) -> pd.DataFrame:

@@ -54,11 +54,14 @@ def column_influence(
             halfway = (H + from_mean) / 2 - squared_norms(Z - mean)[:, None] / 8
             halfway = np.maximum(halfway, 0.0, out=halfway)
             by_margin, r = conclude(
-                *(expansion.margins(expansion.kernel(at.copy())) for at in (H, halfway))
+                expansion.margins(Z, expansion.kernel(H)),
+                expansion.margins((Z + mean) / 2, expansion.kernel(halfway.copy())),
             )
             weights = (by_margin @ coefficients) * expansion.kernel.slope(halfway)
             # H = ½‖z − v‖², so its gradient is z − v.
             gradient = weights.sum(axis=1, keepdims=True) * (Z + mean) / 2 - weights @ vectors
+            if expansion.directions is not None:
+                gradient += by_margin @ expansion.slopes @ expansion.directions
             moves, squares = (gradient * (Z - mean)) @ gather, np.sum(r**2, axis=1)
             along += moves.sum(axis=0)
             size += (1 / np.maximum(squares, 1e-300)) @ moves**2

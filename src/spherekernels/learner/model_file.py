@@ -14,9 +14,9 @@ from spherekernels.base.errors import InputError
 from spherekernels.base.files import load_arrays, save_arrays, written_whole
 from spherekernels.kernels.base import SphereKernel
 from spherekernels.kernels.registry import KERNELS, family_of
-from spherekernels.migrations import model_description
+from spherekernels.migrations import model_content
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _KIND = "spherekernels model"
 _DAMAGE = (
     *(ValueError, KeyError, TypeError, IndexError, AttributeError, EOFError, MemoryError, OSError),
@@ -42,7 +42,7 @@ def read_model(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
             raise KeyError("kind")
         is_newer = about["format_version"] > FORMAT_VERSION
         if not is_newer and (kernel := about["kernel"]["name"]) in KERNELS:
-            return model_description(about), arrays
+            return model_content(about, arrays)
     if not is_newer:
         raise InputError(f"{path} needs the kernel {kernel!r}, which this version lacks.")
     raise InputError(

@@ -4,22 +4,28 @@ On a hundred rows the best of many choices is mostly the luckiest, and does wors
 sound default.
 """
 
+import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
-from spherekernels.base.arrays import Array, Matrix
+from spherekernels.base.arrays import Array
+from spherekernels.base.errors import InputError
+from spherekernels.learner.training import Training
 from spherekernels.maps.kinds import candidate_maps
 from spherekernels.maps.named import SphereMap
+from spherekernels.maps.odd_columns import odd_columns
 
 CLEAR = 2.0  # standard errors of the paired difference
 
 
 @dataclass(frozen=True)
 class Trial:
-    """Each row's held-out loss under one choice, or NaN, and the row's `worth` in their mean.
+    """Each row's held-out loss under one choice, or NaN, its `worth` in their mean, and its unit.
 
     A trial `is_unbeatable` if not even a perfect score would be a clear gain. `work` is whatever
     the learner need not compute again.
@@ -27,6 +33,7 @@ class Trial:
 
     losses: Array
     worth: Array
+    units: Array
     is_unbeatable: bool = False
     work: Any = None
 
@@ -34,25 +41,46 @@ class Trial:
         """Return by how much this mean loss is the lower, or 0 if that could be luck."""
         changes = usual.losses - self.losses
         gain = self.worth @ np.nan_to_num(changes)
-        return float(gain * is_clear(gain, changes, self.worth))
+        return float(gain * is_clear(gain, changes, self.worth, self.units))
 
 
-def is_clear(gains: Array, changes: Array, worth: Array) -> Array:
-    """Return which gains exceed their luck, given the change in each row's hit or loss."""
-    return gains > 1e-12 + CLEAR * np.sqrt(np.nan_to_num(changes) ** 2 @ worth**2)
+def is_clear(gains: Array, changes: Array, worth: Array, units: Array) -> Array:
+    """Return which gains exceed their luck, given the change in each row's hit or loss.
+
+    The rows of one of the `units` are lucky together.
+    """
+    by_unit = sparse.csr_array((worth, (np.arange(len(units)), units)))
+    sums = np.nan_to_num(changes).reshape(-1, len(units)) @ by_unit
+    return gains > 1e-12 + CLEAR * np.linalg.norm(sums, axis=1).reshape(np.shape(gains))
+
+
+def maps_to_try(training: Training, finds_odd_columns: bool) -> list[SphereMap]:
+    """Return the maps that suit these rows, the usual one first. They ignore any odd columns."""
+    blank = SphereMap("l2")
+    if finds_odd_columns and (odd := odd_columns(training.X)).size:
+        names = odd if training.places.columns is None else np.asarray(training.places.columns)[odd]
+        warnings.warn(
+            f"The columns {names.tolist()} are unlike the counts or shares around them, as an age "
+            'or a depth would be, so map="auto" ignores them. To use them, name a map.',
+            UserWarning,
+            stacklevel=4,
+        )
+        blank = replace(blank, ignored=odd)
+    maps = candidate_maps(blank.without_ignored(training.X), with_labels=True)
+    return [replace(map, ignored=blank.ignored) for map in maps]
 
 
 def screen_maps(
-    X: Matrix, fitted: Callable[[SphereMap], SphereMap], attempt: Callable[[SphereMap], Trial]
+    maps: list[SphereMap], attempt: Callable[[SphereMap], Trial]
 ) -> tuple[SphereMap, Any]:
-    """Return the `fitted` map for these rows, and its trial's work, or None if it had no rival."""
-    first, *others = candidate_maps(X)
-    best = fitted(first)
-    if not others:
-        return best, None
-    usual = attempt(best)
-    work, best_gain = usual.work, 0.0
-    for map in (fitted(other) for other in others if not usual.is_unbeatable):
-        if (gain := (trial := attempt(map)).gain_over(usual)) > best_gain:
-            best, work, best_gain = map, trial.work, gain
+    """Return the map to use, and its trial's work. One that cannot be computed is skipped."""
+    best, usual, work, best_gain = maps[0], None, None, 0.0
+    for map in maps if len(maps) > 1 else ():
+        with suppress(InputError):  # if all fail, the fit under the first says why
+            trial = attempt(map)
+            gain = 0.0 if usual is None else trial.gain_over(usual)
+            if usual is None or gain > best_gain:
+                best, work, best_gain, usual = map, trial.work, gain, usual or trial
+            if usual.is_unbeatable:
+                break
     return best, work

@@ -1,7 +1,8 @@
 """Maps for compositions, in which rare parts count for more than under the square root.
 
 Each starts from the shares p = x / Σx, so counts and proportions give the same point. m is half of
-the smallest share above zero in the training rows.
+the smallest share above zero in a deep training row: the one that 5% of the rows undercut, so that
+no single cell can move it.
 """
 
 from collections.abc import Callable
@@ -28,7 +29,7 @@ _FORMULAS: dict[str, Callable[[Array, float], Array]] = {
 BLENDED = ("fourth_root", "presence", "log_ratio")
 COMPOSITION_MAPS = (*_FORMULAS, "log_ratio", "blend")
 WITH_PSEUDOSHARE = ("log_share", "log_ratio", "blend")
-_LEAST_SHARE = 1e-300
+_LEAST_SHARE, _DEEP = 1e-300, 0.05
 
 
 def shares(X: Matrix, places: Places) -> Matrix:
@@ -43,8 +44,20 @@ def shares(X: Matrix, places: Places) -> Matrix:
 
 def pseudoshare(X: Matrix, places: Places) -> float:
     """Return m."""
-    p = _values(shares(X, places))
-    return max(float(np.where(p > 0, p, 1.0).min()) / 2, _LEAST_SHARE)
+    return max(deep_least_value(shares(X, places)) / 2, _LEAST_SHARE)
+
+
+def deep_least_value(X: Matrix) -> float:
+    return float(np.quantile(least_values(X), _DEEP, method="higher"))
+
+
+def least_values(X: Matrix) -> Array:
+    """Return each row's smallest value above zero, or infinity."""
+    if not sparse.issparse(X):
+        return X.min(axis=1, where=X > 0, initial=np.inf)
+    least, filled = np.full(X.shape[0], np.inf), np.diff(X.indptr) > 0
+    least[filled] = np.minimum.reduceat(np.where(X.data > 0, X.data, np.inf), X.indptr[:-1][filled])
+    return least
 
 
 def composition_rows(X: Matrix, map: str, m: float, places: Places) -> Matrix:
@@ -56,14 +69,14 @@ def composition_rows(X: Matrix, map: str, m: float, places: Places) -> Matrix:
     p = shares(X, places)
     if map == "blend":
         p = dense(p)
-        return _unit(np.hstack([_unit(_part(p.copy(), name, m)) for name in BLENDED]))
+        return unit_rows(np.hstack([unit_rows(_part(p.copy(), name, m)) for name in BLENDED]))
     rows = _part(p, map, m)
     if map == "log_ratio" and (even := np.flatnonzero(~rows.any(axis=1))).size:
         raise UnfitMapError(
             f"All values are equal in {places.row(even[0])}, so its log-ratios are all zero. "
             "Drop the row, or use the log_share map."
         )
-    return _unit(rows)
+    return unit_rows(rows)
 
 
 def _part(p: Matrix, map: str, m: float) -> Matrix:
@@ -77,7 +90,8 @@ def _part(p: Matrix, map: str, m: float) -> Matrix:
     return p
 
 
-def _unit(rows: Matrix) -> Matrix:
+def unit_rows(rows: Matrix) -> Matrix:
+    """Scale the rows to unit length, in place. A row of zeros stays one."""
     lengths = np.sqrt(squared_norms(rows))
     scale_rows(rows, np.divide, np.where(lengths > 0, lengths, 1.0))
     return rows

@@ -5,6 +5,7 @@ from scipy import sparse
 
 from spherekernels.base.arrays import BY_POSITION, Array, Matrix, Places, dense
 from spherekernels.base.errors import check_choice
+from spherekernels.maps.compositions import deep_least_value
 from spherekernels.maps.sphere import require_counts
 
 COUNT_TRANSFORMS = {"log1p": np.log1p, "presence": np.sign}
@@ -37,9 +38,9 @@ def transform_counts(
 def centred_log_ratio(X: Matrix, places: Places = BY_POSITION) -> Array:
     """log(x + p), less its mean over the row: the usual baseline for compositions. It is dense.
 
-    The pseudocount p is half of the smallest value above zero, so ½ for counts.
+    The pseudocount p is half of a deep row's smallest value above zero, so ½ for counts.
     """
     require_counts(X, "the centred log-ratio", places)
     values = dense(X).astype(np.float64)
-    logs = np.log(values + values[values > 0].min() / 2)
+    logs = np.log(values + deep_least_value(values) / 2)
     return logs - logs.mean(axis=1, keepdims=True)

@@ -5,7 +5,16 @@ import hashlib
 import numpy as np
 from scipy import sparse
 
-from spherekernels.base.arrays import Array, Matrix, inverse_power_of_two
+from spherekernels.base.arrays import Array, Matrix, inverse_power_of_two, row_ranges
+from spherekernels.maps.sphere import scale_rows
+
+
+def proportional_copies(X: Matrix) -> Array:
+    """Return, for each row, the first that is its copy on the sphere: a positive multiple."""
+    lowest, highest = row_ranges(X)
+    rows, peaks = X.astype(np.float64), np.maximum(highest, -lowest)
+    scale_rows(rows, np.divide, np.where(peaks > 0, peaks, 1.0))
+    return first_copies(rows)
 
 
 def first_copies(rows: Matrix, exact: bool = False) -> Array:

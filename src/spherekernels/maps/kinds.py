@@ -5,13 +5,14 @@ from scipy import sparse
 
 from spherekernels.base.arrays import Matrix, squared_norms
 from spherekernels.maps.named import SPHERE_MAPS, SphereMap
+from spherekernels.maps.ranks import RANKS
 
 AUTO = "auto"
 
 # The first of each is the one to use unless another is clearly better. Those for compositions all
 # ignore a row's total, so that none can win by sequencing depth.
 _CANDIDATES = {
-    "compositions": ("log_share", "sqrt", "l2"),
+    "compositions": (RANKS, "log_share", "sqrt", "l2"),
     "amounts": ("log_share", "zscore", "sqrt", "l2"),  # a composition, or else measurements
     "documents": ("log1p+idf+l2", "presence+idf+l2", "log_share"),
     "measurements": ("zscore", "log_share"),
@@ -20,30 +21,44 @@ _CANDIDATES = {
 }
 _MANY_ZEROS, _MOSTLY_ZEROS = 1 / 3, 0.9
 _MANY_COLUMNS = 200
-_MEAN_WORD_COUNT = 3
+_MEAN_WORD_COUNT, _MOST_WORDS = 3, 100
+_FEW = 0.01
 
 
-def candidate_maps(X: Matrix) -> list[SphereMap]:
+def candidate_maps(X: Matrix, with_labels: bool = False) -> list[SphereMap]:
     """Return the maps worth trying on these rows, the best guess first."""
-    names = _CANDIDATES[kind_of(X)]
+    names = [name for name in _CANDIDATES[kind_of(X)] if with_labels or name != RANKS]
     has_zero_row = not np.ravel((X != 0).sum(axis=1)).all()  # which only zscore can take
     return [
-        SPHERE_MAPS[name] for name in (["zscore"] if has_zero_row and "zscore" in names else names)
+        SPHERE_MAPS.get(name, SphereMap(name))
+        for name in (["zscore"] if has_zero_row and "zscore" in names else names)
     ]
+
+
+def are_places(X: Matrix) -> bool:
+    """Whether the rows are points on the globe: unit vectors in three dimensions."""
+    return X.shape[1] == 3 and np.allclose(squared_norms(X.astype(np.float64)), 1, atol=1e-3)
 
 
 def kind_of(X: Matrix) -> str:
     """Return the kind of data. It follows from the numbers, whether stored densely or not."""
     values = X.data[X.data != 0] if sparse.issparse(X) else X[X != 0]
     zeros = 1 - len(values) / (X.shape[0] * X.shape[1])
-    if not len(values):
+    if not len(values) or are_places(X):
         return "directions"
-    is_signed, are_whole = values.min() < 0, not (values != np.rint(values)).any()
+    # A single cell or row that is unlike the rest must not decide.
+    is_signed, are_whole = values.min() < 0, np.mean(values != np.rint(values)) < _FEW
     with np.errstate(over="ignore", invalid="ignore"):
         if not is_signed and are_whole and zeros > _MOSTLY_ZEROS:
-            return "documents" if values.mean() < _MEAN_WORD_COUNT else "compositions"
+            return (
+                "documents"
+                if np.minimum(values, _MOST_WORDS).mean() < _MEAN_WORD_COUNT
+                else "compositions"
+            )
         totals = np.ravel(X.sum(axis=1))
-        are_shares = np.ptp(totals) <= 0.01 * totals.max()
+        spare = (len(totals) > 9) + int(_FEW * len(totals))
+        low, high = np.sort(totals)[[spare, -1 - spare]]
+        are_shares = high - low <= 0.01 * high
         is_wide = X.shape[1] >= _MANY_COLUMNS
         are_counts = are_whole or zeros > _MANY_ZEROS
         if not is_signed and (are_counts or are_shares or is_wide):

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
+from scipy import sparse
 
 from spherekernels.base.arrays import BY_POSITION, Array, Matrix, Places, dense, row_ranges
 from spherekernels.base.errors import check_choice
@@ -15,16 +16,21 @@ from spherekernels.maps.compositions import (
     pseudoshare,
 )
 from spherekernels.maps.counts import COUNT_TRANSFORMS, inverse_document_frequency, transform_counts
+from spherekernels.maps.ranks import RANKS, RankWeights
 from spherekernels.maps.sphere import MAPS, require_counts, to_sphere
 
 ALL_MAPS = (*MAPS, *COMPOSITION_MAPS, "zscore")
 LEARNT = ("idf_weights", "pseudoshare", "centre", "spread")
+_PARTS = {"blend": len(BLENDED), RANKS: 2}  # mapped columns for each given one
 _HEIGHT = 2.0  # of the plane of z-scores above the origin, over a typical row's length
 
 
 @dataclass(frozen=True)
 class SphereMap:
-    """The arguments of `SphereNormalizer`, and what `fit` learns from the training rows."""
+    """The arguments of `SphereNormalizer`, and what `fit` learns from the training rows.
+
+    The columns that are `ignored` count as zero.
+    """
 
     map: str
     counts: str | None = None
@@ -33,6 +39,8 @@ class SphereMap:
     pseudoshare: float | None = None
     centre: Array | None = None
     spread: Array | None = None
+    ranks: RankWeights | None = None
+    ignored: Array | None = None
 
     @property
     def name(self) -> str:
@@ -45,27 +53,43 @@ class SphereMap:
     @property
     def takes_counts(self) -> bool:
         """Whether it refuses negative values."""
-        return bool(self.map in ("sqrt", *COMPOSITION_MAPS) or self.counts or self.idf)
+        return bool(self.map in ("sqrt", RANKS, *COMPOSITION_MAPS) or self.counts or self.idf)
 
     @property
     def learns(self) -> bool:
         return bool(self.idf or self.map in (*WITH_PSEUDOSHARE, "zscore"))
 
     @property
+    def learns_from_labels(self) -> bool:
+        """If so, it must be fitted anew for any rows that are held out."""
+        return self.map == RANKS
+
+    @property
     def centres_rows(self) -> bool:
         return self.map in ("correlation", "log_ratio")
 
-    def fit(self, X: Matrix, places: Places = BY_POSITION, weights: Array | None = None) -> Self:
+    def fit(
+        self,
+        X: Matrix,
+        places: Places = BY_POSITION,
+        weights: Array | None = None,
+        labels: Matrix | None = None,
+    ) -> Self:
         """Check the arguments and the rows, and return the map with what it has learnt."""
-        check_choice("map", self.map, ALL_MAPS)
+        check_choice("map", self.map, ALL_MAPS if labels is None else (*ALL_MAPS, RANKS))
         check_choice("counts", self.counts, (None, *COUNT_TRANSFORMS))
         check_choice("idf", self.idf, (False, True))
+        X = self.without_ignored(X)
         if self.takes_counts:
             require_counts(X, self.counts or ("idf" if self.idf else f"the {self.map} map"), places)
         idf = inverse_document_frequency(X, weights) if self.idf else None
         fitted = replace(self, idf_weights=idf)
         if self.map in WITH_PSEUDOSHARE:
             return replace(fitted, pseudoshare=pseudoshare(fitted._counted(X, places), places))
+        if self.map == RANKS:
+            m = pseudoshare(counts := fitted._counted(X, places), places)
+            ranks = RankWeights.fit(counts, m, labels, weights, places)
+            return replace(fitted, pseudoshare=m, ranks=ranks)
         if self.map == "zscore":
             values = dense(fitted._counted(X, places)).astype(np.float64)
             peak = np.maximum(np.abs(values).max(axis=0), 1e-300)  # so that no square overflows
@@ -78,8 +102,11 @@ class SphereMap:
 
     def apply(self, X: Matrix, places: Places = BY_POSITION) -> Matrix:
         """Return the rows on the sphere."""
-        if self.map in COMPOSITION_MAPS:
+        X = self.without_ignored(X)
+        if self.map in (RANKS, *COMPOSITION_MAPS):
             require_counts(X, f"the {self.map} map", places)
+            if self.ranks is not None:
+                return self.ranks.apply(self._counted(X, places), self.pseudoshare or 0, places)
             return composition_rows(
                 self._counted(X, places), self.map, self.pseudoshare or 0, places
             )
@@ -91,12 +118,12 @@ class SphereMap:
 
     def sources(self, columns: int) -> Array:
         """Return, for each column of the mapped rows, the given one that it stands for, or −1."""
-        own = np.tile(np.arange(columns), len(BLENDED) if self.map == "blend" else 1)
+        own = np.tile(np.arange(columns), _PARTS.get(self.map, 1))
         return np.append(own, -1) if self.map == "zscore" else own
 
     def given_columns(self, mapped: int) -> int:
         """Return how many columns were given, from the number in the mapped rows."""
-        return mapped // len(BLENDED) if self.map == "blend" else mapped - (self.map == "zscore")
+        return mapped // _PARTS.get(self.map, 1) - (self.map == "zscore")
 
     def dimension(self, columns: int) -> int:
         """Return n, for rows on Sⁿ⁻¹. Centring a row takes one dimension away."""
@@ -104,7 +131,7 @@ class SphereMap:
 
     def problems(self, X: Matrix) -> Array:
         """Return, for each row, why the map cannot take it, or an empty text."""
-        lowest, highest = row_ranges(X)
+        lowest, highest = row_ranges(self.without_ignored(X))
         constant = (lowest == highest) | ((lowest > 0) & (self.counts == "presence"))
         faults = {
             "all values are zero": (lowest == 0) & (highest == 0),
@@ -112,6 +139,12 @@ class SphereMap:
             "all values are equal": (self.centres_rows and not self.idf) & constant,
         }
         return np.select(list(faults.values()), list(faults), "")
+
+    def without_ignored(self, X: Matrix) -> Matrix:
+        if self.ignored is None:
+            return X
+        is_kept = ~np.isin(np.arange(X.shape[1]), self.ignored)
+        return sparse.csr_array(X.multiply(is_kept)) if sparse.issparse(X) else X * is_kept
 
     def _counted(self, X: Matrix, places: Places) -> Matrix:
         return transform_counts(X, self.counts, self.idf_weights if self.idf else None, places)

@@ -32,7 +32,7 @@ class SphereNormalizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         For any non-zero row, "l2" is x / ‖x‖, and "correlation" centres the row first, so that
         cosines are Pearson's r. For counts and proportions, with p = x / Σx: "sqrt", "fourth_root"
         and "eighth_root" of p; "presence"; "log_share", log(1 + p/m), where m is half the smallest
-        share that `fit` saw; "log_ratio", that less its mean over the row; and "blend", which joins
+        share of a deep row; "log_ratio", that less its mean over the row; and "blend", which joins
         "fourth_root", "presence" and "log_ratio". For measurements in unlike units, "zscore"
         standardises the columns and adds a constant one, so that a row keeps its distance from the
         mean. "correlation", "log_ratio", "blend" and "zscore" give dense rows.

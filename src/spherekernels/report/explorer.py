@@ -15,8 +15,8 @@ from matplotlib.colors import to_hex
 from spherekernels.report.colours import FEW_CLASSES, TARGET_COLOURS, class_colours, colour_range
 from spherekernels.report.geometry import anchors, places_of
 from spherekernels.report.held_out import held_out
-from spherekernels.report.wording import number, setting_name, spelled
 from spherekernels.study.tables import ALL_ROWS, SETTING, Tables
+from spherekernels.study.wording import number, setting_name, spelled
 
 _TEXT_BYTES = 3_000_000  # of all documents' starts; they pack to about half of that
 _SHADES = 64

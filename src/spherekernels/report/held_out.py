@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from spherekernels.report.wording import method_name, spelled
 from spherekernels.study.tables import Tables
+from spherekernels.study.wording import method_name, spelled
 from spherekernels.validation.targets import Classes, Numbers, target_for
 
 

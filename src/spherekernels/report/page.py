@@ -16,9 +16,9 @@ from spherekernels.report.contents import (
     shown_names,
     title_of,
 )
-from spherekernels.report.wording import named, spelled
 from spherekernels.study.config import Config
 from spherekernels.study.tables import Tables, only_dataset
+from spherekernels.study.wording import named, spelled
 
 _SCREEN_PIXELS_PER_PIXEL = 0.64
 

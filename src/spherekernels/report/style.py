@@ -16,7 +16,7 @@ from matplotlib.text import Text
 from PIL import Image
 
 from spherekernels.report.lettering import FONT, can_draw, columns_of, fonts
-from spherekernels.report.wording import spelled
+from spherekernels.study.wording import spelled
 
 ONE_COLUMN, TWO_COLUMNS = 3.4, 7.0  # inches
 SCREEN_DPI, _PRINT_DPI = 200, 400

@@ -54,7 +54,10 @@ class RidgeFit:
 
 @dataclass(frozen=True)
 class RidgeSearch:
-    """A grid. Of more than `searched_rows` it sees a sample, and then goes on with all rows."""
+    """A grid. Of more than `searched_rows` it sees a sample, and then goes on with all rows.
+
+    Given `kernels` stand in for those of the `steps`.
+    """
 
     family: Family
     steps: Sequence[float]
@@ -64,17 +67,29 @@ class RidgeSearch:
     seed: int = 0
     n_jobs: int | None = None
     progress: Callable[[str], None] = lambda message: None
+    kernels: list[ScaledKernel] | None = None
 
     def fit(
-        self, rows: Matrix, n: int, y: Array, folds: Array | None, on_sphere: bool = True
+        self,
+        rows: Matrix,
+        n: int,
+        y: Array,
+        folds: Array | None,
+        on_sphere: bool = True,
+        means: Matrix | None = None,
     ) -> RidgeFit:
-        """Without `folds`, a row is left out with its copies. A tie goes to the smoother fit."""
+        """Without `folds`, a row is left out with its copies. A tie goes to the smoother fit.
+
+        Landmarks are drawn from the `means`, if there are any, and else from the rows.
+        """
         sample = sample_rows(len(y), self.searched_rows, self.seed, folds, per_class=2)
-        units = copies_of(rows, y) if folds is None else folds
+        units = first_copies(rows) if folds is None else folds
         if folds is None:  # landmarks cannot leave out single rows
             folds = np.random.default_rng(self.seed).permutation(len(y))[units] % _LANDMARK_FOLDS
         H, own_folds = pairwise(rows[sample], n_jobs=self.n_jobs), units[sample]
-        kernels = width_grid(self.family, n, typical_distance(H, on_sphere), self.steps)
+        kernels = self.kernels or width_grid(
+            self.family, n, typical_distance(H, on_sphere), self.steps
+        )
         penalties, spread = np.sort(self.penalties)[::-1], y.std() or 1.0
         y, mean = (y - y.mean()) / spread, float(y.mean())
 
@@ -86,7 +101,11 @@ class RidgeSearch:
         width, vectors = best_cell(scores)[0], rows
         path = paths[width]
         if self.landmarks is not None or len(sample) < len(y):
-            vectors = rows if self.landmarks is None else self._pick_landmarks(rows)
+            vectors = (
+                rows
+                if self.landmarks is None
+                else self._pick_landmarks(rows if means is None else means)
+            )
             width, path = self._narrow(
                 kernels, width, rows, vectors, y, penalties, folds if self.landmarks else units
             )
@@ -130,13 +149,6 @@ class RidgeSearch:
     def _pick_landmarks(self, rows: Matrix) -> Matrix:
         distinct = np.unique(first_copies(rows))
         return rows[distinct[sample_rows(len(distinct), self.landmarks, self.seed)]]
-
-
-def copies_of(rows: Matrix, y: Array) -> Array:
-    """Return for each row the first one with the same features and the same target."""
-    pairs = np.column_stack([first_copies(rows), y])
-    _, firsts, inverse = np.unique(pairs, axis=0, return_index=True, return_inverse=True)
-    return firsts[inverse]
 
 
 def predictions_of(margin: Expansion, mean: float, rows: Matrix, n_jobs: int | None) -> Array:

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from spherekernels.base.arrays import Array, Matrix
-from spherekernels.base.threads import map_blocks, serial_blas, slices
-from spherekernels.kernels.pairwise import pairwise
+from spherekernels.base.threads import map_blocks, slices
 from spherekernels.learner.grid import ScaledKernel
+from spherekernels.learner.subspace import Subspace
 
 _SMALLEST_EIGENVALUE = 1e-12  # relative; a landmark's direction below it is rounding
 _ROWS_PER_BLOCK = 2048
@@ -67,24 +67,19 @@ def solve_on_landmarks(
     n_jobs: int | None,
 ) -> RidgePath:
     """The same within the span of the landmarks (Nyström), in two passes over blocks of rows."""
-    K = pairwise(landmarks, None, kernel, n_jobs=n_jobs)
-    means = K.mean(axis=0)
-    with serial_blas():
-        values, axes = np.linalg.eigh(K - means - means[:, None] + means.mean())
-    kept = values > _SMALLEST_EIGENVALUE * values[-1]
-    projection = axes[:, kept] / np.sqrt(values[kept])
-    projection -= projection.mean(axis=0)
+    space = Subspace.of(kernel, landmarks, n_jobs, _SMALLEST_EIGENVALUE)
+    means, projection = space.means, space.projection
     members, centred = _members(folds), y - y.mean()
 
     def blocks(among: Array) -> list[Array]:
         return [among[block] for block in slices(len(among), _ROWS_PER_BLOCK)]
 
     def kernels(block: Array) -> Array:
-        return pairwise(rows[block], landmarks, kernel, n_jobs=1) - means
+        return space.centred(rows[block])
 
     def moments(among: Array) -> Array:
         """Return Σ zzᵀ, for z = (1, y, features)."""
-        total = np.zeros((kept.sum() + 2,) * 2)
+        total = np.zeros((projection.shape[1] + 2,) * 2)
         for block in blocks(among):
             z = np.column_stack([np.ones(len(block)), centred[block], kernels(block) @ projection])
             total += z.T @ z

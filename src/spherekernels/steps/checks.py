@@ -5,13 +5,13 @@ from pathlib import Path
 import pandas as pd
 
 from spherekernels.pipeline.store import load_dataset, load_plan
-from spherekernels.study.shortcuts import SHORTCUTS
+from spherekernels.study.shortcuts import COLUMNS, shortcuts
 from spherekernels.study.tables import Table, write_tables
 from spherekernels.validation.targets import target_of
 
 TABLES = (
     Table("classes", "dataset label rows"),
-    Table("shortcuts", "dataset check column score score_low score_high chance significant"),
+    Table("shortcuts", f"dataset {COLUMNS}"),
 )
 
 
@@ -20,6 +20,6 @@ def run(data: Path, folds: Path, tables: list[Path], dataset: str) -> None:
     if loaded.y is not None:
         target = target_of(loaded.y)
         given = loaded.X, loaded.columns, target, loaded.facts, load_plan(folds)
-        found["shortcuts"] = pd.DataFrame(SHORTCUTS[type(target)](*given))
+        found["shortcuts"] = shortcuts(*given)
         found["classes"] = pd.DataFrame({"label": target.names, "rows": target.sizes})
     write_tables(TABLES, tables, [{k: rows.assign(dataset=dataset) for k, rows in found.items()}])

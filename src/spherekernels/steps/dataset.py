@@ -26,10 +26,15 @@ from spherekernels.read.options import ReadOptions
 from spherekernels.read.reader import read_dataset
 from spherekernels.study.sources import Source
 from spherekernels.study.tables import Table
+from spherekernels.validation.facts import GROUP, Facts
+from spherekernels.validation.folds import FEWEST_FOLDS
+from spherekernels.validation.grouping import cures, with_copies_joined, with_subjects
+from spherekernels.validation.plans import plan_for
+from spherekernels.validation.targets import target_of
 
 _ROWS_KEPT_PER_CLASS = 10
 
-DATASETS = Table("datasets", "dataset rows source_rows columns classes checksum")
+DATASETS = Table("datasets", "dataset rows source_rows columns classes checksum grouping")
 NOTES = Table("notes", "dataset note")
 SAMPLES = Table("samples", "dataset id target text")
 TABLES = (DATASETS, NOTES, SAMPLES)
@@ -67,7 +72,8 @@ def run(
     )
     if source.reduce_to:
         used = _reduce(used, source.reduce_to)
-    save_dataset(data, used)
+    facts, grouping = grouped(used, source)
+    save_dataset(data, replace(used, facts=facts))
     row = {
         "dataset": dataset,
         "rows": len(used.ids),
@@ -75,6 +81,7 @@ def run(
         "columns": len(used.columns),
         "classes": 0 if used.classes is None else len(np.unique(used.classes)),
         "checksum": checksum or _content_digest(whole),
+        "grouping": grouping,
     }
     DATASETS.write(summary, [row])
     shown = [*_files_read(source), *used.notes]
@@ -85,6 +92,24 @@ def run(
         _write_lists(lists, used)
     if samples:
         write_samples(samples, dataset, used)
+
+
+def grouped(data: Dataset, options: ReadOptions) -> tuple[Facts, str]:
+    """Return the facts under which rows that belong together share a fold, and what was guessed."""
+    if data.y is None:
+        return data.facts, ""
+    facts, note, target = data.facts, "", target_of(data.y)
+    if options.group is None:
+        facts, note = with_subjects(data.X, target, facts)
+    if note:
+        try:
+            plan_for(target, facts, FEWEST_FOLDS, 1, 0)
+        except InputError as error:
+            column = facts.roles[GROUP]
+            raise InputError(
+                f"{column!r} marks repeated subjects. {error} {cures(column)}"
+            ) from None
+    return with_copies_joined(data.X, facts), note
 
 
 def write_samples(path: Path, dataset: str, data: Dataset) -> None:

@@ -9,7 +9,7 @@ from spherekernels.study.stages import SvmSettings
 from spherekernels.study.tables import Table
 from spherekernels.validation.targets import target_of
 
-PLANS = Table("plans", "dataset plan splits metric sentence interval test")
+PLANS = Table("plans", "dataset plan splits metric sentence interval test weighted")
 TABLES = (PLANS,)
 
 
@@ -25,9 +25,10 @@ def run(
     target = target_of(loaded.y)
     plan, metric = (
         draw_plan(target, loaded.facts, svm, seed, rows_of),
-        target.main_metric(svm.metric),
+        svm.metric_for(target),
     )
     save_plan(folds, plan)
     interval, test = plan.rule.in_words(metric, loaded.groups is not None)
     row = {"dataset": dataset, "plan": plan.name, "splits": len(plan.splits), "metric": metric}
+    row["weighted"] = bool(svm.weights_for(target, None))
     PLANS.write(summary, [row | {"sentence": plan.sentence, "interval": interval, "test": test}])

@@ -1,6 +1,7 @@
 """Score the whole procedure behind the saved model, and measure what it says about each row."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +13,10 @@ from spherekernels.steps.svm import FOLDS, task_for
 from spherekernels.study.methods import tabulate
 from spherekernels.study.procedure import model_kernels
 from spherekernels.study.registry import PROCEDURES
-from spherekernels.study.scored import beats_chance, main_score
+from spherekernels.study.shortcuts import score_at_equal_depth
 from spherekernels.study.stages import SvmSettings
 from spherekernels.study.tables import Table, read_tables, write_tables
+from spherekernels.validation.rules import beats_chance, main_score
 
 TABLES = (
     Table("model_folds", FOLDS.heading),
@@ -28,6 +30,7 @@ TABLES = (
         "dataset label rows sensitivity sensitivity_low sensitivity_high specificity "
         "specificity_low specificity_high precision auc auc_low auc_high average_precision",
     ),
+    Table("equal_depth", "dataset depth metric score score_low score_high chance p_within"),
     Table("model_field", "dataset latitude longitude estimate half_width familiarity"),
     Table("model_curves", "dataset curve label x y y_low y_high"),
     Table(
@@ -62,6 +65,9 @@ def run(
     predictions, found = scored["svm_predictions"], {"model_folds": scored["svm_folds"]}
     found |= method.assess(task, predictions, doubt.reset_index(drop=True))
     # A model that only guesses has columns that it leans on too, but they mean nothing.
-    if beats_chance(main_score(predictions, task.target.main_metric(svm.metric), task.plan.rule)):
-        found |= method.drivers(task, outcome.folds, loaded.columns)
+    if beats_chance(main_score(predictions, task.metric, task.plan.rule)):
+        equal = score_at_equal_depth(task, replace(method, explains=False), predictions)
+        found["equal_depth"] = equal
+        if equal.empty or beats_chance(equal.iloc[0]):
+            found |= method.drivers(task, outcome.folds, loaded.columns)
     write_tables(TABLES, tables, [{k: rows.assign(dataset=dataset) for k, rows in found.items()}])

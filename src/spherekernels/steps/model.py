@@ -38,12 +38,12 @@ def run(
     """With `auto_kernel` the map is "auto". Without, it takes the best SVM of `scores`."""
     loaded = load_dataset(data)
     if loaded.y is None:
-        raise InputError("A model needs labels or a target. Set model: false.")
+        raise InputError("A model needs labels or a target. Set label: null, or name their column.")
     task = task_for(loaded, folds, dataset, svm, class_weight, seed)
     map, kernel = (AUTO, auto_kernel) if auto_kernel else _best_of(scores, task)
     options = {"landmarks": svm.model_landmarks, "verbose": True}
     fitted = PROCEDURES[type(task.target)].estimator(task, kernel, map, **options)
-    fitted.fit(loaded.X, loaded.y, groups=task.groups)
+    fitted.fit(loaded.X, loaded.y, groups=task.named_groups)
     saved = SavedModel(fitted, loaded.columns, loaded.recipe)
     saved.save(model)
     final = saved.expansion
@@ -55,7 +55,7 @@ def run(
 
 def _best_of(scores: Sequence[Path], task: Task) -> tuple[str, str]:
     folds, definite = read_tables([FOLDS], scores)["svm_folds"], model_kernels()
-    by_row = PROCEDURES[type(task.target)].row_scores(folds, task.settings.metric)
+    by_row = PROCEDURES[type(task.target)].row_scores(folds, task.metric)
     if len(task.plan.splits) == 1:  # its test rows must take no part in the choice
         by_row = folds.inner_score
     folds = folds.assign(hits=by_row * folds.test_rows)[folds.kernel.isin(definite)]

@@ -13,8 +13,10 @@ from spherekernels.learner.grid import time_grid
 from spherekernels.learner.memory import require_memory
 from spherekernels.pipeline.store import load_dataset, load_plan, load_view
 from spherekernels.study.shared_grid import KERNELS, protocol_folds
+from spherekernels.study.stages import SvmSettings
 from spherekernels.study.tables import Table, stack
 from spherekernels.svm.search import Search, weights_by_class
+from spherekernels.validation.targets import Classes
 
 PROTOCOL_FOLDS = Table(
     "protocol_folds",
@@ -32,7 +34,7 @@ def run(
     dataset: str,
     t_stars: list[float],
     costs: list[float],
-    metric: str,
+    metric: str | None,
     class_weight: Any,
 ) -> None:
     loaded, view = load_dataset(data), next(filter(None, map(load_view, views)), None)
@@ -40,9 +42,13 @@ def run(
     if loaded.classes is None or loaded.is_test is not None or view is None or not view.on_sphere:
         print("Nothing to do: this protocol needs labels, a map that fits, and no fixed split.")
     else:
-        names, y = np.unique(loaded.classes, return_inverse=True)
+        target, svm = Classes(loaded.classes), SvmSettings(metric=metric)
+        y, metric = target.y, svm.metric_for(target)
         require_memory(len(y), False, thread_count())
-        H, weights = pairwise(view.rows), weights_by_class(class_weight, names)
+        H, weights = (
+            pairwise(view.rows),
+            weights_by_class(svm.weights_for(target, class_weight), target.names),
+        )
         for name in KERNELS:
             grid = time_grid(family_of(name), view.n, typical_distance(H), t_stars)
             search = Search(

@@ -68,7 +68,8 @@ def task_for(
     """Return the task of a method that takes the rows as they were read."""
     assert data.y is not None
     view, settings = View("none", data.X, data.X.shape[1]), (svm, class_weight, seed, dataset)
-    return Task(view, target_of(data.y), data.facts, load_plan(folds), *settings, progress=print)
+    target, plan = target_of(data.y), load_plan(folds)
+    return Task(view, target, data.facts, plan, *settings, progress=print, was_read=True)
 
 
 def write_outcomes(tables: list[Path], task: Task, methods: Sequence[Method]) -> None:

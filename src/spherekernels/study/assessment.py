@@ -15,9 +15,9 @@ from spherekernels.base.sampling import sample_rows
 from spherekernels.read.recipe import points_on_globe
 from spherekernels.ridge.estimator import SphereRidge
 from spherekernels.study.contrasts import Contrast, contrast_table
-from spherekernels.study.scored import Scored, ends, main_score
+from spherekernels.study.scored import Scored
 from spherekernels.validation.intervals import wilson_interval
-from spherekernels.validation.rules import Rule
+from spherekernels.validation.rules import Rule, ends, main_score
 from spherekernels.validation.scores import pooled_score
 from spherekernels.validation.targets import target_for
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from sklearn import config_context
 from sklearn.base import BaseEstimator, clone
 from sklearn.dummy import DummyRegressor
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
@@ -27,7 +28,8 @@ from spherekernels.learner.grid import best_cell
 from spherekernels.maps.views import make_view
 from spherekernels.study.methods import HeldOut, Method, Outcome, Task, grid_edge
 from spherekernels.svm.search import weights_by_class
-from spherekernels.validation.plan import Fit, Split
+from spherekernels.validation.folds import assign_folds
+from spherekernels.validation.plan import Fit, Split, plain_fits
 from spherekernels.validation.targets import Classes, Numbers, Target
 
 _MANY_TREES_UP_TO = 1000  # rows; with more, 100 trees are as good as 500
@@ -65,13 +67,12 @@ class Estimator(Method):
 
     def _predict(self, task: Task, model: Any, split: Split) -> HeldOut:
         X, target = task.view.rows, task.target
-        wanted = [] if task.groups is None else _group_arguments(model)
-        extra = {name: np.asarray(task.groups)[split.train] for name in wanted}
         y = (target.y if self.is_own else target.given)[split.train]
-        fitted, rows = (
-            clone(model).fit(_rows_of(X, split.train), y, **extra),
-            _rows_of(X, split.test),
-        )
+        fitted, extra, rows = clone(model), {}, _rows_of(X, split.test)
+        if task.groups is not None:
+            extra = _keep_groups(fitted, task, split.train)
+        with config_context(enable_metadata_routing=False):  # a Pipeline then takes step__groups
+            fitted.fit(_rows_of(X, split.train), y, **extra)
         predicted = np.ravel(fitted.predict(rows))
         predicted = predicted if self.is_own else target.encoded(predicted, self.name)
         task.progress(f"{self.name}: fitted {split.name}")
@@ -85,7 +86,7 @@ class Estimator(Method):
         if tags and tags.input_tags.pairwise:
             raise InputError(f"{self.name} takes a precomputed matrix. Give it a kernel instead.")
         ranks = hasattr(model, "decision_function") or hasattr(model, "predict_proba")
-        if task.target.main_metric(task.settings.metric) == "roc_auc" and not ranks:
+        if task.metric == "roc_auc" and not ranks:
             raise InputError(
                 f"roc_auc ranks scores, but {self.name} has neither decision_function nor "
                 "predict_proba. Use another metric."
@@ -101,14 +102,30 @@ def _rows_of(X: Any, chosen: Array) -> Any:
     return rows
 
 
-def _group_arguments(model: Any) -> list[str]:
-    """Return the arguments under which `fit` takes the groups, for folds of its own."""
+def _keep_groups(model: Any, task: Task, train: Array, prefix: str = "") -> dict[str, Array]:
+    """Give a model that has folds of its own such folds as keep the groups whole.
+
+    Returns the arguments under which `fit` takes the groups itself.
+    """
+    groups = np.asarray(task.groups)[train]
     if isinstance(model, Pipeline):
-        name, last = model.steps[-1]
-        return [f"{name}__{argument}" for argument in _group_arguments(last)]
-    splitter = get_routing_for_object(getattr(model, "cv", None))
-    takes = has_fit_parameter(model, "groups") or splitter.consumes("split", ["groups"])
-    return ["groups"] if takes else []
+        parts = (_keep_groups(step, task, train, f"{prefix}{name}__") for name, step in model.steps)
+        return {key: value for part in parts for key, value in part.items()}
+    own = {f"{prefix}groups": groups} if has_fit_parameter(model, "groups") else {}
+    if isinstance(cv := getattr(model, "cv", "none"), str):
+        return own
+    if get_routing_for_object(cv).consumes("split", ["groups"]):
+        splits = list(cv.split(train, task.target.y[train], groups))
+    else:
+        count = cv if isinstance(cv, int) else getattr(cv, "n_splits", task.settings.folds)
+        strata = task.target.y[train] if task.target.is_stratified else np.zeros(len(train))
+        count = min(count, len(np.unique(groups)))
+        folds = assign_folds(
+            strata, max(2, count), 1, task.seed_for("rival"), groups if count > 1 else None
+        )
+        splits = [(fit.train, fit.tests[0]) for fit in plain_fits(folds)]
+    model.set_params(cv=splits)
+    return own
 
 
 def _forest(kind: Any, task: Task, **options: Any) -> Any:
@@ -156,7 +173,7 @@ class Logistic(Method):
     map, name, targets = "standardized", "logistic", (Classes,)
 
     def cross_validate(self, task: Task) -> Outcome:
-        sample, y, metric = task.search_rows, task.target.y, task.settings.metric
+        sample, y, metric = task.search_rows, task.target.y, task.metric
         plan, weights = task.plan.among(sample), _weights(task)
         rows = _in_fewer_columns(make_view(task.view.rows, self.map).rows)
         path = partial(_logistic_path, rows, y, weights)

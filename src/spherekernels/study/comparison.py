@@ -1,8 +1,10 @@
 """`compare`: a study's nested, corrected comparison of methods, on arrays in memory."""
 
 import inspect
+import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
@@ -11,14 +13,16 @@ import pandas as pd
 from scipy import sparse
 from sklearn.utils import check_random_state
 
-from spherekernels.base.arrays import Matrix, as_matrix, places_of
+from spherekernels.base.arrays import Matrix, as_matrix, dense, places_of
 from spherekernels.base.errors import InputError, check_choice, suggest
 from spherekernels.kernels.base import SphereKernel
 from spherekernels.kernels.registry import KERNELS, family_of
 from spherekernels.maps.kinds import AUTO
 from spherekernels.maps.named import SPHERE_MAPS
 from spherekernels.maps.views import FLAT_MAPS, View, make_view, usual_map
+from spherekernels.study.assessment import class_rates
 from spherekernels.study.baselines import Estimator
+from spherekernels.study.cautions import cautions_of
 from spherekernels.study.contrasts import Contrast, contrast_table, planned
 from spherekernels.study.kernel_ridge import KernelRidge
 from spherekernels.study.kernel_svm import KernelSvm
@@ -26,10 +30,11 @@ from spherekernels.study.methods import Method, Task, draw_plan, tabulate
 from spherekernels.study.procedure import Procedure
 from spherekernels.study.registry import BASELINES, PROCEDURES, baselines_for, kernel_method
 from spherekernels.study.scored import Scored, summary
-from spherekernels.study.stages import SvmSettings, usual_repeats
+from spherekernels.study.shortcuts import COLUMNS, shortcuts
+from spherekernels.study.stages import SvmSettings
 from spherekernels.validation.arguments import checked_target
 from spherekernels.validation.facts import Facts
-from spherekernels.validation.metrics import metric_named
+from spherekernels.validation.grouping import with_copies_joined
 from spherekernels.validation.targets import Target
 
 _USUAL_METHODS = (AUTO, "heat", "vmf", "cosine", "none rbf")
@@ -47,11 +52,14 @@ class Comparison:
         A row per pair: the `difference` of `method` less `rival`, its ends and a `verdict`.
     predictions : DataFrame
         A row per method, repeat and sample: what was `predicted` while it was held out.
+    cautions : tuple of str
+        What a study would warn of, for the first method. `compare` warns of each too.
     """
 
     scores: pd.DataFrame
     contrasts: pd.DataFrame
     predictions: pd.DataFrame
+    cautions: tuple[str, ...] = ()
 
 
 def compare(
@@ -83,22 +91,24 @@ def compare(
         scikit-learn estimator. A kernel may also be a `SphereKernel`, alone or as `(map, kernel)`.
         None means auto, heat, vmf, cosine, the unmapped RBF and the baselines.
     groups : array of shape (rows,), optional
-        Rows of one group, such as a patient, stay in one fold.
+        Rows of one group, such as a patient, stay in one fold, and so do copies. An estimator with
+        folds of its own, such as `GridSearchCV`, gets folds that keep them whole too.
     random_state : int, RandomState or None
         Seeds the folds, and the estimators that have no seed. A number gives the folds of
         `spherekernels run --seed`.
     folds, repeats : int
         The outer cross-validation. None means 3 repeats, or 1 above 3,000 rows.
     metric : {"accuracy", "balanced_accuracy", "f1_macro", "roc_auc", "r2"}
-        What the named methods select by, and what the contrasts are in. None means accuracy for
-        classes, and R² for numbers.
+        What the named methods select by, and what the contrasts are in. None means R² for
+        numbers, and accuracy for classes, unless the largest has three times the rows of the
+        smallest: then it is balanced accuracy, with balanced classes.
     class_weight : None, "balanced" or dict
         For the named methods. An estimator has its own.
 
     Returns
     -------
     Comparison
-        With the DataFrames `scores`, `contrasts` and `predictions`.
+        With the DataFrames `scores`, `contrasts` and `predictions`, and any `cautions`.
 
     References
     ----------
@@ -114,17 +124,18 @@ def compare(
     [['ours', 'guess', 'better']]
     """
     target, metric = checked_target(X, y, groups, metric)
-    metric = metric or SvmSettings().metric
     rows = len(target.y)
     facts = Facts.of(X.index if hasattr(X, "iloc") else range(rows), group=groups)
-    repeats = usual_repeats(rows) if repeats is None else repeats
     settings = SvmSettings.checked(
-        {"folds": folds, "repeats": repeats, "metric": metric_named(metric), "learning_curve": []}
+        {"folds": folds, "repeats": repeats, "metric": metric, "learning_curve": []}
     )
     is_number = isinstance(random_state, int | np.integer)
     seed = random_state if is_number else check_random_state(random_state).randint(2**31 - 1)
+    numbers, table = cache(lambda: as_matrix(X, places_of(X)).astype(np.float64, copy=False)), None
+    with suppress(InputError):  # the user's own estimators may take rows that are no numbers
+        table = numbers()
+    facts = with_copies_joined(_numbered(X) if table is None else table, facts)
     plan = draw_plan(target, facts, settings, seed)
-    numbers = cache(lambda: as_matrix(X, places_of(X)).astype(np.float64, copy=False))
     chosen = _methods(
         [*_USUAL_METHODS, *baselines_for(target)] if methods is None else methods, numbers, target
     )
@@ -145,7 +156,31 @@ def compare(
             raise InputError(f"{name} is not positive definite, and {rows:,} rows need landmarks.")
         tables = tabulate(task, outcome)
         results[name] = Scored(method, tables["svm_folds"], tables["svm_predictions"], plan.rule)
-    return _comparison(results, target.main_metric(settings.metric))
+    found, first = _comparison(results, task.metric), next(iter(results.values()))
+    tables = {
+        "headline": found.scores,
+        "svm": found.scores,
+        "svm_folds": first.folds,
+        "shortcuts": pd.DataFrame(columns=COLUMNS.split()),
+        "classes": pd.DataFrame({"label": target.names}),
+        "model_classes": pd.DataFrame(columns=["label", "precision"]),
+        "equal_depth": pd.DataFrame(),
+    }
+    if table is not None:
+        columns = np.array(getattr(X, "columns", range(table.shape[1])), dtype=object)
+        tables["shortcuts"] = shortcuts(table, columns, target, facts, plan)
+    if len(target.names):
+        tables["model_classes"] = class_rates(first.predictions, None, plan.rule)
+    for caution in (cautions := tuple(cautions_of(tables))):
+        warnings.warn(caution, UserWarning, stacklevel=2)
+    return replace(found, cautions=cautions)
+
+
+def _numbered(X: Any) -> Matrix:
+    """Return rows of numbers that are copies exactly where those of X, such as texts, are."""
+    cells = pd.DataFrame(dense(X)).astype(str)
+    codes = pd.factorize(pd.util.hash_pandas_object(cells, index=False))[0]
+    return np.column_stack([np.ones(len(codes)), codes])
 
 
 def _comparison(results: dict[str, Scored], metric: str) -> Comparison:

@@ -31,7 +31,7 @@ from spherekernels.study.stages import (
 LONGEST_TITLE = 200
 _NAME = r"^[A-Za-z0-9][A-Za-z0-9_-]*$"
 _USUAL_MAPS = ["sqrt", "l2"]
-_INHERITED = ("maps", "baselines")
+_USUAL_BASELINES = ["none", "standardized", "forest", "logistic", "ridge", "mean"]
 
 
 def _keys_as_text(given: Any) -> Any:
@@ -70,7 +70,8 @@ class DatasetEntry(Source):
     @property
     def compared_maps(self) -> list[str]:
         """The maps under which kernels are compared. auto is no map of its own."""
-        return [map for map in self.maps if map != AUTO] or _USUAL_MAPS
+        usual = ["correlation", "l2"] if self.returns else ["l2"] if self.latitude else _USUAL_MAPS
+        return [map for map in self.maps if map != AUTO] or usual
 
     @property
     def source(self) -> Source:
@@ -86,7 +87,7 @@ class Config(Settings):
     )
     seed: Whole = key(0, "A whole number from which every random choice follows.", ge=0)
     maps: Maps = key(
-        _USUAL_MAPS, "A list of maps. The first that fits is the main map; auto is for the model."
+        [AUTO], "A list of maps. The first that fits is the main map; auto is for the model."
     )
     kernels: Distinct[Kernel] = key(
         ["linear", "rbf", "cosine", "vmf", "geodesic", "heat"],
@@ -97,15 +98,15 @@ class Config(Settings):
         None, "A list of the kernels to run under all but a data set's first map, or null for all."
     )
     baselines: Baselines = key(
-        ["none", "standardized"],
+        _USUAL_BASELINES,
         "A list of flat views for the linear and RBF kernels, and of other learners.",
     )
     paper_protocol: Times = key([], "A list of t*: one shared grid for heat and the parametrix.")
     only: list[str] = key([], "A list of the data sets to run; empty for all.")
     data_folder: str | None = key(None, "A folder in which to look before downloading a file.")
     results_here: bool = key(False, "Write to the working folder, and not to results/<study>.")
-    model: bool = key(False, "Also save model.npz, a classifier for new rows.")
-    theory: bool = key(True, "Whether the report has the chapter on the claims of the theory.")
+    model: bool | None = key(None, "Whether to save model.npz; null for wherever a study can.")
+    theory: bool = key(False, "Whether the report has the chapter on the claims of the theory.")
     quick: bool = key(False, "Make the model and its chapter alone, with no comparisons.")
     datasets: Annotated[dict[str, DatasetEntry], BeforeValidator(_keys_as_text)] = Field(
         min_length=1, description="One entry per data set, with `loader` or `path`."
@@ -120,7 +121,7 @@ class Config(Settings):
         """Check the keys that refer to each other, and hand the study's settings down."""
         for name in self.other_map_kernels or []:
             _check_name("other_map_kernels", "kernel", name, self.kernels)
-        inherited = {name: getattr(self, name) for name in _INHERITED}
+        inherited: dict[str, Any] = {"maps": self.maps, "baselines": self.baselines}
         inherited |= {"costs": self.svm.costs, "class_weight": self.svm.class_weight}
         inherited |= {"sphere": self.embedding.sphere}
         names = list(self.datasets)
@@ -132,9 +133,11 @@ class Config(Settings):
                 _check_name(place, "earlier data set", other, names[:position])
             unset = {k: v for k, v in inherited.items() if k not in entry.model_fields_set}
             self.datasets[name] = entry.model_copy(update=unset)
+        if self.model is None:
+            vars(self)["model"] = not self._obstacle_to_a_model()  # past the frozen fields
         self._keep_only()
-        if self.model:
-            self._check_model()
+        if self.model and (obstacle := self._obstacle_to_a_model()):
+            raise InputError(obstacle)
         entries = self.datasets.values()
         if self.quick and all(entry.label is None and entry.target is None for entry in entries):
             raise InputError("A quick study makes a model, which needs a label or a target.")
@@ -151,12 +154,13 @@ class Config(Settings):
             else:
                 del self.datasets[name]
 
-    def _check_model(self) -> None:
+    def _obstacle_to_a_model(self) -> str | None:
         entry, *others = self.datasets.values()
         if others or (entry.label is None and entry.target is None):
-            raise InputError("`model` needs a study of one data set, with labels. Set it to false.")
+            return "`model` needs a study of one data set, with labels. Set it to false."
         if entry.reduce_to or self.svm.t_star:
-            raise InputError("`model` does not go with `reduce_to` or `t_star`. Remove one.")
+            return "`model` does not go with `reduce_to` or `t_star`. Remove one."
+        return None
 
     @property
     def folder(self) -> Path:

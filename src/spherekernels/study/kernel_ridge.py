@@ -40,12 +40,12 @@ class KernelRidge(Method):
         H_checked = checked_distances(task)
 
         def predict(split: Split) -> tuple[HeldOut, RidgeFit]:
-            inner = None if task.groups is None else split.inner[0]
+            inner = None if task.named_groups is None else split.inner[0]
             fit = search.fit(view.rows[split.train], view.n, y[split.train], inner, view.on_sphere)
             predicted = predictions_of(fit.margin, fit.mean, view.rows[split.test], 1)
             flags = {
                 "n": view.n,
-                "landmarks": landmarks and fit.margin.landmarks,
+                "landmarks": landmarks and fit.margin.vectors.shape[0],
                 "inner_score": 1 - np.mean(fit.errors**2) / (y[split.train].var() or 1.0),
                 "width_edge": grid_edge(fit.width, len(fit.kernels), "wide", "narrow"),
                 "cost_edge": grid_edge(fit.penalty, len(fit.penalties), "low", "high"),
@@ -57,7 +57,9 @@ class KernelRidge(Method):
             return held_out, replace(fit, margin=replace(fit.margin, vectors=None))
 
         folds, fits = zip(*map_blocks(predict, task.plan.splits), strict=True)
-        cells, inner_score = fits[0].cells(), np.mean([fit.scores for fit in fits], axis=0).ravel()
+        fewest = min(fits, key=lambda fit: len(fit.kernels))  # a split may have skipped a width
+        shared = [fit.scores[: len(fewest.kernels)] for fit in fits]
+        cells, inner_score = fewest.cells(), np.mean(shared, axis=0).ravel()
         cells = cells.assign(
             C=1 / cells.penalty, metric="r2", inner_score=inner_score, converged=True
         )

@@ -67,7 +67,7 @@ class KernelSvm(Method):
             y[shared.sample],
             self._grid(task, shared.typical),
             np.unique(svm.costs).astype(float),
-            svm.metric,
+            task.metric,
             weights_by_class(task.class_weight, task.target.names),
             progress=task.progress,
         )
@@ -87,7 +87,7 @@ class KernelSvm(Method):
         return Outcome(
             folds=[_held_out(search, result, by_width[result.width]) for result in whole],
             grid=search.cells().assign(
-                metric=svm.metric,
+                metric=task.metric,
                 inner_score=np.mean([result.inner_scores for result in whole], axis=0).ravel(),
                 converged=np.min([result.inner_converged for result in whole], axis=0).ravel(),
             ),

@@ -1,7 +1,7 @@
 """Whether new rows are enough like a model's training rows to classify, by two rules.
 
-The file and the model must share most of what each holds, and a map that depends on scale must get
-the scale that it was trained on. The model's vectors stand in, roughly, for its training rows.
+The file and the model must share most of what each holds, and a map that depends on scale or depth
+must get that of its training. The model's vectors stand in, roughly, for its training rows.
 """
 
 from dataclasses import replace
@@ -9,9 +9,11 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from spherekernels.base.arrays import Array, Matrix, dense
+from spherekernels.base.arrays import BY_POSITION, Array, Matrix, dense
 from spherekernels.base.errors import InputError
+from spherekernels.maps.compositions import COMPOSITION_MAPS, least_values, shares
 from spherekernels.maps.named import SphereMap
+from spherekernels.maps.ranks import RANKS
 from spherekernels.read.new_rows import RETRAIN, NewRows
 from spherekernels.read.notes import quote_some
 from spherekernels.read.recipe import Recipe
@@ -28,28 +30,28 @@ _ROWS_TRIED = 500
 _PREPARE = "Prepare the text as the model's was, in language, stemming and stop words."
 
 
-def check_match(new: NewRows, model: SavedModel, allow_mismatch: bool = False) -> NewRows:
+def check_match(new: NewRows, model: SavedModel, allow_mismatch: bool) -> tuple[NewRows, str]:
     """Return the rows with notes on how well they match, or stop where they match too little.
 
-    With `allow_mismatch`, each reason to stop becomes a note, and no row is held back.
+    With `allow_mismatch`, no row is held back, and a reason to stop is returned as a caution.
     """
     recipe = Recipe.from_json(model.recipe)
     problems = np.where(new.problems != "", new.problems, model.map.problems(new.X))
     new = replace(new, problems=problems)
     if recipe.transform is not None:
-        return new
+        return new, ""
     notes, fault = _overlap(new, model, "words" if recipe.kind == "documents" else "counts")
     if recipe.kind != "documents":
         if not fault and (usable := np.flatnonzero(problems == "")).size:
-            fault = _other_scale(new.X[usable], model, recipe)
+            fault = _other_scale(new.X[usable], model, recipe) or _other_depth(new.X[usable], model)
         if new.absent.any() and not allow_mismatch:
             why = f"has under {_LEAST_OF_A_ROW:.0%} of its counts in the model's features"
             is_thin = (problems == "") & (new.matched < _LEAST_OF_A_ROW)
             new = replace(new, problems=np.where(is_thin, why, problems))
     if fault and not allow_mismatch:
         raise InputError(f"{fault} To classify the rows all the same, add --allow-mismatch.")
-    notes += [f"These predictions may be wrong. {fault}"] if fault else []
-    return replace(new, notes=np.array([*new.notes, *notes], dtype=str))
+    caution = fault and f"These predictions may be wrong. {fault}"
+    return replace(new, notes=np.array([*new.notes, *notes], dtype=str)), caution
 
 
 def _overlap(new: NewRows, model: SavedModel, unit: str) -> tuple[list[str], str]:
@@ -141,6 +143,21 @@ def _other_scale(X: Matrix, model: SavedModel, recipe: Recipe) -> str:
         f"The scale differs from the model's, and its map {map.name} depends on scale. {found}. "
         "Give the rows in the units of the training data, or train with --map "
         f"{'sqrt' if map.counts else 'l2'}, which ignores scale."
+    )
+
+
+def _other_depth(X: Matrix, model: SavedModel) -> str:
+    """Return how much coarser the rows are than in training, if the map minds rare features."""
+    trained = model.estimator._least_share
+    if trained is None or model.map.map not in (RANKS, *COMPOSITION_MAPS):
+        return ""
+    least = np.median(least_values(shares(model.map.without_ignored(X), BY_POSITION)))
+    if least <= _SCALE_FACTOR * trained:
+        return ""
+    return (
+        f"The rows are shallower, or rounded more, than the model's. A typical one has no share "
+        f"under {least:.1g}, and most training rows had some under {trained:.1g}, so rare features "
+        f"would seem absent. Train with --least-share {3 * least:.1g}, which ignores them in both."
     )
 
 

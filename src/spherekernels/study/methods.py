@@ -20,7 +20,7 @@ from spherekernels.learner.memory import is_approximate
 from spherekernels.maps.duplicates import first_copies
 from spherekernels.maps.views import View
 from spherekernels.study.stages import DefinitenessSettings, SvmSettings
-from spherekernels.validation.facts import Facts
+from spherekernels.validation.facts import GROUP, Facts
 from spherekernels.validation.folds import most_freedom
 from spherekernels.validation.plan import Plan, Split
 from spherekernels.validation.plans import plan_for
@@ -38,16 +38,30 @@ class Task:
     facts: Facts
     plan: Plan
     settings: SvmSettings
-    class_weight: Any = None
+    asked_weights: Any = None
     seed: int = 0
     dataset: str = OWN_DATA
     checked_rows: int = DefinitenessSettings().max_rows
     progress: Callable[[str], None] = lambda message: None
+    was_read: bool = False  # if so, the reader has taken out the columns that are no features
     shared: dict[Any, Any] = field(default_factory=dict)  # work that one method leaves the next
 
     @cached_property
     def groups(self) -> Array | None:
         return self.facts.groups
+
+    @cached_property
+    def named_groups(self) -> Array | None:
+        """The groups without the copies, for an estimator that finds those itself."""
+        return self.facts.in_role(GROUP)
+
+    @property
+    def metric(self) -> str:
+        return self.settings.metric_for(self.target)
+
+    @property
+    def class_weight(self) -> Any:
+        return self.settings.weights_for(self.target, self.asked_weights)
 
     @property
     def is_large(self) -> bool:
@@ -123,9 +137,9 @@ def draw_plan(
     target: Target, facts: Facts, settings: SvmSettings, seed: int, rows_of: str = OWN_DATA
 ) -> Plan:
     """Return the plan that every method meets, on the rows of the data set `rows_of`."""
-    target.main_metric(settings.metric)
+    settings.metric_for(target)
     folds_seed = seed_for(seed, "folds", rows_of)
-    return plan_for(target, facts, settings.folds, settings.repeats, folds_seed)
+    return plan_for(target, facts, settings.folds, settings.repeats_for(target), folds_seed)
 
 
 def tabulate(task: Task, outcome: Outcome) -> dict[str, pd.DataFrame]:

@@ -18,6 +18,7 @@ from spherekernels.learner.grid import WIDEST_STEP
 from spherekernels.learner.memory import is_approximate
 from spherekernels.maps.kinds import AUTO, candidate_maps
 from spherekernels.maps.named import SPHERE_MAPS
+from spherekernels.maps.odd_columns import odd_columns
 from spherekernels.read.recipe import GLOBE_COLUMNS
 from spherekernels.ridge.estimator import SphereRidge
 from spherekernels.ridge.search import EXACT_ROWS
@@ -59,8 +60,11 @@ class Procedure(Method):
     def estimator(cls, task: Task, kernel: Any, map: str, **options: Any) -> Any:
         """Return the estimator that a task's settings stand for. `options` come on top of those."""
         given = {"map": AUTO} if map == AUTO else SPHERE_MAPS[map].arguments
+        given |= {"keep_rows": task.settings.keep_rows}
         given |= {"landmarks": task.settings.landmarks, "random_state": task.seed_for(MODEL)}
-        return cls._blank(task).set_params(kernel=kernel, **given | options)
+        model = cls._blank(task).set_params(kernel=kernel, **given | options)
+        model._finds_odd_columns = not task.was_read
+        return model
 
     def cross_validate(self, task: Task) -> Outcome:
         return Outcome([self._predict(task, split) for split in task.plan.splits])
@@ -95,7 +99,8 @@ class Procedure(Method):
         if self.family is not None:
             # Training rows without a negative value may get a map that the test rows would not fit.
             X = task.view.rows
-            map = candidate_maps(X)[0].name if X.min() < 0 <= X[split.train].min() else AUTO
+            is_signed_in_test = X.min() < 0 <= X[split.train].min() and not odd_columns(X).size
+            map = candidate_maps(X)[0].name if is_signed_in_test else AUTO
             return self.family.kernel, map, None
         assert self.searched is not None
         own = self.searched.query("repeat == @split.repeat and fold == @split.fold")
@@ -108,7 +113,8 @@ class Procedure(Method):
         if best is not None:
             step = np.clip(np.nan_to_num(best.width_step), -WIDEST_STEP, WIDEST_STEP)
             model.set_params(width_steps=[float(step)])
-        groups, rows = None if task.groups is None else task.groups[split.train], X[split.test]
+        groups, rows = task.named_groups, X[split.test]
+        groups = None if groups is None else groups[split.train]
         model.fit(X[split.train], task.target.given[split.train], groups=groups)
         task.progress(f"scored {split.name}")
         return HeldOut(
@@ -141,7 +147,7 @@ class SvmProcedure(Procedure):
     @staticmethod
     def _blank(task: Task) -> SphereSVC:
         svm = task.settings
-        grid = {"width_steps": svm.width_steps, "costs": svm.costs, "scoring": svm.metric}
+        grid = {"width_steps": svm.width_steps, "costs": svm.costs, "scoring": task.metric}
         model = SphereSVC(cv=svm.folds, class_weight=task.class_weight, approximate=task.is_large)
         return model.set_params(**grid)
 
@@ -171,7 +177,7 @@ class RidgeProcedure(Procedure):
             return super().drivers(task, folds, columns)
         # On the globe, a map tells more than the influence of x, y and z.
         model = self.estimator(task, *self._choice(task, task.plan.splits[0])[:2])
-        model.fit(X, task.target.y, groups=task.groups)
+        model.fit(X, task.target.y, groups=task.named_groups)
         return {"model_field": assessment.globe_field(model, USUAL_LEVEL)}
 
     @staticmethod

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from spherekernels.base.arrays import Array, Matrix
+from spherekernels.base.arrays import BY_POSITION, Array, Matrix, as_matrix
 from spherekernels.learner.estimator import SphereLearner, open_learner
 from spherekernels.learner.expansion import Expansion
 from spherekernels.maps.duplicates import first_copies
@@ -20,11 +20,15 @@ from spherekernels.svm.estimator import SphereSVC
 
 @dataclass(frozen=True)
 class SavedModel:
-    """`recipe` is the JSON of the reader's `Recipe`. The estimator takes bare rows in `columns`."""
+    """`recipe` is the JSON of the reader's `Recipe`. The estimator takes bare rows in `columns`.
+
+    `objection` says why the model should not be used, if there is a reason.
+    """
 
     estimator: SphereLearner
     columns: Array
     recipe: str
+    objection: str = ""
 
     @property
     def map(self) -> SphereMap:
@@ -47,6 +51,7 @@ class SavedModel:
     def save(self, path: Path) -> None:
         named = copy.copy(self.estimator)
         named.feature_names_in_, named._recipe = self.columns, self.recipe
+        named._objection = self.objection
         named.save(path)
 
     @classmethod
@@ -54,19 +59,25 @@ class SavedModel:
         """Open a study's model, or an estimator's own file, whose columns may be numbered."""
         estimator = open_learner(path, [SphereSVC, SphereRidge])
         columns = vars(estimator).pop("feature_names_in_", np.arange(estimator.n_features_in_))
-        return cls(estimator, columns.astype(str), estimator._recipe)
+        return cls(estimator, columns.astype(str), estimator._recipe, estimator._objection)
 
-    def answers(self, X: Matrix, level: float) -> pd.DataFrame:
+    def answers(self, X: Matrix, level: float, matched: Array | float = 1.0) -> pd.DataFrame:
         """Return each row's class and scores, or its number and interval, and its familiarity."""
-        table = pd.DataFrame(self.estimator._answers(X, level))
+        X = as_matrix(X)
+        table = pd.DataFrame(self.estimator._answers(self.estimator._apply(X, BY_POSITION), level))
         if self.knows_its_doubt:
-            table["familiarity"] = self.estimator.familiarity(X)
+            table["familiarity"] = self.estimator._familiarity(X, BY_POSITION, matched)
         return table
 
     def count_training_rows(self, X: Matrix) -> int:
-        """Return how many of these rows the model was trained on, as far as it kept them."""
+        """Return how many of these rows the model was trained on, as far as it can tell.
+
+        Without its rows it knows only all of them together, by their mean.
+        """
         if (reference := self.estimator._reference) is None or not X.shape[0]:
             return 0
-        known = sparse.csr_array(reference.rows)
-        both = sparse.vstack([known, sparse.csr_array(self.map.apply(X))], format="csr")
+        known, rows = sparse.csr_array(reference.rows), sparse.csr_array(self.map.apply(X))
+        if np.allclose(rows.mean(axis=0), reference.mean, rtol=0, atol=1e-12):
+            return int(X.shape[0])
+        both = sparse.vstack([known, rows], format="csr")
         return int((first_copies(both)[known.shape[0] :] < known.shape[0]).sum())

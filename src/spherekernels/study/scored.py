@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 
 from spherekernels.study.methods import Method
-from spherekernels.validation.intervals import Interval
-from spherekernels.validation.rules import Rule
+from spherekernels.validation.rules import Rule, ends, main_score
 from spherekernels.validation.scores import chance_of, pooled_score
 from spherekernels.validation.targets import target_for
 
@@ -23,22 +22,6 @@ class Scored:
     folds: pd.DataFrame
     predictions: pd.DataFrame
     rule: Rule
-
-
-def ends(name: str, interval: Interval) -> dict[str, float]:
-    """Return an interval as the columns `name`, `name_low` and `name_high`."""
-    return {name: interval.estimate, f"{name}_low": interval.low, f"{name}_high": interval.high}
-
-
-def main_score(predictions: pd.DataFrame, metric: str, rule: Rule) -> dict[str, Any]:
-    """Return the score with its interval, and what a guess gets."""
-    score = ends("score", rule.score(predictions, metric))
-    return {"metric": metric, **score, "chance": chance_of(predictions, metric)}
-
-
-def beats_chance(score: Any) -> bool:
-    """Whether a row with the keys of `main_score` is clearly better than guessing."""
-    return bool(score["score_low"] > score["chance"])
 
 
 def summary(result: Scored, metric: str) -> dict[str, Any]:

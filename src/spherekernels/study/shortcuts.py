@@ -6,24 +6,29 @@ by a small decision tree on that one number, on the study's own folds.
 
 import warnings
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy import sparse, stats
+import pandas as pd
+from scipy import stats
 from sklearn.feature_selection import f_classif, f_regression, r_regression
 from sklearn.tree import DecisionTreeClassifier
 
 from spherekernels.base.arrays import Array, Matrix, dense
-from spherekernels.study.methods import HeldOut, predictions_table
-from spherekernels.study.scored import ends
+from spherekernels.maps.depth import at_equal_depth, uneven_depths
+from spherekernels.maps.views import View
+from spherekernels.study.methods import HeldOut, Method, Task, predictions_table
 from spherekernels.validation.facts import Facts
 from spherekernels.validation.intervals import ALPHA
 from spherekernels.validation.plan import Plan
+from spherekernels.validation.rules import ends, main_score
+from spherekernels.validation.scores import pooled_score
 from spherekernels.validation.targets import Classes, Numbers, Target
 
 ONE_COLUMN, ROW_TOTAL = "one column", "row total"
+COLUMNS = "check column score score_low score_high chance significant"
 _SHORTLIST = 10  # columns
-_SPARSE_ENOUGH = 0.1  # the share of zeros from which fractions pass for estimated counts
 
 
 def _of_classes(
@@ -52,7 +57,7 @@ def _of_classes(
         if np.ptp(values := dense(X[:, [j]]).ravel()) > 0
     ]
     yield from sorted(candidates, key=lambda row: -row["score"])[:1]
-    if (totals := _uneven_totals(X)) is not None:
+    if (totals := uneven_depths(X)) is not None:
         yield {"check": ROW_TOTAL, **judged(totals, 1)}
 
 
@@ -71,14 +76,44 @@ def _of_numbers(
 
     best, found = judged(X.astype(np.float64, copy=False))
     yield {"check": ONE_COLUMN, "column": columns[best], **found}
-    if (totals := _uneven_totals(X)) is not None:
+    if (totals := uneven_depths(X)) is not None:
         yield {"check": ROW_TOTAL, **judged(np.log(totals)[:, None])[1]}
 
 
-SHORTCUTS: dict[type[Target], Callable[..., Iterator[dict[str, Any]]]] = {
+_CHECKS: dict[type[Target], Callable[..., Iterator[dict[str, Any]]]] = {
     Classes: _of_classes,
     Numbers: _of_numbers,
 }
+
+
+def shortcuts(X: Matrix, columns: Array, target: Target, facts: Facts, plan: Plan) -> pd.DataFrame:
+    """Return how well the most telling column, and the rows' depth, predict the target alone."""
+    found = _CHECKS[type(target)](X, columns, target, facts, plan)
+    return pd.DataFrame(found, columns=COLUMNS.split())
+
+
+def follows_depth(found: pd.DataFrame, best: float) -> pd.DataFrame:
+    """Return the row of the depth, if it alone gets half as far above chance as the best score."""
+    rows = found[found.check == ROW_TOTAL]
+    gain = rows.score - rows.chance
+    return rows[rows.significant.astype(bool) & (gain > 0) & (gain >= (best - rows.chance) / 2)]
+
+
+def score_at_equal_depth(task: Task, method: Method, predictions: pd.DataFrame) -> pd.DataFrame:
+    """Return the method's score on rarefied rows, where depth could explain its `predictions`."""
+    X, metric = task.view.rows, task.target.even_metric
+    found = shortcuts(X, np.arange(X.shape[1]), task.target, task.facts, task.plan)
+    if follows_depth(found, pooled_score(predictions, metric)).empty:
+        return pd.DataFrame()
+    if (rarefied := at_equal_depth(X, task.seed_for("depth"))) is None:
+        return pd.DataFrame()
+    once = replace(task.plan, splits=[split for split in task.plan.splits if split.repeat == 0])
+    outcome = method.cross_validate(
+        replace(task, view=View("none", rarefied[0], X.shape[1]), plan=once)
+    )
+    assert outcome is not None
+    again = predictions_table(task.target, task.facts, outcome.folds)
+    return pd.DataFrame([{"depth": rarefied[1], **main_score(again, task.metric, once.rule)}])
 
 
 def _shortlist(X: Matrix, y: Array) -> Array:
@@ -87,12 +122,3 @@ def _shortlist(X: Matrix, y: Array) -> Array:
         ratio = f_classif(X.astype(np.float64, copy=False), y)[0]
     # Rounding can leave a perfect column's variance within the classes just below zero.
     return np.argsort(-np.nan_to_num(np.abs(ratio)), kind="stable")[:_SHORTLIST]
-
-
-def _uneven_totals(X: Matrix) -> Array | None:
-    """Return the rows' totals, if the rows are counts and their totals differ."""
-    values = X.data if sparse.issparse(X) else X
-    zeros = 1 - np.count_nonzero(values) / (X.shape[0] * X.shape[1])
-    are_counts = values.min() >= 0 and (zeros >= _SPARSE_ENOUGH or not (values % 1).any())
-    totals = np.asarray(X.sum(axis=1), dtype=float).ravel()
-    return totals if are_counts and np.ptp(totals) > 0.01 * totals.max() else None

@@ -1,6 +1,6 @@
 """The settings of a study's stages. Each step gets those of its own stage, and no others."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
@@ -10,7 +10,9 @@ from spherekernels.learner.grid import COSTS, LANDMARKS, WIDEST_STEP, WIDTH_STEP
 from spherekernels.ridge.search import PENALTIES, RIDGE_STEPS
 from spherekernels.validation.folds import FEWEST_FOLDS
 from spherekernels.validation.metrics import metric_named
+from spherekernels.validation.targets import Target
 
+USUAL_REPEATS = 3
 _ONE_REPEAT_ABOVE = 3000  # rows; repeats then cost minutes and hardly sharpen an interval
 
 Format = Literal["pdf", "png", "svg", "tiff"]
@@ -27,7 +29,9 @@ class SvmSettings(Settings):
     folds: Whole = key(
         5, "Outer folds, at least 3: the others are the inner folds.", ge=FEWEST_FOLDS, le=20
     )
-    repeats: Whole = key(3, "How often the folds are drawn anew.", ge=1, le=100)
+    repeats: Whole | None = key(
+        None, "How often the folds are drawn anew; null for 3, or 1 above 3,000 rows.", ge=1, le=100
+    )
     width_steps: list[Annotated[Number, Field(ge=-WIDEST_STEP, le=WIDEST_STEP)]] = key(
         list(WIDTH_STEPS), "Steps k, each the concentration 2^k / median(1 − cos θ).", min_length=1
     )
@@ -38,6 +42,7 @@ class SvmSettings(Settings):
     approximate: Literal["auto", True, False] = key(
         "auto", "true, false, or auto for above 20,000 rows: fit through landmarks."
     )
+    keep_rows: bool = key(False, "Make the model the exact machine, which holds its training rows.")
     landmarks: Whole = key(1000, "The landmarks of each fold's approximate SVM.", ge=10)
     model_landmarks: Whole = key(LANDMARKS, "The landmarks of an approximate saved model.", ge=10)
     learning_curve: list[Annotated[Whole, Field(ge=2)]] = key(
@@ -48,9 +53,19 @@ class SvmSettings(Settings):
         list(RIDGE_STEPS), "In place of width_steps where the target is a number.", min_length=1
     )
     penalties: Costs = key(list(PENALTIES), "The ridge penalties, in place of costs, for a number.")
-    metric: Annotated[str, AfterValidator(metric_named)] = key(
-        "accuracy", "The score that selects and compares classifiers. A number has R²."
+    metric: Annotated[str, AfterValidator(metric_named)] | None = key(
+        None, "The score that selects and compares classifiers; null to choose by their sizes."
     )
+
+    def metric_for(self, target: Target) -> str:
+        return target.main_metric(self.metric)
+
+    def repeats_for(self, target: Target) -> int:
+        return self.repeats or (1 if len(target.y) > _ONE_REPEAT_ABOVE else USUAL_REPEATS)
+
+    def weights_for(self, target: Target, given: Any) -> Any:
+        """Return the weights of the classes. Without a metric, clearly uneven ones are balanced."""
+        return "balanced" if given is None and self.metric is None and target.is_uneven else given
 
 
 class EmbeddingSettings(Settings):
@@ -63,7 +78,7 @@ class EmbeddingSettings(Settings):
         min_length=1,
     )
     seeds: Whole = key(3, "Random starts for each setting, 1 to 100.", ge=1, le=100)
-    all_rows: bool = key(False, "Where max_rows takes a sample, also run t-SNE once on all rows.")
+    all_rows: bool = key(True, "Where max_rows takes a sample, also run t-SNE once on all rows.")
     textbook: bool = key(True, "Also run one variance for all rows, with stochastic descent.")
     sphere: bool = key(False, "Also embed onto a sphere, to compare that with the plane.")
     sigma: Annotated[Number, Field(gt=0)] | Literal["auto"] = key(
@@ -71,10 +86,6 @@ class EmbeddingSettings(Settings):
     )
     iterations: Whole = key(DEFAULT_STEPS, "Steps of gradient descent.", ge=10)
     max_rows: Whole = key(1000, "Embed a stratified sample of at most this many rows.", ge=10)
-
-
-def usual_repeats(rows: int) -> int:
-    return 1 if rows > _ONE_REPEAT_ABOVE else SvmSettings().repeats
 
 
 def _in_lower_case(name: object) -> object:

@@ -27,6 +27,7 @@ _TEXT = (
     "warning",
     "note",
     "sentence",
+    "grouping",
     "text",
 )
 

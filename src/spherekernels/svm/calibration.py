@@ -5,7 +5,7 @@ classes. Then p ∝ exp(T·s_k + b·log prior_k). With two classes that is Platt
 numbers serve all classes, so a handful of rows per class is enough to fit them.
 
 With more classes, a margin says little of those that are far away, and the distance d_k to a
-class's nearest row adds much. Two more numbers give the final p' ∝ p^u · exp(−v·d_k).
+class's nearest kept vector adds much. Two more numbers give the final p' ∝ p^u · exp(−v·d_k).
 """
 
 from dataclasses import dataclass, replace
@@ -23,7 +23,7 @@ ROWS_TO_CALIBRATE = 3000
 _SHARPNESS = (0.5, 32.0)
 _MOST_HEAT, _MOST_PRIOR = 50.0, 3.0
 _LARGEST_EXPONENT = 80.0  # within float32
-_LEAD = 1e-9
+_LEAST_LEAD = 0.02  # in log odds
 
 
 @dataclass(frozen=True)
@@ -71,12 +71,13 @@ class Calibration:
         trust, nearness = _fit_slopes(self._logits(pairs), -distances, targets, 0.0, _MOST_HEAT).x
         return replace(self, trust=float(trust), nearness=float(nearness))
 
-    def probabilities(self, pairs: Array, distances: Array | None = None) -> Array:
-        """Return p from the margins alone, or p' with the distances."""
+    def logits(self, pairs: Array, distances: Array | None = None) -> Array:
+        """Return log p but for a constant, from the margins alone or with the distances."""
         logits = self._logits(pairs)
-        if distances is not None:
-            logits = self.trust * logits - self.nearness * distances
-        return softmax(logits, axis=1)
+        return logits if distances is None else self.trust * logits - self.nearness * distances
+
+    def probabilities(self, pairs: Array) -> Array:
+        return softmax(self._logits(pairs), axis=1)
 
     def _logits(self, pairs: Array) -> Array:
         standing = _standings(pairs, len(self.priors), self.sharpness) / self.sharpness
@@ -90,20 +91,18 @@ class Calibration:
         return scaled[:, first] * losses - scaled[:, second] / losses
 
 
-def with_winners_ahead(probabilities: Array, winners: Array) -> Array:
-    """Return the probabilities with each row's winner the most probable, by the least change.
+def with_winners_ahead(logs: Array, winners: Array) -> Array:
+    """Return log probabilities under which each row's winner is the most probable class.
 
-    Where the vote is close, the calibration may favour another class. Those ahead of the winner
-    are then levelled with it.
+    Where the vote is close, the calibration may favour another. The winner's lead is then squeezed
+    into a small positive range, which keeps the order of such rows and leaves no two tied.
     """
-    for row in np.flatnonzero(probabilities.argmax(axis=1) != winners):
-        p, levelled = probabilities[row], [winners[row]]
-        for other in np.argsort(-p, kind="stable"):
-            if other != winners[row] and p[other] >= p[levelled].mean():
-                levelled.append(other)
-        p[levelled] = p[levelled].mean() - _LEAD
-        p[winners[row]] += _LEAD * len(levelled)
-    return probabilities
+    rows, others = np.arange(len(logs)), logs.copy()
+    others[rows, winners] = -np.inf
+    lead = logs[rows, winners] - others.max(axis=1)
+    squeezed = _LEAST_LEAD**2 / (2 * _LEAST_LEAD - np.minimum(lead, _LEAST_LEAD))
+    logs[rows, winners] += np.where(lead < _LEAST_LEAD, squeezed - lead, 0.0)
+    return logs
 
 
 def _losses(pairs: Array, classes: int, sharpness: float) -> tuple[Array, Array]:
@@ -126,9 +125,10 @@ def _standings(pairs: Array, classes: int, sharpness: float) -> Array:
 
 
 def _targets(y: Array, weights: Array, classes: int) -> Array:
-    """Return Platt's softened targets, weighted. Rows that are all right then give no certainty."""
-    slack = 1 / (max(weights.sum(), len(y)) + 2)
-    targets = np.full((len(y), classes), slack / (classes - 1))
+    """Return Platt's targets, weighted. Few rows that are all right give no certainty."""
+    sizes = np.maximum(np.bincount(y, weights, classes), np.bincount(y, None, classes))
+    slack = 1 / (sizes[y] + 2)
+    targets = np.repeat(slack[:, None] / (classes - 1), classes, axis=1)
     targets[np.arange(len(y)), y] = 1 - slack
     return targets * (weights / max(weights.sum(), 1e-300))[:, None]
 

@@ -1,27 +1,24 @@
 """The map, the search and the final fit in one scikit-learn classifier."""
 
-from collections.abc import Sequence
-from dataclasses import asdict
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, replace
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
+from scipy.special import logsumexp, softmax
 from sklearn.base import ClassifierMixin
-from sklearn.utils import check_random_state
 
 from spherekernels.base.arrays import Array, Matrix, places_of
 from spherekernels.base.threads import slices, thread_count
 from spherekernels.kernels.base import SphereKernel
-from spherekernels.kernels.pairwise import pairwise
 from spherekernels.kernels.registry import family_of
 from spherekernels.learner import memory
-from spherekernels.learner.estimator import SphereLearner
+from spherekernels.learner.estimator import SphereLearner, refuse_positional
 from spherekernels.learner.expansion import vote
-from spherekernels.learner.familiarity import Reference, class_distances
 from spherekernels.learner.grid import COSTS, LANDMARKS, WIDTH_STEPS
 from spherekernels.maps.normalizer import checked_rows
 from spherekernels.svm.calibration import Calibration, with_winners_ahead
-from spherekernels.svm.final_fit import fit_exactly, fit_landmarks
+from spherekernels.svm.final_fit import fit_and_score
 from spherekernels.svm.search import weights_by_class
 from spherekernels.svm.selection import Selection
 from spherekernels.validation.arguments import (
@@ -29,8 +26,10 @@ from spherekernels.validation.arguments import (
     checked_weights,
     estimator_splits,
 )
+from spherekernels.validation.grouping import units_of
 from spherekernels.validation.metrics import metric_named
 from spherekernels.validation.plan import Fit
+from spherekernels.validation.targets import Classes
 
 _ROWS_PER_BLOCK = 1024
 _FEWER_ROWS = "fit on the rows of train_test_split(X, y, train_size={}, stratify=y)"
@@ -44,8 +43,9 @@ class SphereSVC(ClassifierMixin, SphereLearner):
     kernel : {"heat", "vmf", "matern", "geodesic", "parametrix", "cosine"}, or a `SphereKernel`
         The width of a name or a class is searched. An object keeps its width, unless that is None.
     map, counts, idf : str, str or None, bool
-        As in `SphereNormalizer`. map="auto" is the best choice that we know: it takes the map that
-        suits the kind of data, and leaves that and its usual width and C only on clear evidence.
+        "auto" takes the map that suits the kind of data, and leaves that and its usual width and C
+        only on clear evidence. Or any map of `SphereNormalizer`, or "weighted_ranks", which learns
+        from the labels which columns count. With `counts` or `idf`, "auto" means "l2".
     width_steps : sequence of float
         Step k is the concentration 2^k / median(1 − cos θ).
     costs : sequence of float
@@ -61,6 +61,9 @@ class SphereSVC(ClassifierMixin, SphereLearner):
         does so for a definite kernel above 20,000 rows, or where the exact search would not fit.
     landmarks : int
         The rank of that approximation.
+    keep_rows : bool
+        By default the model holds no training row, but only means of five or more and weights. True
+        gives the exact machine, which holds its rows. A model of places on the globe always does.
     random_state : int, RandomState or None
         Seeds the folds.
     n_jobs : int or None
@@ -81,7 +84,7 @@ class SphereSVC(ClassifierMixin, SphereLearner):
     kernel_ : SphereKernel
         The selected kernel.
     svc_ : SVC or None
-        The final fit, on the scaled Gram matrix; None if approximate.
+        The final fit, on the scaled Gram matrix; None unless rows are kept, and exact.
     n_landmarks_ : int or None
         The number of landmarks; None if exact.
     classes_ : array
@@ -95,7 +98,7 @@ class SphereSVC(ClassifierMixin, SphereLearner):
     --------
     >>> from sklearn.datasets import load_wine
     >>> X, y = load_wine(return_X_y=True)
-    >>> model = SphereSVC(map="auto").fit(X[::2], y[::2])
+    >>> model = SphereSVC().fit(X[::2], y[::2])
     >>> model.best_params_["map"], model.predict(X[[1, 61, 131]]).tolist()
     ('zscore', [0, 1, 2])
     """
@@ -105,7 +108,7 @@ class SphereSVC(ClassifierMixin, SphereLearner):
     def __init__(
         self,
         kernel: str | SphereKernel | type[SphereKernel] = "heat",
-        map: str = "l2",
+        map: str = "auto",
         *,
         counts: str | None = None,
         idf: bool = False,
@@ -119,6 +122,7 @@ class SphereSVC(ClassifierMixin, SphereLearner):
         random_state: Any = 0,
         n_jobs: int | None = None,
         verbose: bool = False,
+        keep_rows: bool = False,
     ) -> None:
         self.kernel = kernel
         self.map = map
@@ -134,48 +138,41 @@ class SphereSVC(ClassifierMixin, SphereLearner):
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
+        self.keep_rows = keep_rows
 
-    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any, *unnamed: Any, groups: Any = None, sample_weight: Any = None
+    ) -> Self:
         """Choose the width and C by cross-validation, and fit all rows with them.
 
-        Rows of one of the `groups`, such as a patient, stay in one fold. A row counts as often as
-        its `sample_weight` says, in the fits and in the scores.
+        Copies stay in one fold, and so do the rows of one of the `groups`, such as a patient. A row
+        counts as often as its `sample_weight` says, in the fits and in the scores.
         """
+        refuse_positional(unnamed)
         family, metric = family_of(self.kernel), metric_named(self.scoring)
-        map, (steps, costs), places = self._given_map(), self._grid("costs"), places_of(X)
+        (steps, costs), places = self._grid("costs"), places_of(X)
         X = checked_rows(self, X, reset=True, ensure_min_features=2)
         labels = checked_labels(X, y, groups, "SphereSVC")
         weights = checked_weights(sample_weight, len(labels))
         used = np.arange(len(labels)) if weights is None else np.flatnonzero(weights)
-        seed = check_random_state(self.random_state).randint(2**31 - 1)
-        fits = estimator_splits(self.cv, X, labels, groups, used, seed)
-        if weights is not None:
-            X, labels, weights, places = X[used], labels[used], weights[used], places.of(used)
-        classes, y = np.unique(labels, return_inverse=True)
-        approximate = self._must_approximate(len(y), fits)
-        scoring = metric, weights_by_class(self.class_weight, classes), seed, self.n_jobs
-        units = used if groups is None else pd.factorize(np.asarray(groups)[used])[0]
-        selection = Selection(
-            X, places, y, units, weights, fits, family, steps, costs, *scoring, self._report
-        )
-        choice = selection.choose(map, approximate)
-        self.cv_results_, best = choice.cv_results, choice.width * len(costs) + choice.cost
-        self.best_params_ = self.cv_results_["params"][best] | (
-            {} if map else {"map": choice.map.name}
-        )
-        self.best_score_ = float(self.cv_results_["mean_test_score"][best])
+        training = self._training(X, places, Classes(labels), units_of(X, groups), weights)
+        training, target = training.take(used), Classes(labels[used])
+        fits = estimator_splits(self.cv, X, labels, groups, used, training.units, training.seed)
+        training = replace(training, y=target.y, landmarks=self._landmarks_for(len(used), fits))
+        class_weight = weights_by_class(self.class_weight, target.names)
+        selection = Selection(training, fits, family, steps, costs, metric, class_weight)
+        choice = selection.choose(self._maps(training), self._is_auto)
+        self.cv_results_, self.classes_ = choice.cv_results, target.names
+        self.best_params_ = dict(self.cv_results_["params"][choice.cell])
+        self.best_score_ = float(self.cv_results_["mean_test_score"][choice.cell])
         self._report(f"fitting all rows with {self.best_params_}")
-        self._map, H = choice.map, None if approximate else choice.search.H
-        self._reference = Reference.of(choice.rows, H, units, seed, self.n_jobs, y)
-        if approximate:
-            self.svc_, self._expansion, self._calibration = fit_landmarks(
-                selection, choice, self.landmarks
-            )
-        else:
-            self.svc_, self._expansion, self._calibration = fit_exactly(selection, choice)
-        self._recipe = ""
-        self.kernel_ = self._expansion.kernel.for_rows(choice.rows.shape[1])
-        self.classes_, self.n_landmarks_ = classes, self._expansion.landmarks
+        machine, held_out = fit_and_score(selection, choice)
+        self._map, self._expansion = machine.map, machine.expansion
+        self.svc_, self.n_landmarks_ = machine.svc, machine.landmarks
+        self._calibration = held_out.calibration(training)
+        doubts = _doubt(self._calibration.logits(held_out.pairs, held_out.distances))
+        self._reference = machine.reference.ranked(np.vstack([held_out.measures.T, doubts]))
+        self._finish(training, held_out.rows, vote(held_out.pairs, len(target.names))[0])
         return self
 
     def predict(self, X: Any) -> Array:
@@ -193,24 +190,31 @@ class SphereSVC(ClassifierMixin, SphereLearner):
         The predicted class is the most probable one. But `class_weight` shifts only predictions:
         the probabilities are those of the classes as they occur in the training rows.
         """
+        self._calibrated("probabilities")
+        return self._probabilities(self._mapped(X))
+
+    def _logits(self, rows: Matrix) -> Iterator[tuple[Array, Array]]:
+        """Yield the margins and the calibrated logits, for one block of mapped rows at a time."""
         calibration, reference = self._calibrated("probabilities"), self._known("probabilities")
-        rows, classes, found = self._mapped(X), len(self.classes_), []
-        known = reference.rows.astype(np.float64) if classes > 2 else None
+        classes, typical = len(self.classes_), self._expansion.kernel.typical
         for block in (rows[part] for part in slices(rows.shape[0], _ROWS_PER_BLOCK)):
-            pairs, distances = (
-                np.vstack(self._expansion.by_block(np.asarray, block, self.n_jobs)),
-                None,
+            pairs = np.vstack(self._expansion.by_block(np.asarray, block, self.n_jobs))
+            near = (
+                None if classes == 2 else reference.to_classes(block, classes, typical, self.n_jobs)
             )
-            if known is not None:
-                H, typical = (
-                    pairwise(block, known, n_jobs=self.n_jobs),
-                    self._expansion.kernel.typical,
-                )
-                distances = class_distances(H, np.asarray(reference.classes), classes, typical)
-            found.append(calibration.probabilities(pairs, distances))
-            if self.class_weight is None:
-                with_winners_ahead(found[-1], vote(pairs, classes)[0])
-        return np.vstack(found)
+            yield pairs, calibration.logits(pairs, near)
+
+    def _probabilities(self, rows: Matrix) -> Array:
+        found = [
+            with_winners_ahead(logits, vote(pairs, len(self.classes_))[0])
+            if self.class_weight is None
+            else logits
+            for pairs, logits in self._logits(rows)
+        ]
+        return softmax(np.vstack(found), axis=1)
+
+    def _doubts(self, rows: Matrix) -> list[Array]:
+        return [np.concatenate([_doubt(logits) for _, logits in self._logits(rows)])]
 
     def _calibrated(self, wanted: str) -> Calibration:
         self._known(wanted)
@@ -229,11 +233,11 @@ class SphereSVC(ClassifierMixin, SphereLearner):
     def _directions(self) -> Array:
         return self.classes_
 
-    def _answers(self, X: Matrix, level: float) -> dict[str, Array]:
-        winners, scores = self._decide(X)
+    def _answers(self, rows: Matrix, level: float) -> dict[str, Array]:
+        winners, scores = self._expansion.decide(rows, self.n_jobs)
         by_class = {"score": np.column_stack([-scores, scores]) if scores.ndim == 1 else scores}
         if self._calibration is not None:
-            by_class["probability"] = self.predict_proba(X)
+            by_class["probability"] = self._probabilities(rows)
         return {"predicted": self.classes_[winners].astype(str)} | {
             f"{what}_{name}": values[:, k]
             for what, values in by_class.items()
@@ -251,10 +255,9 @@ class SphereSVC(ClassifierMixin, SphereLearner):
             priors = np.array(numbers.pop("priors"), float).reshape(len(self.classes_))
             slopes = {name: float(value) for name, value in numbers.items()}
             self._calibration = Calibration(**slopes, priors=priors)
-            arrays["training_classes"].reshape(arrays["training_rows"].shape[0])
 
-    def _must_approximate(self, rows: int, fits: list[Fit]) -> bool:
-        """Return whether to use landmarks. Refuses a search that fits in memory neither way."""
+    def _landmarks_for(self, rows: int, fits: list[Fit]) -> int | None:
+        """Return how many landmarks to use. Refuses a search that fits in memory neither way."""
         definite = family_of(self.kernel).positive_definite
         job = definite, thread_count(self.n_jobs), max(len(fit.train) for fit in fits) / rows
         too_large = memory.search_bytes(rows, *job) > memory.available_bytes()
@@ -262,4 +265,10 @@ class SphereSVC(ClassifierMixin, SphereLearner):
             memory.require_features(rows, landmarks)
         else:
             memory.require_memory(rows, *job, _FEWER_ROWS)
-        return landmarks is not None
+        return landmarks
+
+
+def _doubt(logits: Array) -> Array:
+    """Return the log odds against each row's most probable class."""
+    ordered = np.sort(logits, axis=1)
+    return logsumexp(ordered[:, :-1], axis=1) - ordered[:, -1]

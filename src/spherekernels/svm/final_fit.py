@@ -1,95 +1,168 @@
-"""Fitting all training rows at the chosen width and C, and calibrating the probabilities."""
+"""Fitting training rows at the chosen width and C, and scoring some that were held out."""
 
 import warnings
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import SVC
 
-from spherekernels.base.arrays import Array
+from spherekernels.base.arrays import Array, Matrix, dense
 from spherekernels.base.sampling import sample_rows
-from spherekernels.base.threads import run_interruptibly, slices
+from spherekernels.base.threads import run_interruptibly, serial_blas
 from spherekernels.kernels.pairwise import pairwise
+from spherekernels.learner.clumps import Kept
 from spherekernels.learner.expansion import Expansion
-from spherekernels.learner.familiarity import MOST_KEPT, class_distances
+from spherekernels.learner.familiarity import Reference
+from spherekernels.learner.subspace import Subspace
+from spherekernels.learner.training import Training
+from spherekernels.maps.named import SphereMap
 from spherekernels.svm.calibration import ROWS_TO_CALIBRATE, Calibration
 from spherekernels.svm.nystroem import fit_approximately
+from spherekernels.svm.search import among_all_classes, class_factors
 from spherekernels.svm.selection import Choice, Selection
 from spherekernels.svm.solver import capped_svc
 from spherekernels.validation.metrics import score
+from spherekernels.validation.plan import SEARCH_SAMPLE
 
 _TOLERATED_LOSS = 0.02
-_ROWS_PER_BLOCK = 256
-_COPY = 1e-20  # a distance that is only rounding
 
 
-def fit_exactly(task: Selection, choice: Choice) -> tuple[SVC, Expansion, Calibration]:
-    """Fit scikit-learn's SVC. The search's H is not needed again, and becomes the Gram matrix."""
-    search, kernel, H = choice.search, choice.search.kernels[choice.width], choice.search.H
-    rows, pairs = search.held_out_pairs(choice.fits, choice.width, choice.cost, ROWS_TO_CALIBRATE)
-    calibration = _calibrate(task, choice, rows, pairs, H)
-    for block in slices(len(H), 64):
-        H[block] = kernel(H[block])
-    by_class = dict(enumerate(_class_factors(task, choice)))
-    svc = capped_svc(task.costs[choice.cost], len(H), by_class)
-    run_interruptibly(lambda model, stop: model.fit(H, task.y, task.weights), [svc], 1)
-    return svc, Expansion.from_svc(svc, kernel, choice.rows), calibration
+@dataclass(frozen=True)
+class Machine:
+    """One fit. Only the exact machine has an `svc`."""
+
+    map: SphereMap
+    expansion: Expansion
+    reference: Reference
+    svc: SVC | None = None
+    landmarks: int | None = None
 
 
-def fit_landmarks(
-    task: Selection, choice: Choice, landmarks: int
-) -> tuple[None, Expansion, Calibration]:
-    """Fit through landmarks. Its margins have another scale, so it holds out rows of its own."""
-    costs = task.costs[choice.cost] * _class_factors(task, choice)[task.y]
-    costs = costs * (1.0 if task.weights is None else task.weights)
-    held_out = task.fits[0].tests[0]
-    held_out = held_out[sample_rows(len(held_out), ROWS_TO_CALIBRATE, task.seed, task.y[held_out])]
-    kernel, running = choice.search.kernels[choice.width], (task.seed, task.n_jobs, task.progress)
-    expansion, pairs = fit_approximately(
-        choice.rows, task.y, kernel, costs, landmarks, *running, held_out
+@dataclass(frozen=True)
+class Scores:
+    """What machines that never saw them made of some training `rows`."""
+
+    rows: Array
+    pairs: Array
+    distances: Array  # to each class
+    measures: Array  # for familiarity
+
+    def calibration(self, training: Training) -> Calibration:
+        y, weights = training.y, training.weights
+        found = Calibration.fit(self.pairs, self.rows, y, weights)
+        if y.max() == 1:
+            return found
+        own = np.ones(len(self.rows)) if weights is None else weights[self.rows]
+        return found.with_distances(self.pairs, self.distances, y[self.rows], own)
+
+
+def fit_and_score(task: Selection, choice: Choice) -> tuple[Machine, Scores]:
+    """Return the machine of all training rows, and the scores of held-out ones."""
+    training = task.training
+    if training.landmarks and (found := _fit_large(task, choice)):
+        return found
+    machine, parts = _fit(task, choice, training), []
+    for part, test in training.held_out(task.fits, ROWS_TO_CALIBRATE):
+        parts.append(_score(_fit(task, choice, part), training, test, part.y))
+    return machine, Scores(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _fit(task: Selection, choice: Choice, training: Training) -> Machine:
+    """Fit the exact SVM, and unless rows are kept, fit again within the means and its weights."""
+    if training.landmarks:  # large data in too few groups for any mean
+        training = training.take(sample_rows(len(training.y), SEARCH_SAMPLE, 0, training.y))
+    rows = training.mapped(map := training.fitted(choice.map))
+    kept, factors = Kept.of(training, rows), _class_factors(task, training)
+    reference = Reference.of(training, map, rows, kept)
+    if np.ptp(training.y) == 0:  # a split may hold out all of the other class
+        nothing = Expansion(choice.kernel, kept.vectors[:1], None, np.empty((0, 1)), np.empty(0))
+        return Machine(map, nothing, reference)
+
+    def solved(K: Array) -> SVC:
+        svc = capped_svc(choice.C, len(K), {k: float(factors[k]) for k in set(training.y)})
+        run_interruptibly(lambda model, _: model.fit(K, training.y, training.weights), [svc], 1)
+        return svc
+
+    svc = solved(pairwise(rows, None, choice.kernel, n_jobs=training.n_jobs))
+    exact = Expansion.from_svc(svc, choice.kernel, rows)
+    if training.keeps_rows:
+        return Machine(map, exact, reference, svc)
+    # One linear vector a class, and not one a pair: thousands of them would span the rows.
+    first, second = np.triu_indices(exact.classes, 1)
+    sides = sparse.eye_array(exact.classes, format="csr")
+    weights = dense((sides[first] - sides[second]).T @ exact.all_coefficients() @ exact.vectors)
+    space = Subspace.for_means(choice.kernel, kept, weights, training.n_jobs)
+    features = space.features(rows, training.n_jobs)
+    again = Expansion.from_svc(
+        solved(_products(features, training.n_jobs)), choice.kernel, features
+    )
+    with serial_blas():
+        weights = again.all_coefficients() @ again.vectors
+    return Machine(map, space.expansion(weights, again.intercepts, again.converged), reference)
+
+
+def _products(features: Array, n_jobs: int | None) -> Array:
+    """Return what stands for the features' inner products in an SVM, whose bias is free: −H."""
+    padded = features if features.size else np.zeros((len(features), 1))
+    return pairwise(padded, None, np.negative, n_jobs=n_jobs)
+
+
+def _fit_large(task: Selection, choice: Choice) -> tuple[Machine, Scores] | None:
+    """Fit through landmarks. The held-out rows take part in no map and in no landmark."""
+    training = task.training
+    _, test = next(training.held_out(task.fits, ROWS_TO_CALIBRATE))
+    rest = np.flatnonzero(~np.isin(training.units, training.units[test]))
+    others = training.take(rest := rest if len(rest) else task.fits[0].train)
+    rows = training.mapped(map := others.fitted(choice.map))
+    if (kept := Kept.of(others, rows[rest])).vectors.shape[0] < 2:
+        return None
+    members = np.full(len(training.y), -1)
+    members[rest] = kept.members
+    costs = choice.C * _class_factors(task, training)[training.y]
+    costs = costs * (1.0 if training.weights is None else training.weights)
+    expansion, without = fit_approximately(
+        *(rows, training.y, choice.kernel, costs, int(training.landmarks or 0), training.seed),
+        n_jobs=training.n_jobs,
+        progress=training.progress,
+        means=None if training.keeps_rows else replace(kept, members=members),
+        held_out=np.setdiff1d(np.arange(len(training.y)), rest),
     )
     if not expansion.converged:
         message = "The final fit stopped early. Use smaller costs, or a milder class_weight."
-        warnings.warn(message, ConvergenceWarning, 3)
-    _check_landmarks(task, choice, expansion)
-    return None, expansion, _calibrate(task, choice, held_out, pairs, None)
+        warnings.warn(message, ConvergenceWarning, 4)
+    _check_landmarks(task, choice, expansion, rows)
+    reference, landmarks = Reference.of(others, map, rows[rest], kept), expansion.vectors.shape[0]
+    assert without is not None
+    scores = Scores(*_score(Machine(map, without, reference), training, test, training.y))
+    return Machine(map, expansion, reference, None, landmarks), scores
 
 
-def _class_factors(task: Selection, choice: Choice) -> Array:
-    on_all = replace(choice.search, y=task.y, sample_weight=task.weights)
-    return on_all.weights(np.arange(len(task.y)))
+def _class_factors(task: Selection, training: Training) -> Array:
+    sizes = np.bincount(training.y, training.weights, task.training.y.max() + 1)
+    return class_factors(task.class_weight, sizes)
 
 
-def _calibrate(
-    task: Selection, choice: Choice, rows: Array, pairs: Array, H: Array | None
-) -> Calibration:
-    """Calibrate on these held-out rows. `H` has the distances between all rows, if known."""
-    calibration, classes = Calibration.fit(pairs, rows, task.y, task.weights), task.y.max() + 1
-    if classes == 2:
-        return calibration
-    kept = sample_rows(len(task.y), MOST_KEPT if H is None else None, task.seed)
-    known, distances = choice.rows[kept] if H is None else None, []
-    for own in (rows[block] for block in slices(len(rows), _ROWS_PER_BLOCK)):
-        near = pairwise(choice.rows[own], known, n_jobs=task.n_jobs) if H is None else H[own]
-        # A new row has neither itself, nor its copies, nor its group among the training rows.
-        near[(near < _COPY) | (task.units[own, None] == task.units[kept])] = np.inf
-        distances.append(
-            class_distances(near, task.y[kept], classes, choice.search.kernels[0].typical)
-        )
-    weights = np.ones(len(rows)) if task.weights is None else task.weights[rows]
-    return calibration.with_distances(pairs, np.vstack(distances), task.y[rows], weights)
+def _score(machine: Machine, training: Training, test: Array, trained: Array) -> list[Array]:
+    """Return the fields of `Scores` for these rows, from a machine of the classes `trained`."""
+    new, classes, reference = training.take(test), training.y.max() + 1, machine.reference
+    rows = new.mapped(machine.map)
+    pairs = np.vstack(machine.expansion.by_block(np.asarray, rows, new.n_jobs))
+    distances = reference.to_classes(rows, classes, machine.expansion.kernel.typical, new.n_jobs)
+    measures = reference.measure(machine.map.without_ignored(new.X), rows, new.n_jobs).T
+    return [test, among_all_classes(pairs, trained, classes), distances, measures]
 
 
-def _check_landmarks(task: Selection, choice: Choice, expansion: Expansion) -> None:
+def _check_landmarks(task: Selection, choice: Choice, expansion: Expansion, rows: Matrix) -> None:
     """Warn if the model does worse on its training rows than the exact one did on others."""
-    search, decided = choice.search, expansion.decide(choice.rows[choice.sample], task.n_jobs)
-    reached = score(task.metric, search.y, *decided, search.sample_weight)
-    exact = choice.cv_results["mean_test_score"][choice.width * len(task.costs) + choice.cost]
+    sample = sample_rows(len(task.training.y), SEARCH_SAMPLE, 0, task.training.y)
+    part, exact = task.training.take(sample), choice.cv_results["mean_test_score"][choice.cell]
+    reached = score(task.metric, part.y, *expansion.decide(rows[sample], part.n_jobs), part.weights)
     if reached < exact - _TOLERATED_LOSS:
         message = (
-            f"With {expansion.landmarks:,} landmarks the {task.metric} is {reached:.3f} on "
+            f"With {expansion.vectors.shape[0]:,} landmarks the {task.metric} is {reached:.3f} on "
             f"training rows, where the exact SVM reached {exact:.3f} on held-out ones. Use more "
             "landmarks."
         )
-        warnings.warn(message, UserWarning, 4)
+        warnings.warn(message, UserWarning, 5)

@@ -1,8 +1,4 @@
-"""An SVM in memory linear in N: Nyström's features of a definite kernel, and a linear solver.
-
-scikit-learn's `Nystroem` takes K itself, in which a wide kernel's signal is a few last digits. Here
-the scaled kernel is centred on the landmarks first, which an SVM's bias absorbs.
-"""
+"""An SVM in memory linear in N: a definite kernel's features on landmarks, and a linear solver."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -10,7 +6,6 @@ from itertools import combinations
 from typing import Any
 
 import numpy as np
-from scipy.linalg import eigh
 
 from spherekernels.base.arrays import Array, Matrix
 from spherekernels.base.sampling import sample_rows
@@ -21,9 +16,10 @@ from spherekernels.base.threads import (
     slices,
     thread_count,
 )
-from spherekernels.kernels.pairwise import pairwise
+from spherekernels.learner.clumps import Kept
 from spherekernels.learner.expansion import Expansion
 from spherekernels.learner.grid import ScaledKernel
+from spherekernels.learner.subspace import Subspace
 from spherekernels.maps.duplicates import first_copies
 from spherekernels.svm.linear import LinearFit, fit_linear
 from spherekernels.svm.search import FoldResult, Search
@@ -44,29 +40,32 @@ def fit_approximately(
     seed: int,
     n_jobs: int | None = None,
     progress: Callable[[str], None] = lambda message: None,
+    means: Kept | None = None,
     held_out: Array | None = None,
-) -> tuple[Expansion, Array]:
-    """Fit one-against-one SVMs on `landmarks` of the rows. `costs` has each row's C.
+) -> tuple[Expansion, Expansion | None]:
+    """Fit one-against-one SVMs on `landmarks` of the rows, or of their `means`. C is by row.
 
     The exact solution is a sum over the rows inside the margin, so they make the best landmarks.
-    A pilot fit on a few random landmarks finds them. Also returns the pairs' margins for the rows
-    `held_out`, from the same fits redone without them.
+    A pilot fit on a few random landmarks finds them. Also returns the same fit redone without the
+    rows `held_out`.
     """
+    vectors, classes = (rows, y) if means is None else (means.vectors, means.classes)
 
     def sample(among: Array, count: int) -> Array:
-        return among[sample_rows(len(among), count, seed, y[among], per_class=5)]
+        return among[sample_rows(len(among), count, seed, classes[among], per_class=5)]
 
-    chosen = np.arange(len(y))
-    if landmarks < len(y):
+    if landmarks < len(classes):
         progress("choosing landmarks")
         # Copies with other labels all lie inside the margin, and would use up the landmarks.
-        distinct = np.unique(first_copies(rows))
+        distinct = np.unique(first_copies(vectors))
         few = sample(distinct, max(2, int(_PILOT_SHARE * landmarks)))
-        inside = _fit_on(rows[few], rows, y, kernel, costs, n_jobs, lambda _: None)[1]
+        inside = _fit_on(vectors[few], rows, y, kernel, costs, n_jobs, lambda _: None)[1]
+        inside = inside if means is None else means.means_of(inside * 1.0) > 0
         chosen = sample(distinct[inside[distinct]], landmarks)
         chosen = np.union1d(chosen, sample(distinct[~inside[distinct]], landmarks - len(chosen)))
-    svm, _, margins = _fit_on(rows[chosen], rows, y, kernel, costs, n_jobs, progress, held_out)
-    return svm, margins
+        vectors = vectors[chosen]
+    whole, _, without = _fit_on(vectors, rows, y, kernel, costs, n_jobs, progress, held_out)
+    return whole, without
 
 
 def _fit_on(
@@ -78,19 +77,14 @@ def _fit_on(
     n_jobs: int | None,
     progress: Callable[[str], None],
     held_out: Array | None = None,
-) -> tuple[Expansion, Array, Array]:
-    """Return the SVM on these landmarks, the rows inside any margin, and the held-out margins."""
-    K = pairwise(vectors, None, kernel, n_jobs=n_jobs)
-    means = K.mean(axis=0)
-    with serial_blas():
-        values, axes = eigh(K - means - means[:, None] + means.mean(), driver="evd")
-    kept = values > _SMALLEST_EIGENVALUE * values[-1]
-    projection = axes[:, kept] / np.sqrt(values[kept])
-    order, single = np.argsort(y, kind="stable"), projection.astype(np.float32)
-    features = np.ones((len(y), kept.sum() + 1), dtype=np.float32)
+) -> tuple[Expansion, Array, Expansion | None]:
+    """Return the SVM on these landmarks, the rows inside any margin, and the SVM without some."""
+    space = Subspace.of(kernel, vectors, n_jobs, _SMALLEST_EIGENVALUE)
+    order, single = np.argsort(y, kind="stable"), space.projection.astype(np.float32)
+    features = np.ones((len(y), single.shape[1] + 1), dtype=np.float32)
 
     def fill(block: slice) -> None:
-        centred = pairwise(rows[order[block]], vectors, kernel, n_jobs=1) - means
+        centred = space.centred(rows[order[block]])
         centred -= centred.mean(axis=1, keepdims=True)
         features[block, :-1] = centred.astype(np.float32) @ single
 
@@ -108,24 +102,21 @@ def _fit_on(
             by_class[a], by_class[b], (costs[members[a]], costs[members[b]]), stop, spare, start
         )
 
+    def solved(costs: Array, starts: Any) -> tuple[Expansion, Array]:
+        jobs = [(pair, costs, start) for pair, start in zip(pairs, starts, strict=True)]
+        fits = run_interruptibly(solve, jobs, threads)
+        weights, converged = np.array([fit.weights for fit in fits]), [f.converged for f in fits]
+        return space.expansion(weights[:, :-1], weights[:, -1], all(converged)), weights
+
     with serial_blas():
-        fits = run_interruptibly(solve, [(pair, costs, None) for pair in pairs], threads)
-        weights = np.array([fit.weights for fit in fits])
-        coefficients = weights[:, :-1] @ projection.T
-        coefficients -= coefficients.mean(axis=1, keepdims=True)
-        intercepts = weights[:, -1] - coefficients @ means
-        inside = np.zeros(len(y), dtype=bool)
+        (whole, weights), inside = solved(costs, [None] * len(pairs)), np.zeros(len(y), dtype=bool)
         for (a, b), w in zip(pairs, weights.astype(np.float32), strict=True):
             inside[members[a]] |= by_class[a] @ w < 1
             inside[members[b]] |= by_class[b] @ w > -1
-        margins = np.empty((0, len(pairs)), dtype=np.float32)
-        if held_out is not None:
-            rest = np.where(np.isin(np.arange(len(y)), held_out), _NEGLIGIBLE * costs, costs)
-            jobs = [(pair, rest, w) for pair, w in zip(pairs, weights, strict=True)]
-            refits = [fit.weights for fit in run_interruptibly(solve, jobs, threads)]
-            margins = features[np.argsort(order)[held_out]] @ np.array(refits, np.float32).T
-    converged = all(fit.converged for fit in fits)
-    return Expansion(kernel, vectors, None, coefficients, intercepts, converged), inside, margins
+        if held_out is None:
+            return whole, inside, None
+        rest = np.where(np.isin(np.arange(len(y)), held_out), _NEGLIGIBLE * costs, costs)
+        return whole, inside, solved(rest, weights)[0]
 
 
 def refit_on_all_rows(

@@ -66,6 +66,21 @@ def weights_by_class(class_weight: Any, names: Array) -> Array | str | None:
     return np.array([check_positive("A class's weight", class_weight.get(k, 1)) for k in known])
 
 
+def among_all_classes(pairs: Array, trained: Array, classes: int) -> Array:
+    """Return margins for every pair of the classes. One that was not `trained` on loses to all."""
+    (first, second), seen = np.triu_indices(classes, 1), np.isin(np.arange(classes), trained)
+    margins = np.tile(seen[first] * np.float32(1) - seen[second], (len(pairs), 1))
+    margins[:, seen[first] & seen[second]] = pairs
+    return margins
+
+
+def class_factors(class_weight: Array | str | None, sizes: Array) -> Array:
+    """Return each class's factor on C, for training rows of classes of these sizes."""
+    if isinstance(class_weight, str):
+        return sizes.sum() / (np.count_nonzero(sizes) * np.where(sizes, sizes, 1))
+    return np.ones(len(sizes)) if class_weight is None else class_weight
+
+
 @dataclass(frozen=True)
 class Search:
     """A grid on one data set: `kernels` widest first, `costs` ascending."""
@@ -156,22 +171,16 @@ class Search:
                 test = fit.tests[0][np.isin(self.y[fit.tests[0]], self.y[fit.train])]
                 test = test[sample_rows(len(test), room, 0, self.y[test])]
                 problems.append(self._problem(fit.train, test, self.costs[[cost]], True))
-        first, second = np.triu_indices(self.y.max() + 1, 1)
-        margins = []
-        for problem, predictions in zip(problems, self._solve(width, problems), strict=True):
-            # A class that this split did not train on loses to all others.
-            seen = np.isin(np.arange(self.y.max() + 1), self.y[self._order[problem.train]])
-            pairs = np.tile(seen[first] * np.float32(1) - seen[second], (len(problem.test), 1))
-            pairs[:, seen[first] & seen[second]] = predictions.pairs.T
-            margins.append(pairs)
+        margins = [
+            among_all_classes(found.pairs.T, self.y[self._order[problem.train]], self.y.max() + 1)
+            for problem, found in zip(problems, self._solve(width, problems), strict=True)
+        ]
         return self._order[np.concatenate([one.test for one in problems])], np.vstack(margins)
 
     def weights(self, train: Array) -> Array:
         """Return each class's factor on C. "balanced" counts the training rows alone."""
-        counts = np.bincount(self.y[train], self._weights_of(train), self.y.max() + 1)
-        if isinstance(self.class_weight, str):
-            return counts.sum() / (np.count_nonzero(counts) * np.where(counts, counts, 1))
-        return np.ones(len(counts)) if self.class_weight is None else self.class_weight
+        sizes = np.bincount(self.y[train], self._weights_of(train), self.y.max() + 1)
+        return class_factors(self.class_weight, sizes)
 
     @cached_property
     def _order(self) -> Array:

@@ -3,19 +3,21 @@
 Under `map="auto"` each of them starts from a default, and leaves it only on clear evidence.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from spherekernels.base.arrays import Array, Matrix, Places
+from spherekernels.base.arrays import Array
+from spherekernels.base.threads import map_blocks
 from spherekernels.kernels.base import check_dimension
 from spherekernels.kernels.pairwise import pairwise
 from spherekernels.kernels.registry import Family
 from spherekernels.kernels.widths import typical_distance
-from spherekernels.learner.grid import best_cell, width_grid
+from spherekernels.learner.grid import ScaledKernel, best_cell, width_grid
 from spherekernels.learner.screening import CLEAR, Trial, is_clear, screen_maps
+from spherekernels.learner.training import Training
 from spherekernels.maps.named import SphereMap
 from spherekernels.svm.calibration import Calibration
 from spherekernels.svm.search import GridScores, Search
@@ -29,132 +31,145 @@ _SCREENED_STEPS, _SCREENED_COSTS = (_USUAL_STEP, 1.0), (_USUAL_COST, 10.0, 100.0
 
 @dataclass(frozen=True)
 class Choice:
-    """The chosen cell of `search`, which ran on the `sample` of the mapped `rows`, over `fits`."""
+    """The chosen map, not yet fitted, the `kernel` and `C`, and their `cell` in `cv_results`."""
 
     map: SphereMap
-    rows: Matrix
-    sample: Array
-    search: Search
-    fits: list[Fit]
+    kernel: ScaledKernel
+    C: float
     cv_results: dict[str, Any]
-    width: int
-    cost: int
+    cell: int
+
+
+@dataclass(frozen=True)
+class _Distances:
+    """H between the rows of `part` under one map, and the splits that this H may serve."""
+
+    part: Training
+    by_fits: list[tuple[Array, list[Fit]]]
+
+    @classmethod
+    def of(cls, training: Training, map: SphereMap, fits: list[Fit], rows: Array) -> "_Distances":
+        """A map that learns from labels is fitted anew for each split, and so has an H for each."""
+        part, own = training.take(rows), among(fits, rows)
+        if not map.learns_from_labels:
+            H = pairwise(part.mapped(training.fitted(map)), n_jobs=part.n_jobs)
+            return cls(part, [(H, own)])
+
+        def of_split(fit: Fit) -> tuple[Array, list[Fit]]:
+            return pairwise(part.mapped(part.take(fit.train).fitted(map)), n_jobs=1), [fit]
+
+        return cls(part, map_blocks(of_split, own, part.n_jobs))
+
+
+@dataclass(frozen=True)
+class _Grid:
+    """The scores of every cell under one map. All `searches` have the same rows and cells."""
+
+    searches: list[tuple[Search, list[Fit]]]
+    units: Array
+    grids: list[GridScores]
+
+    @property
+    def search(self) -> Search:
+        return self.searches[0][0]
+
+    @property
+    def scores(self) -> Array:
+        return pooled_scores(self.search.metric, [grid.tallies[0] for grid in self.grids])
+
+    def clear_cells(self, usual: tuple[int, int]) -> Array:
+        """Return which cells may be chosen: the usual one, and those that are clearly better."""
+        scores, hits = self.scores, self._hits_by_row()
+        worth = self._worth(~np.isnan(hits[usual]))
+        allowed = is_clear(scores - scores[usual], hits - hits[usual], worth, self.units)
+        allowed[usual] = True
+        if not allowed[best := best_cell(scores)]:  # the log loss may see what errors cannot
+            allowed[best] = self.trial(best).gain_over(self.trial(usual)) > 0
+        return allowed
+
+    def trial(self, cell: tuple[int, int]) -> Trial:
+        """Return each row's held-out log loss at one cell. It sees more than a few errors can."""
+        y = self.search.y
+        found = [search.held_out_pairs(fits, *cell, len(y)) for search, fits in self.searches]
+        rows, pairs = map(np.concatenate, zip(*found, strict=True))
+        calibration = Calibration.fit(pairs, rows, y, self.search.sample_weight, roughly=True)
+        losses, p = np.full(len(y), np.nan), calibration.probabilities(pairs)
+        losses[rows] = -np.log(np.maximum(p[np.arange(len(rows)), y[rows]], 1e-12))
+        return Trial(losses, self._worth(~np.isnan(losses)), self.units)
+
+    def _hits_by_row(self) -> Array:
+        """Return each row's mean hit while it was held out, with shape (widths, costs, rows)."""
+        sums, times = np.zeros((*self.scores.shape, len(self.units))), np.zeros(len(self.units))
+        fits = (fit for _, own in self.searches for fit in own)
+        for fit, grid in zip(fits, self.grids, strict=True):
+            sums[..., fit.tests[0]] += grid.hits
+            times[fit.tests[0]] += 1
+        return np.where(times > 0, sums / np.maximum(times, 1), np.nan)
+
+    def _worth(self, tested: Array) -> Array:
+        """Return each row's weight in the score."""
+        search = self.search
+        counts = tested * (1.0 if search.sample_weight is None else search.sample_weight)
+        sizes = np.bincount(search.y, counts)
+        if search.metric == "accuracy":
+            return counts / sizes.sum()
+        # The classes weigh alike; under ROC AUC, each of the two brings its own error.
+        parts = 1 if search.metric == "roc_auc" else np.count_nonzero(sizes)
+        return counts / np.maximum(parts * sizes[search.y], 1e-300)
 
 
 @dataclass(frozen=True)
 class Selection:
-    """The training rows with their splits, and the grid to search. `y` numbers the classes.
+    """The training rows with their splits, and the grid to search."""
 
-    `units` numbers each row's group, or the row itself.
-    """
-
-    X: Matrix
-    places: Places
-    y: Array
-    units: Array
-    weights: Array | None
+    training: Training
     fits: list[Fit]
     family: Family
     steps: Sequence[float]
     costs: Array
     metric: str
     class_weight: Array | str | None
-    seed: int
-    n_jobs: int | None
-    progress: Callable[[str], None]
 
-    def choose(self, map: SphereMap | None, on_a_sample: bool) -> Choice:
-        """Return the best cell under this map. With None, choose the map too, and with caution."""
-        cautious, sample = map is None, self._sample() if on_a_sample else np.arange(len(self.y))
-        fitted, work = self._screen_maps() if map is None else (self._fitted(map), None)
-        rows, H = work or (None, None)
-        if H is None or len(H) < len(self.y):
-            rows = fitted.apply(self.X, self.places)
-            H = pairwise(rows[sample] if on_a_sample else rows, n_jobs=self.n_jobs)
-        search, fits = self._search(fitted, H, sample), among(self.fits, sample)
-        grids = search.score_grid(fits, keep_hits=cautious)
-        results = search.cv_results(grids)
-        scores = results["mean_test_score"].reshape(len(search.kernels), -1)
-        if cautious:
-            scores = np.where(self._clear_cells(search, fits, grids, scores), scores, -np.inf)
-        return Choice(fitted, rows, sample, search, fits, results, *best_cell(scores))
+    def choose(self, maps: list[SphereMap], is_cautious: bool) -> Choice:
+        """Return the best of the maps with its best cell; if cautious, the clearly best cell."""
+        training, y = self.training, self.training.y
+        sample = search_sample(fold_numbers(self.fits, len(y)), y, training.seed)
+        map, distances = screen_maps(maps, lambda map: self._attempt(map, sample))
+        # An H for each split takes too much memory for more rows than the sample's.
+        rows = sample if training.landmarks or map.learns_from_labels else np.arange(len(y))
+        if distances is None or len(rows) > len(sample):
+            distances = _Distances.of(training, map, self.fits, rows)
+        grid = self._scored(map, distances, is_cautious)
+        scores, kernels = grid.scores, grid.search.kernels
+        if is_cautious:
+            width = _nearest(sorted(set(self.steps))[: len(kernels)], _USUAL_STEP)
+            usual = width, _nearest(np.log(self.costs), np.log(_USUAL_COST))
+            scores = np.where(grid.clear_cells(usual), scores, -np.inf)
+        (width, cost), results = best_cell(scores), grid.search.cv_results(grid.grids)
+        return Choice(
+            map, kernels[width], self.costs[cost], results, width * len(self.costs) + cost
+        )
 
-    def _clear_cells(
-        self, search: Search, fits: list[Fit], grids: list[GridScores], scores: Array
-    ) -> Array:
-        """Return which cells may be chosen: the usual one, and those that are clearly better."""
-        steps = sorted(set(self.steps))[: len(search.kernels)]
-        usual = _nearest(steps, _USUAL_STEP), _nearest(np.log(self.costs), np.log(_USUAL_COST))
-        hits = _hits_by_row(search, fits, grids)
-        worth = _worth(search, ~np.isnan(hits[usual]))
-        allowed = is_clear(scores - scores[usual], hits - hits[usual], worth)
-        allowed[usual] = True
-        if not allowed[best := best_cell(scores)]:  # the log loss may see what errors cannot
-            allowed[best] = _trial(search, fits, best).gain_over(_trial(search, fits, usual)) > 0
-        return allowed
-
-    def _screen_maps(self) -> tuple[SphereMap, tuple[Matrix, Array] | None]:
-        """Return the map, and the mapped rows of the sample that it was tried on with their H."""
+    def _attempt(self, map: SphereMap, sample: Array) -> Trial:
+        """Try a map on the sample, at a few cells."""
+        self.training.progress(f"trying the {map.name} map")
         steps = {self.steps[_nearest(self.steps, step)] for step in _SCREENED_STEPS}
         costs = self.costs[[_nearest(np.log(self.costs), np.log(C)) for C in _SCREENED_COSTS]]
-        small, sample = replace(self, steps=list(steps), costs=np.unique(costs)), self._sample()
-        X, fits = self.X if len(sample) == len(self.y) else self.X[sample], among(self.fits, sample)
+        distances = _Distances.of(self.training, map, self.fits, sample)
+        grid = replace(self, steps=list(steps), costs=np.unique(costs))._scored(map, distances)
+        is_unbeatable = (1 - grid.scores.max()) * len(sample) <= CLEAR**2
+        trial = grid.trial(best_cell(grid.scores))
+        return replace(trial, is_unbeatable=is_unbeatable, work=distances)
 
-        def attempt(map: SphereMap) -> Trial:
-            self.progress(f"trying the {map.name} map")
-            rows = map.apply(X, self.places.of(sample))
-            search = small._search(map, pairwise(rows, n_jobs=self.n_jobs), sample)
-            tallies = [grid.tallies[0] for grid in search.score_grid(fits)]
-            scores = pooled_scores(self.metric, tallies)
-            is_unbeatable = (1 - scores.max()) * len(sample) <= CLEAR**2
-            trial = _trial(search, fits, best_cell(scores))
-            return replace(trial, is_unbeatable=is_unbeatable, work=(rows, search.H))
-
-        return screen_maps(self.X, self._fitted, attempt)
-
-    def _fitted(self, map: SphereMap) -> SphereMap:
-        return map.fit(self.X, self.places, self.weights)
-
-    def _sample(self) -> Array:
-        return search_sample(fold_numbers(self.fits, len(self.y)), self.y, self.seed)
-
-    def _search(self, map: SphereMap, H: Array, sample: Array) -> Search:
-        n = check_dimension(map.dimension(self.X.shape[1]))
-        weights = None if self.weights is None else self.weights[sample]
-        grid = width_grid(self.family, n, typical_distance(H, weights=weights), self.steps)
-        scoring = self.metric, self.class_weight, self.n_jobs, self.progress, weights
-        return Search(H, self.y[sample], grid, self.costs, *scoring)
+    def _scored(self, map: SphereMap, distances: _Distances, keep_hits: bool = False) -> _Grid:
+        part, n = distances.part, check_dimension(map.dimension(self.training.X.shape[1]))
+        typical = typical_distance(distances.by_fits[0][0], weights=part.weights)
+        cells = width_grid(self.family, n, typical, self.steps), self.costs, self.metric
+        how = (*cells, self.class_weight, part.n_jobs, part.progress, part.weights)
+        searches = [(Search(H, part.y, *how), fits) for H, fits in distances.by_fits]
+        found = map_blocks(lambda one: one[0].score_grid(one[1], keep_hits), searches, part.n_jobs)
+        return _Grid(searches, part.units, [grid for grids in found for grid in grids])
 
 
 def _nearest(values: Any, wanted: float) -> int:
     return int(np.abs(np.subtract(values, wanted)).argmin())
-
-
-def _hits_by_row(search: Search, fits: list[Fit], grids: list[GridScores]) -> Array:
-    """Return each row's mean hit while it was held out, with shape (widths, costs, rows)."""
-    sums = np.zeros((len(search.kernels), len(search.costs), len(search.y)))
-    times = np.zeros(len(search.y))
-    for fit, grid in zip(fits, grids, strict=True):
-        sums[..., fit.tests[0]] += grid.hits
-        times[fit.tests[0]] += 1
-    return np.where(times > 0, sums / np.maximum(times, 1), np.nan)
-
-
-def _trial(search: Search, fits: list[Fit], cell: tuple[int, int]) -> Trial:
-    """Return each row's held-out log loss at one cell. It sees more than a few errors can."""
-    rows, pairs = search.held_out_pairs(fits, *cell, len(search.y))
-    calibration = Calibration.fit(pairs, rows, search.y, search.sample_weight, roughly=True)
-    losses, p = np.full(len(search.y), np.nan), calibration.probabilities(pairs)
-    losses[rows] = -np.log(np.maximum(p[np.arange(len(rows)), search.y[rows]], 1e-12))
-    return Trial(losses, _worth(search, ~np.isnan(losses)))
-
-
-def _worth(search: Search, tested: Array) -> Array:
-    """Return each row's weight in the score."""
-    counts = tested * (1.0 if search.sample_weight is None else search.sample_weight)
-    sizes = np.bincount(search.y, counts)
-    if search.metric == "accuracy":
-        return counts / sizes.sum()
-    # The classes weigh alike; under ROC AUC, each of the two brings its own error.
-    parts = 1 if search.metric == "roc_auc" else np.count_nonzero(sizes)
-    return counts / np.maximum(parts * sizes[search.y], 1e-300)

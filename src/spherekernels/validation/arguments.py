@@ -88,13 +88,15 @@ def checked_weights(sample_weight: Any, rows: int) -> Array | None:
 
 
 def estimator_splits(
-    cv: Any, X: Matrix, labels: Array, groups: Any, used: Array, seed: int
+    cv: Any, X: Matrix, labels: Array, groups: Any, used: Array, units: Array, seed: int
 ) -> list[Fit]:
-    """Return the splits that an estimator's `cv` asks for, counted within the `used` rows."""
+    """Return the splits that an estimator's `cv` asks for, counted within the `used` rows.
+
+    `units` has the group of each of those, or the first of its copies.
+    """
     groups = None if groups is None else np.asarray(groups)
     if cv is None or isinstance(cv, Integral | float | str):
-        labels, groups = labels[used], None if groups is None else groups[used]
-        units = np.arange(len(labels)) if groups is None else groups
+        labels, groups = labels[used], None if len(np.unique(units)) == len(units) else units
         smallest = min(len(np.unique(units[labels == name])) for name in np.unique(labels))
         folds = min(_USUAL_FOLDS, max(2, smallest)) if cv is None else check_count("cv", cv, 2)
         return plain_fits(Classes(labels).draw_folds(folds, 1, seed, groups))

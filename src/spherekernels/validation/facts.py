@@ -9,7 +9,7 @@ import pandas as pd
 
 from spherekernels.base.arrays import Array
 
-GROUP, SPLIT = "group", "split"
+GROUP, SPLIT, UNIT = "group", "split", "rows that share a fold"
 TEST = "test"
 
 
@@ -43,13 +43,20 @@ class Facts:
 
     @property
     def groups(self) -> Array | None:
-        return self.in_role(GROUP)
+        """What keeps rows in one fold: their group, or a wider unit where groups share copies."""
+        return self.in_role(UNIT if UNIT in self.roles else GROUP)
 
     @property
     def is_test(self) -> Array | None:
         """Which rows a fixed split tests on, or None without one."""
         sides = self.in_role(SPLIT)
         return None if sides is None else np.char.lower(sides) == TEST
+
+    def with_role(self, role: str, cells: Array, name: str | None = None) -> Self:
+        """Return the facts with these cells in a role, under `name` or else the role's own."""
+        table = self.table.copy()
+        table[name or role] = cells
+        return replace(self, table=table, roles={**self.roles, role: name or role})
 
     def take(self, rows: Array) -> Self:
         return replace(self, table=self.table.iloc[rows])

@@ -1,13 +1,14 @@
 """The kinds of plan. A study takes the first of `PLANS` that its facts call for."""
 
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
 
 from spherekernels.base.arrays import Array
 from spherekernels.base.errors import InputError
-from spherekernels.validation.facts import GROUP, Facts
-from spherekernels.validation.folds import fold_novelty
+from spherekernels.validation.facts import GROUP, UNIT, Facts
+from spherekernels.validation.folds import FEWEST_FOLDS, fold_novelty
 from spherekernels.validation.plan import Plan, Split
 from spherekernels.validation.rules import ONE_TEST_SET, RESAMPLED
 from spherekernels.validation.targets import Target
@@ -43,12 +44,24 @@ class CrossValidation(Plan):
     @classmethod
     def draw(cls, target: Target, facts: Facts, folds: int, repeats: int, seed: int) -> Self:
         assignment = target.draw_folds(folds, repeats, seed, facts.groups)
+        if (folds := assignment.max() + 1) == len(
+            set(() if facts.groups is None else facts.groups)
+        ):
+            assignment, repeats = assignment[:1], 1  # a group a fold leaves nothing to draw anew
         sentence = (
             f"Performance was estimated by nested{', stratified' * target.is_stratified} "
             f"{folds}-fold cross-validation{f', repeated {repeats} times' * (repeats > 1)} "
             "(Varma and Simon 2006)."
         )
-        return cls.of(assignment, facts.groups, sentence + _on_groups(facts))
+        plan = cls.of(assignment, facts.groups, sentence + _on_groups(facts))
+        if folds > 2:
+            return plan
+        # Of two groups, the one that trains has only its own rows to choose on.
+        splits = [
+            replace(split, inner=target.draw_folds(FEWEST_FOLDS, 1, seed, None, split.train))
+            for split in plan.splits
+        ]
+        return replace(plan, splits=splits)
 
     @classmethod
     def of(cls, assignment: Array, groups: Array | None = None, sentence: str = "") -> Self:
@@ -63,7 +76,9 @@ class CrossValidation(Plan):
 
 def _on_groups(facts: Facts) -> str:
     column = facts.roles.get(GROUP)
-    return f" Samples of one {column} were kept in one fold." if column else ""
+    together = [f"samples of one {column}"] * bool(column) + ["copies"] * (UNIT in facts.roles)
+    words = " and ".join(together)
+    return f" {words[:1].upper()}{words[1:]} were kept in one fold." if words else ""
 
 
 PLANS: list[type[Plan]] = [

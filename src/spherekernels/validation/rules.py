@@ -7,6 +7,7 @@ are tables as in scores.py, and `folds` has a row for each split, as the table `
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,8 +19,16 @@ from spherekernels.validation.intervals import (
     mcnemar_interval,
     share_interval,
 )
-from spherekernels.validation.scores import fold_values, is_grouped, score_interval
+from spherekernels.validation.scores import (
+    chance_of,
+    fold_values,
+    is_grouped,
+    p_within_groups,
+    score_interval,
+)
 from spherekernels.validation.targets import Classes, target_for
+
+_PLAIN_WITHIN = 0.005  # a second way to beat chance must add few false alarms
 
 
 @dataclass(frozen=True)
@@ -123,3 +132,24 @@ def _right(predictions: pd.DataFrame) -> np.ndarray:
 
 
 RESAMPLED, ONE_TEST_SET = Resampled(), OneTestSet()
+
+
+def ends(name: str, interval: Interval) -> dict[str, float]:
+    """Return an interval as the columns `name`, `name_low` and `name_high`."""
+    return {name: interval.estimate, f"{name}_low": interval.low, f"{name}_high": interval.high}
+
+
+def main_score(predictions: pd.DataFrame, metric: str, rule: Rule) -> dict[str, Any]:
+    """Return the score with its interval, and what a guess gets."""
+    score = ends("score", rule.score(predictions, metric))
+    luck = {
+        "chance": chance_of(predictions, metric),
+        "p_within": p_within_groups(predictions, metric),
+    }
+    return {"metric": metric, **score, **luck}
+
+
+def beats_chance(score: Any) -> bool:
+    """Whether a row with the keys of `main_score` is clearly better than guessing."""
+    is_within = score.get("p_within", 1) < _PLAIN_WITHIN and score["score"] > score["chance"]
+    return bool(score["score_low"] > score["chance"] or is_within)

@@ -13,12 +13,13 @@ import numpy as np
 import pandas as pd
 from scipy import sparse, stats
 
-from spherekernels.base.arrays import Array, Matrix
+from spherekernels.base.arrays import Array, Matrix, dense
 from spherekernels.validation.folds import most_freedom
 from spherekernels.validation.intervals import ALPHA, Interval, pseudo_values, wilson_interval
 from spherekernels.validation.metrics import METRICS, score_of
 from spherekernels.validation.targets import Numbers, target_for
 
+_FEW_GROUPS, _AGREEING = 10, 0.75
 _MOST_UNITS = 2000  # beyond that, independent rows are left out in bundles, to save memory
 
 
@@ -57,6 +58,30 @@ def chance_of(predictions: pd.DataFrame, metric: str) -> float:
     """Return what a guess that ignores the features scores."""
     truth = predictions[target_for(metric).columns[0]]
     return METRICS[metric].chance(truth.value_counts().to_numpy())
+
+
+def p_within_groups(predictions: pd.DataFrame, metric: str) -> float:
+    """Return the p-value for "within each group, the predictions are unrelated to the truth".
+
+    A handful of groups leaves the next group's score open, however plain the signal in each. This
+    asks only whether there is one, by the mean and variance under shuffling within the groups
+    (Mantel and Haenszel 1959). That variance counts twice, since groups train each other's models.
+    It is NaN where groups are many or do not agree, or where the truth is the same throughout each.
+    """
+    first = predictions[predictions["repeat"] == predictions["repeat"].min()]
+    if not is_grouped(first) or first.group.nunique() > _FEW_GROUPS:
+        return np.nan
+    kind, found = target_for(metric), []
+    for _, rows in first.groupby("group"):
+        both = dense(kind.as_vectors(rows[list(kind.columns)].to_numpy().ravel("F")))
+        true, said = (side - side.mean(axis=0) for side in np.split(both, 2))
+        if true.any():
+            variance = np.sum((true.T @ true) * (said.T @ said)) / (len(rows) - 1)
+            found.append((np.sum(true * said), variance))
+    gains, variances = np.reshape(found, (-1, 2)).T
+    if len(gains) < 2 or np.mean(gains > 0) <= _AGREEING:
+        return np.nan
+    return float(stats.norm.sf(gains.sum() / np.sqrt(2 * variances.sum())))
 
 
 def pooled_score(predictions: pd.DataFrame, metric: str) -> float:

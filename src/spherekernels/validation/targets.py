@@ -9,7 +9,7 @@ from scipy import sparse
 
 from spherekernels.base.arrays import Array, Matrix
 from spherekernels.base.errors import InputError
-from spherekernels.validation.folds import assign_folds, require_classes
+from spherekernels.validation.folds import FEWEST_FOLDS, assign_folds, require_classes
 from spherekernels.validation.metrics import (
     CLASS_METRICS,
     METRICS,
@@ -21,6 +21,7 @@ from spherekernels.validation.metrics import (
     tally,
 )
 
+_UNEVEN = 3  # the largest class over the smallest
 _SAME_NUMBER = 1e-4  # of the target's standard deviation
 
 
@@ -45,18 +46,26 @@ class Target(ABC):
     sizes: Array = np.array([], dtype=int)
 
     @abstractmethod
-    def main_metric(self, asked: str) -> str:
+    def main_metric(self, asked: str | None) -> str:
         """Return the metric that selects and compares, or raise an `InputError` for this one."""
 
     @abstractmethod
     def draw_folds(
         self, folds: int, repeats: int, seed: int, groups: Array | None, train: Array | None = None
     ) -> Array:
-        """Return the fold in each repeat of each row, or of each of the rows to `train` on."""
+        """Return the fold in each repeat of each row, or of each of the rows to `train` on.
+
+        Where there are fewer groups than folds, there are as many folds as the groups can fill.
+        """
 
     @abstractmethod
     def tally(self, metric: str, rows: Array, predicted: Array, margins: Array) -> Array:
         """Return the sums from which a score of these rows follows. They add up over folds."""
+
+    @property
+    def is_uneven(self) -> bool:
+        """Whether the classes differ so much in size that accuracy would pass the small ones by."""
+        return bool(len(self.sizes) and self.sizes.max() >= _UNEVEN * self.sizes.min())
 
     def score(self, metric: str, rows: Array, predicted: Array, margins: Array) -> float:
         return float(score_of(metric, self.tally(metric, rows, predicted, margins)))
@@ -71,6 +80,11 @@ class Target(ABC):
 
     def decoded(self, values: Array) -> Array:
         return values
+
+    @staticmethod
+    @abstractmethod
+    def as_vectors(values: Array) -> Matrix:
+        """Return a row for each value, such that the product of two grows with their agreement."""
 
     @staticmethod
     @abstractmethod
@@ -95,13 +109,13 @@ class Classes(Target):
         self.given = labels
         self.names, self.y, self.sizes = np.unique(labels, return_inverse=True, return_counts=True)
 
-    def main_metric(self, asked: str) -> str:
+    def main_metric(self, asked: str | None) -> str:
         if asked == "roc_auc" and len(self.names) > 2:
             raise InputError(
                 f"The metric is roc_auc, which needs two classes, but there are {len(self.names)}. "
                 "Use balanced_accuracy."
             )
-        return asked
+        return asked or (self.even_metric if self.is_uneven else "accuracy")
 
     def draw_folds(
         self, folds: int, repeats: int, seed: int, groups: Array | None, train: Array | None = None
@@ -110,6 +124,7 @@ class Classes(Target):
         units = pd.Series(np.arange(len(y)) if groups is None else groups).groupby(y).nunique()
         sizes = units.reindex(range(len(self.names)), fill_value=0).to_numpy()
         unit = "training " * (train is not None) + ("row" if groups is None else "group")
+        folds = _fewer_folds(folds, sizes.min(), groups)
         require_classes(self.names, sizes, folds, unit, len(y))
         return assign_folds(y, folds, repeats, seed, groups)
 
@@ -126,6 +141,11 @@ class Classes(Target):
 
     def decoded(self, values: Array) -> Array:
         return self.names[values]
+
+    @staticmethod
+    def as_vectors(values: Array) -> Matrix:
+        codes = pd.factorize(values)[0]
+        return sparse.csr_array((np.ones(len(codes)), (np.arange(len(codes)), codes)))
 
     @staticmethod
     def row_terms(predictions: pd.DataFrame, metric: str) -> tuple[Matrix, int]:
@@ -156,14 +176,15 @@ class Numbers(Target):
     def __init__(self, values: Array) -> None:
         self.given = self.y = values
 
-    def main_metric(self, asked: str) -> str:
+    def main_metric(self, asked: str | None) -> str:
         return "r2"
 
     def draw_folds(
         self, folds: int, repeats: int, seed: int, groups: Array | None, train: Array | None = None
     ) -> Array:
         y, groups = _among(train, self.y, groups)
-        if (count := len(y if groups is None else np.unique(groups))) < folds:
+        count = len(y if groups is None else np.unique(groups))
+        if count < (folds := _fewer_folds(folds, count, groups)):
             raise InputError(
                 f"There are {count} {'rows' if groups is None else 'groups'} to train on, fewer "
                 f"than the {folds} folds. Collect more, or use fewer folds (--folds)."
@@ -175,6 +196,10 @@ class Numbers(Target):
         return error_terms(self.y[rows] - centre, predicted - centre).sum(axis=0)[:, None]
 
     @staticmethod
+    def as_vectors(values: Array) -> Matrix:
+        return np.asarray(values, float)[:, None]
+
+    @staticmethod
     def row_terms(predictions: pd.DataFrame, metric: str) -> tuple[Matrix, int]:
         centred = predictions[["observed", "estimate"]].to_numpy() - predictions.observed.mean()
         return sparse.csr_array(error_terms(*centred.T)), 5
@@ -183,6 +208,13 @@ class Numbers(Target):
     def differ(ours: pd.DataFrame, theirs: pd.DataFrame) -> Array:
         gaps = np.abs(ours.estimate.to_numpy() - theirs.estimate.to_numpy())
         return gaps > _SAME_NUMBER * ours.observed.std()
+
+
+def _fewer_folds(folds: int, most: int, groups: Array | None) -> int:
+    """Return the folds that `most` groups of each class can fill: 3 or more, or 2 of 2 groups."""
+    if groups is None or most >= folds:
+        return folds
+    return max(most, 2 if len(np.unique(groups)) == 2 else min(folds, FEWEST_FOLDS))
 
 
 def _among(rows: Array | None, *columns: Any) -> list[Any]:

@@ -6,11 +6,11 @@ from typing import Any
 import pandas as pd
 
 from spherekernels.kernels.registry import KERNELS
-from spherekernels.report.cautions import score_cautions
 from spherekernels.report.chapter import Chapter, ShownTable
 from spherekernels.report.chapters import classification_figures, contrasts
-from spherekernels.report.wording import is_kernel, listed, method_name, number, percent, spelled
+from spherekernels.study.cautions import score_cautions
 from spherekernels.study.tables import Tables
+from spherekernels.study.wording import is_kernel, listed, method_name, number, percent, spelled
 
 
 def _remarks(tables: Tables) -> Iterator[str]:

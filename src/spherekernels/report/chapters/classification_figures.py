@@ -19,8 +19,8 @@ from spherekernels.report.style import (
     look,
     panels,
 )
-from spherekernels.report.wording import is_kernel, method_name, spelled
 from spherekernels.study.tables import Tables
+from spherekernels.study.wording import is_kernel, method_name, spelled
 
 _SIDE_BY_SIDE, _MOST_NAMED = 15, 80  # classes in a confusion matrix
 

@@ -9,7 +9,8 @@ from matplotlib.figure import Figure
 from spherekernels.maps.views import FLAT_MAPS
 from spherekernels.report.chapter import Finding, ShownTable, plot
 from spherekernels.report.style import draw_interval, look, name_rows, panels
-from spherekernels.report.wording import (
+from spherekernels.study.tables import Tables
+from spherekernels.study.wording import (
     counted,
     listed,
     method_name,
@@ -21,7 +22,6 @@ from spherekernels.report.wording import (
     span,
     spelled,
 )
-from spherekernels.study.tables import Tables
 from spherekernels.validation.intervals import BETTER, IDENTICAL, NO_DIFFERENCE, WORSE
 
 _SMALL = 0.04  # a difference in score

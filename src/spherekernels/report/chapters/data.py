@@ -7,8 +7,8 @@ import pandas as pd
 from spherekernels.maps.views import FLAT_MAPS
 from spherekernels.report.chapter import Chapter, ShownTable
 from spherekernels.report.lettering import can_draw, drawn_names
-from spherekernels.report.wording import is_kernel, named
 from spherekernels.study.tables import Tables
+from spherekernels.study.wording import is_kernel, named
 
 
 def _cautions(tables: Tables) -> Iterator[str]:

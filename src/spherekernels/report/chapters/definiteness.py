@@ -17,8 +17,8 @@ from spherekernels.report.style import (
     name_rows,
     panels,
 )
-from spherekernels.report.wording import listed, method_name, named, number, spelled
 from spherekernels.study.tables import Tables
+from spherekernels.study.wording import listed, method_name, named, number, spelled
 
 _FLOOR = 1e-6  # where a matrix with no negative eigenvalue at all is drawn
 _MARKERS = {"wide": "o", "reference": "s", "narrow": "^", "none": "X"}

@@ -10,8 +10,8 @@ from spherekernels.embedding.quality import mean_interval
 from spherekernels.report.chapter import Chapter, Finding, ShownTable
 from spherekernels.report.chapters.embedding_figures import FIGURES
 from spherekernels.report.explorer import packed
-from spherekernels.report.wording import number, setting_name, spelled
 from spherekernels.study.tables import SETTING, SPHERE, Tables
+from spherekernels.study.wording import number, setting_name, spelled
 from spherekernels.validation.intervals import BETTER, NO_DIFFERENCE, WORSE
 
 # A lead counts if its whole interval is beyond this: all starts can end in one embedding.

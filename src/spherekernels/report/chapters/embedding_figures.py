@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 from spherekernels.report.chapter import plot
 from spherekernels.report.scatter import Scatter
 from spherekernels.report.style import keys_for, legend_above, look, name_rows, offsets, panels
-from spherekernels.report.wording import number, setting_name, spelled
 from spherekernels.study.tables import ALL_ROWS, SETTING, SPHERE, Tables
+from spherekernels.study.wording import number, setting_name, spelled
 
 _SPREAD = ("kl", "trustworthiness", "separation")
 

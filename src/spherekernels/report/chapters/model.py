@@ -9,7 +9,11 @@ from spherekernels import __version__
 from spherekernels.report.chapter import Chapter, Finding, ShownTable
 from spherekernels.report.chapters import model_figures, number_figures
 from spherekernels.report.chapters.model_figures import short_name
-from spherekernels.report.wording import (
+from spherekernels.study.assessment import COVERAGE
+from spherekernels.study.cautions import explained_away
+from spherekernels.study.procedure import MODEL, USUAL_LEVEL
+from spherekernels.study.tables import Tables, only_dataset
+from spherekernels.study.wording import (
     counted,
     listed,
     named,
@@ -21,16 +25,15 @@ from spherekernels.report.wording import (
     spelled,
     with_ends,
 )
-from spherekernels.study.assessment import COVERAGE
-from spherekernels.study.procedure import MODEL, USUAL_LEVEL
-from spherekernels.study.scored import beats_chance
-from spherekernels.study.tables import Tables, only_dataset
 from spherekernels.validation.intervals import BETTER, WORSE
+from spherekernels.validation.rules import beats_chance
 from spherekernels.validation.targets import target_for
 
 _DRIVERS_NAMED, _STABLE, _STANDS_OUT = 3, 0.5, 5
 _MAPS_IN_WORDS = {
     "log_share": "the logarithms of each row's shares, so that rare features count too",
+    "weighted_ranks": "the logarithms of each row's shares, together with the shares' ranks, "
+    "weighted by how well each feature follows the target in the training rows",
     "sqrt": "the square roots of each row's shares",
     "l2": "each row scaled to unit length",
     "blend": "a blend of fourth roots, presence and log-ratios of each row's shares",
@@ -59,17 +62,25 @@ def _answer(tables: Tables) -> Iterator[Finding]:
         yield Finding("What should I use?", f"{advice} {' '.join(reasons)}", list(_details(own)))
     else:
         by_advice = pd.Series(names).groupby(
-            [_choice(only_dataset(tables, name)["headline"]) for name in names], sort=False
+            [_choice(only_dataset(tables, name)) for name in names], sort=False
         )
         advice = "; ".join(f"{what} on {listed(part)}" for what, part in by_advice)
         details = [
-            "Another learner is advised where it clearly beats ours, or alone beats a guess."
+            "Another learner is advised where it clearly beats ours, or alone beats a guess.",
+            *(f"{row.dataset}: {row.grouping}" for row in _grouped(tables).itertuples()),
         ]
         yield Finding("What should I use?", sentence(f"use {advice}"), details)
 
 
-def _winner(rows: pd.DataFrame) -> pd.Series | None:
+def _grouped(tables: Tables) -> pd.DataFrame:
+    return tables["datasets"][tables["datasets"].grouping.fillna("") != ""]
+
+
+def _winner(tables: Tables) -> pd.Series | None:
     """Return the row of the method to use: ours unless another is clearly better, or none."""
+    if any(explained_away(tables)):
+        return None
+    rows = tables["headline"]
     ours, rivals = rows.iloc[0], rows.iloc[1:].sort_values("score", ascending=False)
     for _, rival in rivals.iterrows():
         if beats_chance(rival) and (rival.verdict == WORSE or not beats_chance(ours)):
@@ -77,14 +88,13 @@ def _winner(rows: pd.DataFrame) -> pd.Series | None:
     return ours if beats_chance(ours) else None
 
 
-def _choice(rows: pd.DataFrame) -> str:
-    winner = _winner(rows)
+def _choice(tables: Tables) -> str:
+    winner = _winner(tables)
     return "no model" if winner is None else spelled(winner.method)
 
 
 def _advice(tables: Tables) -> list[str]:
-    rows = tables["headline"]
-    ours, winner = rows.iloc[0], _winner(rows)
+    ours, winner = tables["headline"].iloc[0], _winner(tables)
     guess = f"where a guess gets {percent(ours.chance)}%"
     said = _SCORES_IN_WORDS.get(ours.metric if ours.score > 0 else "", _ANY_SCORE).format(
         metric=spelled(ours.metric),
@@ -92,6 +102,8 @@ def _advice(tables: Tables) -> list[str]:
         guess=guess,
         off=number(ours.get("mae")),
     )
+    if reasons := list(explained_away(tables)):
+        return ["No model.", *reasons]
     if winner is None:
         return ["No model: none is clearly better than guessing.", f"As for ours, {said}."]
     if winner.method == MODEL:
@@ -107,6 +119,15 @@ def _advice(tables: Tables) -> list[str]:
 
 
 def _details(tables: Tables) -> Iterator[str]:
+    ours = tables["headline"].iloc[0]
+    yield from _grouped(tables).grouping
+    if beats_chance(ours) and ours.score_low <= ours.chance:
+        yield (
+            "Within each held-out group it is clearly better than a guess. The interval is for a "
+            "new group, and is wide because the groups are few."
+        )
+    if ours.metric == "balanced_accuracy":
+        yield "Balanced accuracy is the mean over the classes, so that small ones count fully."
     rivals = tables["headline"].iloc[1:].query("method != 'mean'")
     if len(rivals):
         yield " ".join(_against(row) for _, row in rivals.iterrows())
@@ -137,7 +158,7 @@ def _overview(tables: Tables) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "data set": dataset,
-            "use": _choice(rows),
+            "use": _choice(only_dataset(tables, dataset)),
             "score": spelled(rows.metric.iloc[0]),
             "guess": f"{percent(rows.chance.iloc[0])}%",
             **{

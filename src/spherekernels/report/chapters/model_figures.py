@@ -23,10 +23,10 @@ from spherekernels.report.style import (
     offsets,
     panels,
 )
-from spherekernels.report.wording import named, percent, spelled
 from spherekernels.ridge.estimator import HIGHER, LOWER
 from spherekernels.study.assessment import CALIBRATION, PRECISION_RECALL, ROC
 from spherekernels.study.tables import Tables
+from spherekernels.study.wording import named, percent, spelled
 
 SHOWN = 15  # features
 _WEAKEST = 3  # classes that are named among many

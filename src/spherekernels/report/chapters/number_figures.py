@@ -6,9 +6,9 @@ from matplotlib.patheffects import withStroke
 
 from spherekernels.report.chapter import plot
 from spherekernels.report.style import GREY, INK, TWO_COLUMNS, look, panels
-from spherekernels.report.wording import number, percent
 from spherekernels.study.assessment import COVERAGE, OBSERVED
 from spherekernels.study.tables import Tables
+from spherekernels.study.wording import number, percent
 
 _UNFAMILIAR = 0.01
 

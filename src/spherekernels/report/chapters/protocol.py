@@ -16,8 +16,8 @@ from spherekernels.report.style import (
     name_rows,
     panels,
 )
-from spherekernels.report.wording import counted, number, percent, points, span, spelled
 from spherekernels.study.tables import Tables
+from spherekernels.study.wording import counted, number, percent, points, span, spelled
 
 
 def _optimism(tables: Tables) -> Iterator[Finding]:

@@ -5,15 +5,15 @@ from dataclasses import astuple
 import numpy as np
 import pandas as pd
 
+from spherekernels.base.arrays import Array
 from spherekernels.base.errors import InputError
 from spherekernels.read.notes import quote_some
 from spherekernels.read.tables.cells import any_number
-from spherekernels.report.wording import counted, percent, spelled, with_ends
 from spherekernels.study.assessment import class_rates
-from spherekernels.study.scored import beats_chance, main_score
+from spherekernels.study.wording import counted, percent, spelled, with_ends
 from spherekernels.validation.intervals import ALPHA, share_interval
 from spherekernels.validation.metrics import METRICS
-from spherekernels.validation.rules import ONE_TEST_SET
+from spherekernels.validation.rules import ONE_TEST_SET, beats_chance, main_score
 
 _CLASSES_SHOWN = 30
 
@@ -24,7 +24,7 @@ def as_classes(labels: list[str], names: list[str]) -> list[str]:
     return [label if label in names else by_value.get(any_number(label), label) for label in labels]
 
 
-def cohort_report(table: pd.DataFrame, names: list[str]) -> str:
+def class_report(table: pd.DataFrame, names: list[str]) -> str:
     """Score the rows of a table of predictions that have both a label and a predicted class."""
     rows = table[(table.label != "") & (table.predicted != "")]
     unknown = sorted(set(rows.label) - set(names))
@@ -53,6 +53,30 @@ def cohort_report(table: pd.DataFrame, names: list[str]) -> str:
     if left_out := len(table) - len(rows):
         lines.append(f"Not scored, for want of a label or a class: {counted(left_out, 'row')}.")
     return "".join(f"\n{line}" for line in lines)
+
+
+def rejection_report(
+    table: pd.DataFrame, rejected: Array, names: list[str], limits: dict[str, float]
+) -> str:
+    """Score what turning away the `rejected` rows gains and costs. No class is an unknown kind."""
+    rows = table.assign(rejected=rejected)[(table.label != "") & (table.predicted != "")]
+    answered, is_known = rows[~rows.rejected], rows.label.isin(names)
+    under = " or ".join(f"a {what} under {least:g}" for what, least in limits.items())
+    lines = [f"With rows of {under} turned away:"]
+    lines += _rate("accuracy among the answered", answered.label == answered.predicted)
+    for what, part in (("unknown kinds caught", rows[~is_known]), ("false alarms", rows[is_known])):
+        lines += _rate(what, part.rejected)
+        for label, own in list(part.groupby("label").rejected)[:_CLASSES_SHOWN]:
+            lines += _rate(f"  {label!r}", own)
+    return "".join(f"\n{line}" for line in lines)
+
+
+def _rate(what: str, hits: pd.Series) -> list[str]:
+    if hits.empty:
+        return []
+    found = share_interval(int(hits.sum()), len(hits), ALPHA)
+    ends = f"{percent(found.low)} to {percent(found.high)}"
+    return [f"  {what} {percent(found.estimate)}% ({ends}) of {counted(len(hits), 'row')}"]
 
 
 def number_report(table: pd.DataFrame, level: float) -> str:

@@ -5,11 +5,11 @@ from typing import Any
 
 import pandas as pd
 
-from spherekernels.report.wording import counted, listed, percent, share, spelled, with_ends
-from spherekernels.study.scored import beats_chance
-from spherekernels.study.shortcuts import ONE_COLUMN, ROW_TOTAL
+from spherekernels.study.shortcuts import ONE_COLUMN, follows_depth
 from spherekernels.study.tables import Tables, only_dataset
+from spherekernels.study.wording import counted, listed, percent, share, spelled, with_ends
 from spherekernels.validation.folds import looks_continuous
+from spherekernels.validation.rules import beats_chance
 from spherekernels.validation.targets import Classes, Numbers, Target, target_for
 
 _GIVES_AWAY = 0.97  # balanced accuracy from one column
@@ -28,13 +28,38 @@ def score_cautions(tables: Tables) -> Iterator[str]:
     """Yield the cautions of every data set, under its name if the study has several."""
     names = list(dict.fromkeys([*tables["headline"].dataset, *tables["svm"].dataset]))
     for name in names:
-        own = only_dataset(tables, name)
-        # A study without a definite kernel has no headline, and is judged by its best method.
-        best = own["svm"].sort_values("score", ascending=False, kind="stable")
-        result = (own["headline"] if len(own["headline"]) else best).iloc[0]
-        for check in (_chance, _leak, _depth, _duplicates, _unused_classes, _uneven, _continuous):
-            for caution in check(own, result):
-                yield f"{name}: {caution}" if len(names) > 1 else caution
+        for caution in cautions_of(only_dataset(tables, name)):
+            yield f"{name}: {caution}" if len(names) > 1 else caution
+
+
+def cautions_of(tables: Tables) -> Iterator[str]:
+    """Yield the cautions of one data set."""
+    # A study without a definite kernel has no headline, and is judged by its best method.
+    best = tables["svm"].sort_values("score", ascending=False, kind="stable")
+    result = (tables["headline"] if len(tables["headline"]) else best).iloc[0]
+    for check in (_chance, _leak, _depth, _duplicates, _unused_classes, _uneven, _continuous):
+        yield from check(tables, result)
+
+
+def objections(tables: Tables) -> Iterator[str]:
+    """Yield why the model of one data set should not be used, if there is a reason."""
+    for _, result in tables["headline"].head(1).iterrows():
+        yield from _chance(tables, result)
+    yield from explained_away(tables)
+
+
+def explained_away(tables: Tables) -> Iterator[str]:
+    """Yield why a score that beats chance shows no real pattern, if a check found that."""
+    for _, row in tables["equal_depth"].iterrows():
+        if not beats_chance(row):
+            yield f"The score comes from sequencing depth. {_at_equal_depth(row)}"
+
+
+def _at_equal_depth(row: Any) -> str:
+    return (
+        f"With every row cut to {row.depth:,.0f} reads, our model's {spelled(row.metric)} is "
+        f"{with_ends(row, 'score')}, where a guess gets {percent(row.chance)}%."
+    )
 
 
 def _chance(tables: Tables, result: Any) -> Iterator[str]:
@@ -63,23 +88,21 @@ def _depth(tables: Tables, result: Any) -> Iterator[str]:
     kind = target_for(result.metric)
     column, (score, subject) = kind.even_metric, _SHORTCUT_WORDS[kind]
     best = pd.Series([*tables["svm"][column], result.get(column, result.score)]).max()
-    for row in tables["shortcuts"].itertuples():
-        explains_much = row.score - row.chance >= (best - row.chance) / 2
-        if row.check == ROW_TOTAL and row.significant and row.score > row.chance and explains_much:
-            yield (
-                f"{subject} sequencing depth, or whatever a row's total is: it alone has {score} "
-                f"of {percent(row.score)}%, against {percent(best)}% for the best method and "
-                f"{percent(row.chance)}% by chance. A model can read depth from the rare features. "
-                "If these are counts, rarefy them to one depth and see what remains."
-            )
+    cure = "If these are counts, rarefy them to one depth and see what remains."
+    for row in follows_depth(tables["shortcuts"], best).itertuples():
+        yield (
+            f"{subject} sequencing depth, or whatever a row's total is: it alone has {score} "
+            f"of {percent(row.score)}%, against {percent(best)}% for the best method and "
+            f"{percent(row.chance)}% by chance. A model can read depth from the rare features. "
+            + next((_at_equal_depth(equal) for _, equal in tables["equal_depth"].iterrows()), cure)
+        )
 
 
 def _duplicates(tables: Tables, result: Any) -> Iterator[str]:
     if (largest := _duplicate_share(tables)) > 0:
         yield (
             f"Up to {share(largest)} of the held-out rows have a duplicate among the training "
-            "rows, which flatters every method. Use --drop-duplicates, or keep them in one fold "
-            "with --group."
+            "rows, which flatters every method. Use --drop-duplicates."
         )
 
 
@@ -93,7 +116,8 @@ def _unused_classes(tables: Tables, result: Any) -> Iterator[str]:
     classes = tables["model_classes"]
     if never := list(classes.label[classes.precision.isna()]):
         subject = "The classes {} are" if never[1:] else "The class {} is"
-        cure = _FOR_RARE_CLASSES * bool(classes.rows.max() > 1.5 * classes.rows.min())
+        is_uneven = classes.rows.max() > 1.5 * classes.rows.min()
+        cure = _FOR_RARE_CLASSES * bool(is_uneven and result.metric != "balanced_accuracy")
         yield f"{subject.format(listed(map(repr, never), 6))} never predicted. {cure}".strip()
 
 
