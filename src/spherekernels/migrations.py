@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable
 from dataclasses import replace
 from importlib import import_module
+from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeAlias
 
@@ -110,9 +111,31 @@ def with_first_defaults(asked: State, stored: State) -> State:
     The command that made a study then still resumes it. Releases 1 and 2 wrote out what they chose
     by the data, and always a number of repeats; today's command leaves that open.
     """
-    if stored["svm"]["repeats"] is None:
+    if not _is_earlier(stored):
         return asked
     is_chosen = "auto" in stored["maps"] or stored["baselines"] == ["none", "standardized"]
     chosen = {"baselines": stored["baselines"]} | ({"maps": stored["maps"]} if is_chosen else {})
     svm = {"repeats": stored["svm"]["repeats"], "metric": "accuracy"}
     return chosen | asked | {"svm": svm | asked["svm"]}
+
+
+def _is_earlier(stored: State) -> bool:
+    return stored["svm"]["repeats"] is not None
+
+
+def carried_file(config: Path, stored: State, name: str) -> Path | None:
+    """Return the copy of a data file that came along with a study, if its config names the first.
+
+    Releases 1 and 2 wrote absolute paths. The copy lies to this `config` as the named file lies to
+    the first study's. Where the named file is gone, the study was moved with it.
+    """
+    config, data = config.resolve(), Path(name)
+    if not (_is_earlier(stored) and data.is_absolute()):
+        return None
+    places = [(home, origin) for home in config.parents[:3] for origin in data.parents]
+    for home, origin in places:
+        copy, first = home / data.relative_to(origin), origin / config.relative_to(home)
+        is_carried = not data.exists() or (first.is_file() and first.resolve() != config)
+        if is_carried and copy.is_file() and copy.resolve() != data.resolve():
+            return copy
+    return None

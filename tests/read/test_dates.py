@@ -27,6 +27,16 @@ def read(tmp_path):
         "2024-01-31 9:00:00-05:00,2024-01-31T12:00Z,2024-01-31 13:00:00+02:00",
         "1/31/2024 1:00 PM,1/31/2024 11:00 AM,1/31/2024 12:30 AM",
         "2024,2023,2022",
+        "2024Q2,2024Q1,2023Q4",
+        "Q1 2024,Q4 2023,Q3 2023",
+        "2024-W10,2024-W09,2023-W52",
+        "2024M10,2024M9,2023M12",
+        "Thu 1 Feb 2024,Fri 5 Jan 2024,Fri 29 Dec 2023",
+        "2024-Mar-01,2024-Feb-02,2023-Dec-03",
+        "01MAR2024,02FEB2024,03DEC2023",
+        "March-24,February-24,December-23",
+        "2024 Mar,2024 Feb,2023 Dec",
+        "5 Jan 2024 1:00 PM,5 Jan 2024 11:00 AM,4 Jan 2024 2:00 PM",
         "2024-11-03 01:15:00-05:00,2024-11-03 01:45:00-04:00,2024-11-03 01:30:00-04:00",
         "2024-01-31 09:00 -0500,2024-01-31 12:00 UTC,2024-01-31 13:00 +0200",
     ],
@@ -37,17 +47,8 @@ def test_dates_are_put_oldest_first(read, days):
     assert "Sorted the columns by date, oldest first." in data.notes
 
 
-@pytest.mark.parametrize(
-    "periods",
-    [
-        "2024Q3,2024Q2,2024Q1",
-        "Q1 2024,Q4 2023,Q3 2023",
-        "1Q24,4Q23,3Q23",
-        "2024-W10,2024-W09,2023-W52",
-        "2024M10,2024M9,2023M12",
-    ],
-)
-def test_periods_must_have_the_oldest_first(read, periods):
+def test_periods_without_a_century_must_have_the_oldest_first(read):
+    periods = "1Q24,4Q23,3Q23"
     with pytest.raises(InputError, match=r"do not count upwards.*oldest first"):
         read(f"name,{periods}\np,6,2,1\n")
     rising = ",".join(reversed(periods.split(",")))
@@ -70,6 +71,8 @@ def test_dates_in_rows_need_a_choice(read, day):
         ("d1,d10,d2", "'d10' comes before 'd2'"),
         ("01/02/2024,02/01/2024,03/01/2024", "day or the month"),
         ("2024Q3,2024-Q2,Q1 2024", "not numbered like the rest"),
+        ("Mar,Feb,Jan", "no form that the reader can order"),
+        ("end of Mar 24,end of Feb 24,end of Jan 24", "no form that the reader can order"),
         ("1Q00,4Q99,3Q99", "do not count upwards"),
         ("2024-01-31 23:00-00:00,2024-01-31 22:00-23:00,2024-01-31 21:00-22:00", "09:00:00"),
         ("2024-01-31 09:00-08:00,2024-01-31 10:00-05:00,2024-01-31 11:00-03:00", "09:00:00"),

@@ -211,6 +211,11 @@ def test_groups_and_a_split_are_read(read):
     assert (data.groups.tolist(), data.is_test.tolist()) == (["1", "01"], [False, True])
 
 
+def test_every_spelling_of_test_that_is_accepted_marks_a_test_row(read):
+    data = read("class,part,a\nx,train_,1\ny,test,2\nx,_Test,3\n", split="part")
+    assert data.is_test.tolist() == [False, True, True]
+
+
 def test_degrees_become_unit_vectors(read):
     data = read("class,lat,lon,m\nx,90,0,1\ny,0,90,2\nz,0,0,3\n", latitude="Lat", longitude="lon")
     assert np.allclose(dense(data.X), np.eye(3)[::-1], atol=1e-15)

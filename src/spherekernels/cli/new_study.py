@@ -15,9 +15,9 @@ from spherekernels.base.errors import InputError, at
 from spherekernels.base.files import written_whole
 from spherekernels.cli.arguments import SVM_FLAGS
 from spherekernels.cli.inspect import describe, read_given
-from spherekernels.migrations import with_first_defaults
+from spherekernels.migrations import carried_file, with_first_defaults
 from spherekernels.pipeline.config import resolve_config
-from spherekernels.pipeline.digests import source_checksum
+from spherekernels.pipeline.digests import given_files, source_checksum
 from spherekernels.steps.dataset import grouped
 from spherekernels.study.config import Config
 from spherekernels.study.config_file import read_config_file
@@ -51,6 +51,7 @@ def write_config(arguments: argparse.Namespace) -> Path:
     if arguments.quick and data.y is None:
         raise InputError("--quick makes a model, which needs --label or --target.")
     path = arguments.out / "config.yaml"
+    follow_carried_data(path)
     stored, asked = _stored_study(path), _config_for(arguments, options)
     asked = asked if stored is None else with_first_defaults(asked, stored.as_written())
     config = resolve_config(asked, "The options")
@@ -100,9 +101,34 @@ def _with_paths(config: Config, change: Callable[[str], object]) -> Config:
     return config.model_copy(update={"datasets": datasets})
 
 
+def _was_written_by_run(path: Path) -> bool:
+    return path.is_file() and path.read_bytes().startswith(_HEADER[:30].encode())
+
+
+def follow_carried_data(path: Path) -> None:
+    """Point a config that `run` wrote to the data that was copied or moved along with it."""
+    if not _was_written_by_run(path):
+        return
+    given = read_config_file(path)
+    with at(path):
+        config = Config.checked(given)
+    names = {name for entry in config.datasets.values() for name in given_files(entry)}
+    text = before = path.read_text(encoding="utf-8")
+    # Only the paths are replaced, from the last, so that the user's comments stay.
+    for token in reversed(list(yaml.scan(before))):
+        name = token.value if isinstance(token, yaml.ScalarToken) else ""
+        if name in names and (copy := carried_file(path, config.as_written(), name)):
+            new = json.dumps(os.path.relpath(copy, path.resolve().parent), ensure_ascii=False)
+            text = text[: token.start_mark.index] + new + text[token.end_mark.index :]
+            print(f"note: {path} now reads {copy}, in place of {name}.", file=sys.stderr)
+    if text != before:
+        with written_whole(path) as draft:
+            draft.write_text(text, encoding="utf-8")
+
+
 def _stored_study(path: Path) -> Config | None:
     """Return the study that an earlier `run` left here. Refuses a folder of somebody's results."""
-    if path.is_file() and path.read_bytes().startswith(_HEADER[:30].encode()):
+    if _was_written_by_run(path):
         return Config.checked(read_config_file(path))
     if path.is_file() and path.stat().st_size == 0:  # as a full disk could leave it
         path.unlink()

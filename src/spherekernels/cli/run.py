@@ -18,11 +18,12 @@ def execute(arguments: argparse.Namespace) -> None:
         _refuse_other_settings(arguments)
     with launched() as launcher:
         # These load the libraries, which the launcher does meanwhile.
-        from spherekernels.cli.new_study import write_config
+        from spherekernels.cli.new_study import follow_carried_data, write_config
         from spherekernels.study.config import Config
 
         options = options_for(arguments.cores, arguments.slurm)
         path = path if is_config else write_config(arguments)
+        follow_carried_data(path)
         given = read_config_file(path)
         with at(path):
             config = Config.checked(given | {"quick": True} if arguments.quick else given)

@@ -1,8 +1,10 @@
 """The order in time of a table of prices, on which its returns depend."""
 
+import calendar
 import re
 from collections import Counter
 from itertools import pairwise, product
+from typing import Any
 
 import pandas as pd
 
@@ -14,23 +16,23 @@ from spherekernels.read.tables.samples import Samples
 from spherekernels.read.tables.table import Table
 
 # After every run of punctuation has become one space.
-_DAYS = ("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y")
-_NAMED_DAYS = ("%d %b %Y", "%d %b %y", "%b %d %Y", "%B %d %Y", "%d %B %Y")
+_DAYS = ("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y", "%d %b %y")
 _CLOCKS = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
-_MONTHS = ("%Y %m", "%m %Y", "%b %Y", "%B %Y", "%b %y")
-_FORMATS = ("ISO8601", *_MONTHS, *map("".join, product(_DAYS + _NAMED_DAYS, _CLOCKS)))
+_MONTHS = ("%Y %m", "%m %Y", "%b %y", "%B %y")
+_FORMATS = ("ISO8601", "mixed", *_MONTHS, *map("".join, product(_DAYS, _CLOCKS)))
+_MONTH = "|".join([*calendar.month_name[1:], *calendar.month_abbr[1:], "Sept"])
+_NAMED = re.compile(rf"(?i)(?<![a-z])({_MONTH})(?![a-z])")
 _PREFIX = re.compile(r"^(X|[^\W\d_]+_)(?=\d)")  # R's X2020.01.31, or close_2020-01-31
 _SPAN = re.compile(r"[T ]\d\d?:\d\d-\d\d?:\d\d")  # an hour's span, or a time with an offset
 _PERIOD = re.compile(r"(?i)\d\W?[QHMW]\d|[QHMW]\d\d?\W+(FY)?\d")
 _YEAR_LAST = re.compile(r"(?i)(\d[QH]\W*|[QHMW]\d\d?\W+)(FY ?)?\d\d")  # 3Q24, or M11 23
-_DATE_HEADINGS = ("date", "day", "time", "month")
 _PROBES = 30  # names on which every format is tried
 
 
 def refuse_dates_in_rows(table: Table) -> None:
     """Stop at a table with a day in each row, whose returns would go from firm to firm."""
     first = table.text(0) if table.kind == "table" else []
-    is_named = bool(first) and loose_name(table.names[0]) in _DATE_HEADINGS
+    is_named = bool(first) and loose_name(table.names[0]) in ("date", "day", "time", "month")
     for cells in () if _are_dates(table.names) else (table.ids or [], first):
         if _are_dates(cells) or (is_named and cells is first):
             raise InputError(
@@ -41,10 +43,9 @@ def refuse_dates_in_rows(table: Table) -> None:
 
 
 def in_time_order(samples: Samples) -> Samples:
-    """Sort columns that are named by dates. Others with numbers must count upwards already."""
+    """Sort columns that are dates or periods. Others with numbers must count upwards already."""
     names = samples.columns
-    if not (readings := _readings(names)):
-        _check_numbered(names)
+    if not (readings := _readings(names) or _numbered(names)):
         return samples
     _refuse_others([name for name in names if name not in readings[0]], "that are not dates")
     orders = {tuple(sorted(names, key=dates.__getitem__)) for dates in readings}
@@ -74,6 +75,8 @@ def _readings(names: list[str]) -> list[dict[str, int]]:
 
 def _moments(names: list[str], format: str) -> dict[str, int]:
     """Return the names that fit the format, with their time in UTC."""
+    if format == "mixed":  # pandas need not guess where the month is named and the year is whole
+        names = [name for name in names if _NAMED.search(name) and re.search(r"\d{4}", name)]
     texts = [re.sub(" (UTC|GMT)$", "Z", _PREFIX.sub("", name)) for name in names]
     texts = texts if format == "ISO8601" else [re.sub(r"[-/., _]+", " ", text) for text in texts]
     times = pd.to_datetime(texts, format=format, utc=True, errors="coerce")
@@ -81,23 +84,28 @@ def _moments(names: list[str], format: str) -> dict[str, int]:
     return dict(zip(pd.Index(names)[fits], times[fits].asi8, strict=True))
 
 
-def _check_numbered(names: list[str]) -> None:
-    """Stop unless names such as d1 or 2024Q3, if most are such, are alike and count upwards."""
-    if timed := [name for name in names if re.search(r"\d.*[T ]\d\d?:\d\d", name)]:
-        raise _no_order(f"The times {quote_some(timed)} are in no form that the reader can order")
+def _numbered(names: list[str]) -> list[dict[str, Any]]:
+    """Return the reading of periods such as 2024Q3. Names such as d1 must count upwards already."""
+    named = list(filter(_NAMED.search, names))
+    timed = [name for name in names if re.search(r"\d.*[T ]\d\d?:\d\d", name)]
+    if unread := timed or (named if len(named) > len(names) / 2 else []):
+        raise _no_order(f"The times {quote_some(unread)} are in no form that the reader can order")
     forms = [re.sub(r"\d+", "0", name) for name in names]
     form, count = Counter(forms).most_common(1)[0]
     is_series = "0" in form and count > max(1, len(names) / 2)
     if not (is_series or _are_dates(names)) or re.fullmatch(r"\D*-0", form):
-        return  # t-2, t-1, t count down to the present
+        return []  # t-2, t-1, t count down to the present
     others = [name for name, own in zip(names, forms, strict=True) if own != form]
     _refuse_others(others, "not numbered like the rest")
     numbers = [[int(part) for part in re.findall(r"\d{1,18}", name)] for name in names]
     is_turned = numbers[0][-1] > 1800 > numbers[0][0] or _YEAR_LAST.fullmatch(names[0])
     keys = [parts[::-1] if is_turned else parts for parts in numbers]
+    if _PERIOD.search(names[0]) and all(len(key) == 2 and 1800 < key[0] < 2200 for key in keys):
+        return [dict(zip(names, keys, strict=True))]
     for (earlier, before), (later, after) in pairwise(zip(names, keys, strict=True)):
         if before > after:
             raise _no_order(f"The columns do not count upwards: {earlier!r} comes before {later!r}")
+    return []
 
 
 def _no_order(cause: str) -> InputError:

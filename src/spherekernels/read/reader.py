@@ -36,7 +36,7 @@ from spherekernels.read.tables.names import find, loose_name, make_unique, requi
 from spherekernels.read.tables.samples import ROLES, Samples, stack_samples, to_samples
 from spherekernels.read.tables.table import Table, transposed
 from spherekernels.read.target import target_values
-from spherekernels.validation.facts import SPLIT, Facts
+from spherekernels.validation.facts import SPLIT, TEST, Facts, side_of
 
 _BY_FILE = "file"
 
@@ -226,12 +226,9 @@ def _no_label(table: Table, name: str, options: ReadOptions) -> InputError:
 
 def _as_dataset(samples: Samples, recipe: Recipe, options: ReadOptions) -> Dataset:
     labels, notes, y = samples.labels, samples.notes, None
-    if SPLIT in samples.roles:
-        sides = set(map(loose_name, set(samples.facts[samples.roles[SPLIT]])))
-        if other := sides - {"train", "test"}:
-            raise InputError(
-                f"The column for {spell('split')} holds {min(other)!r}. Use train and test."
-            )
+    sides = samples.facts[samples.roles[SPLIT]] if SPLIT in samples.roles else []
+    if odd := set(map(side_of, set(sides))) - {"train", TEST}:
+        raise InputError(f"The column for {spell('split')} holds {min(odd)!r}. Use train and test.")
     if labels is not None and options.target is not None:
         y = target_values(labels, samples.ids, options.target, options.decimal)
     elif labels is not None:

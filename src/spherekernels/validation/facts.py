@@ -13,6 +13,11 @@ GROUP, SPLIT, UNIT = "group", "split", "rows that share a fold"
 TEST = "test"
 
 
+def side_of(cell: str) -> str:
+    """Return a cell of the split's column without its case, outer spaces and underscores."""
+    return cell.replace("_", " ").strip().casefold()
+
+
 @dataclass(frozen=True)
 class Facts:
     """A `table` with a row per sample, under its id, and the `roles` that some columns play.
@@ -50,7 +55,7 @@ class Facts:
     def is_test(self) -> Array | None:
         """Which rows a fixed split tests on, or None without one."""
         sides = self.in_role(SPLIT)
-        return None if sides is None else np.char.lower(sides) == TEST
+        return None if sides is None else np.array([side_of(cell) == TEST for cell in sides])
 
     def with_role(self, role: str, cells: Array, name: str | None = None) -> Self:
         """Return the facts with these cells in a role, under `name` or else the role's own."""

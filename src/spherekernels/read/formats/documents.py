@@ -119,7 +119,7 @@ def words_in(text: str) -> list[str]:
     text = clean_text(text).lower()
     if text.isascii():
         return _WORD.findall(text)
-    return _marked_word().findall(unicodedata.normalize("NFC", text.translate(_JOINERS)))
+    return re.findall(rf"\w[\w{_marks()}]*", unicodedata.normalize("NFC", text.translate(_JOINERS)))
 
 
 @cache
@@ -127,11 +127,6 @@ def _marks() -> str:
     """Return all combining marks, such as accents, which Python's \\w leaves out."""
     letters = map(chr, range(0x300, 0x1F000))
     return "".join(letter for letter in letters if unicodedata.category(letter)[0] == "M")
-
-
-@cache
-def _marked_word() -> re.Pattern[str]:
-    return re.compile(rf"\w[\w{_marks()}]*")
 
 
 def count_words(texts: list[str]) -> Table:
