@@ -73,10 +73,13 @@ def test_the_page_names_the_file_and_long_lists_are_whole_beside_it(folder):
     assert list(lists.name) == [f"remark {k}" for k in range(12)]
 
 
-def test_a_quick_run_gives_the_same_model_and_headline_and_no_comparison(folder, tmp_path, capsys):
+def test_a_quick_run_gives_the_same_model_and_headline_and_one_rival(folder, tmp_path, capsys):
     assert main([*arguments(folder)[:-1], str(tmp_path), "--quick"]) == 0
-    assert "No other learner was tried" in capsys.readouterr().out
+    said = capsys.readouterr().out
+    assert re.search("ogistic regression on [a-z ]+ gets", said)
+    assert "forest" not in said
     jobs = {log.stem for log in (tmp_path / "logs").rglob("*.log")}
+    jobs -= {"baseline-logistic", "baseline-ridge"}
     assert jobs == {"dataset", "folds", "checks", "headline", "model", "tables", "report"}
     for name in ("model.csv", "model_predictions.csv", "influence.csv"):
         quick, whole = (out / "tables" / name for out in (tmp_path, folder / "out {1}"))

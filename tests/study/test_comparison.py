@@ -20,7 +20,7 @@ from own_kernel import OwnFisher
 from spherekernels import compare
 from spherekernels.base.errors import InputError
 from spherekernels.base.sampling import seed_for
-from spherekernels.study.baselines import _in_fewer_columns
+from spherekernels.study.linear_forms import in_fewer_columns
 
 X, Y = (part[:150] for part in load_digits(return_X_y=True))
 QUICK = {"folds": 3, "repeats": 1}
@@ -64,7 +64,7 @@ def test_on_wide_rows_the_logistic_baseline_has_scikit_learn_s_margins(form):
     y = np.arange(30) % 2
     rows = np.random.default_rng(0).poisson(0.3 + 0.3 * y[:, None], (30, 200)).astype(float)
     rows[:, ::7] = 0
-    narrow = _in_fewer_columns(form(rows))
+    narrow = in_fewer_columns(form(rows))
     assert narrow.shape[1] < 180
     found, expected = (
         LogisticRegression(tol=1e-10).fit(X[:20], y[:20]).decision_function(X[20:])

@@ -18,6 +18,8 @@ if not STUDY.quick:
         + per_dataset(rules.embedding.output, COMPARED)
         + per_dataset(rules.protocol.output, COMPARED if STUDY.paper_protocol else [])
     )
+else:
+    PARTS += per_method(rules.svm.output, rules.baseline.output, [])
 WITH_THEORY = STUDY.theory and not STUDY.quick
 
 

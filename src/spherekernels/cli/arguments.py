@@ -80,7 +80,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
     run.add_argument("--seed", type=int, metavar="N", help="the study's seed (default: 0)")
     run.add_argument(
-        "--quick", action="store_true", help="the model and its chapter alone, with no comparisons"
+        "--quick", action="store_true", help="only the model, its linear rival and its chapter"
     )
     run.add_argument("--cores", type=int, metavar="N", help="cores to use (default: all)")
     run.add_argument("--slurm", action="store_true", help="submit the long jobs to Slurm")

@@ -11,6 +11,8 @@ from spherekernels.steps.figures import PICTURES, Drawing, Written, replace_figu
 from spherekernels.steps.tables import read_study
 from spherekernels.study.config import Config
 
+_COMPARISONS = ("svm", "svm_folds", "svm_grid", "svm_predictions", "contrasts", "confusion")
+
 
 def run(
     tables: list[Path],
@@ -24,6 +26,8 @@ def run(
     style_checksum: str | None,  # a setting only so that an edit of the style file redraws
 ) -> None:
     found, drafts = read_study(tables), files.parent
+    if config.quick:  # its one rival is in the model's chapter, and no kernels were compared
+        found |= {name: found[name].head(0) for name in _COMPARISONS}
     datasets = found["datasets"]
     write_provenance(
         provenance, config.as_written(), dict(zip(datasets.dataset, datasets.checksum, strict=True))

@@ -22,11 +22,11 @@ FOLDS = Table(
     "svm_folds",
     f"{_METHOD} repeat fold n train_rows test_rows {_SCORES} majority_accuracy {_CHOICE} "
     "width_edge cost_edge duplicates converged indefinite heat_vmf_gap landmarks "
-    "novelty most_freedom inner_score penalty r2 rmse mae",
+    "novelty most_freedom inner_score penalty r2 rmse mae form",
 )
 TABLES = (
     FOLDS,
-    Table("svm_grid", f"{_METHOD} {_CHOICE} metric inner_score converged penalty"),
+    Table("svm_grid", f"{_METHOD} {_CHOICE} metric inner_score converged penalty form"),
     Table(
         "svm_predictions",
         f"{_METHOD} repeat fold id label predicted margin group observed estimate",

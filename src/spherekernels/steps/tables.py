@@ -44,7 +44,7 @@ TABLES = (
         "dataset map kernel n accuracy balanced_accuracy macro_f1 roc_auc majority_accuracy "
         "accuracy_low accuracy_high width_step concentration t C folds width_edge cost_edge "
         "duplicate_share unconverged_folds indefinite_folds heat_vmf_gap landmarks "
-        "metric score score_low score_high chance r2 rmse mae p_within",
+        "metric score score_low score_high chance r2 rmse mae p_within form",
     ),
     Table(
         "contrasts",
@@ -54,7 +54,7 @@ TABLES = (
     Table(
         "headline",
         "dataset method metric score score_low score_high chance accuracy balanced_accuracy "
-        "lead lead_low lead_high verdict rmse mae p_within",
+        "lead lead_low lead_high verdict rmse mae p_within form",
     ),
     Table("confusion", "dataset map kernel label predicted count"),
     Table(

@@ -40,6 +40,7 @@ def headline(results: dict[str, Scored], metric: str) -> pd.DataFrame:
                 key: pooled_score(result.predictions, key)
                 for key in target_for(metric).side_metrics
             },
+            "form": result.form,
         }
         for name, result in results.items()
     )

@@ -1,18 +1,15 @@
-"""Any scikit-learn estimator as a method, and the baselines that have names."""
+"""Any scikit-learn estimator as a method, and the baselines that need no search."""
 
-import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 from sklearn import config_context
 from sklearn.base import BaseEstimator, clone
 from sklearn.dummy import DummyRegressor
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
@@ -23,20 +20,16 @@ from sklearn.utils.validation import has_fit_parameter
 
 from spherekernels.base.arrays import Array, Matrix
 from spherekernels.base.errors import InputError
-from spherekernels.base.threads import map_blocks, serial_blas
-from spherekernels.learner.grid import best_cell
-from spherekernels.maps.views import make_view
-from spherekernels.study.methods import HeldOut, Method, Outcome, Task, grid_edge
+from spherekernels.base.threads import map_blocks
+from spherekernels.study.methods import HeldOut, Method, Outcome, Task
 from spherekernels.svm.search import weights_by_class
 from spherekernels.validation.folds import assign_folds
-from spherekernels.validation.plan import Fit, Split, plain_fits
+from spherekernels.validation.plan import Split, plain_fits
 from spherekernels.validation.targets import Classes, Numbers, Target
 
 _MANY_TREES_UP_TO = 1000  # rows; with more, 100 trees are as good as 500
 _ROWS_PER_TREE = 20_000
 _COLUMNS_PER_SPLIT = 300  # at most, of the third that a regression forest usually tries
-_LOGISTIC_COSTS = (1e-3, 1e-2, 0.1, 1.0, 10.0, 100.0)
-_LOGISTIC_STEPS = 500
 
 
 class Estimator(Method):
@@ -68,11 +61,11 @@ class Estimator(Method):
     def _predict(self, task: Task, model: Any, split: Split) -> HeldOut:
         X, target = task.view.rows, task.target
         y = (target.y if self.is_own else target.given)[split.train]
-        fitted, extra, rows = clone(model), {}, _rows_of(X, split.test)
+        fitted, extra, rows = clone(model), {}, rows_of(X, split.test)
         if task.groups is not None:
             extra = _keep_groups(fitted, task, split.train)
         with config_context(enable_metadata_routing=False):  # a Pipeline then takes step__groups
-            fitted.fit(_rows_of(X, split.train), y, **extra)
+            fitted.fit(rows_of(X, split.train), y, **extra)
         predicted = np.ravel(fitted.predict(rows))
         predicted = predicted if self.is_own else target.encoded(predicted, self.name)
         task.progress(f"{self.name}: fitted {split.name}")
@@ -93,7 +86,7 @@ class Estimator(Method):
             )
 
 
-def _rows_of(X: Any, chosen: Array) -> Any:
+def rows_of(X: Any, chosen: Array) -> Any:
     """Return the chosen rows; if sparse, with the 32-bit indices that trees and libsvm demand."""
     rows = take_rows(X, chosen)
     if sparse.issparse(rows):
@@ -147,7 +140,9 @@ def _on_totals(last: Any) -> Pipeline:
 FOREST = Estimator(
     "forest",
     {
-        Classes: lambda task: _forest(RandomForestClassifier, task, class_weight=_weights(task)),
+        Classes: lambda task: _forest(
+            RandomForestClassifier, task, class_weight=class_weights(task)
+        ),
         Numbers: _number_forest,
     },
 )
@@ -156,7 +151,7 @@ MEAN = Estimator("mean", {Numbers: lambda task: DummyRegressor()})
 ROW_TOTAL = Estimator(
     "total",
     {
-        Classes: lambda task: _on_totals(LogisticRegression(class_weight=_weights(task))),
+        Classes: lambda task: _on_totals(LogisticRegression(class_weight=class_weights(task))),
         Numbers: lambda task: _on_totals(LinearRegression()),
     },
 )
@@ -167,75 +162,7 @@ def _log_totals(X: Matrix) -> Array:
     return np.arcsinh(np.asarray(X.sum(axis=1), dtype=float)).reshape(-1, 1)
 
 
-class Logistic(Method):
-    """Logistic regression on standardised columns, with its penalty chosen on the inner folds."""
-
-    map, name, targets = "standardized", "logistic", (Classes,)
-
-    def cross_validate(self, task: Task) -> Outcome:
-        sample, y, metric = task.search_rows, task.target.y, task.metric
-        plan, weights = task.plan.among(sample), _weights(task)
-        rows = _in_fewer_columns(make_view(task.view.rows, self.map).rows)
-        path = partial(_logistic_path, rows, y, weights)
-
-        def tallies(fit: Fit) -> Array:
-            """Return a tally for each test set and C."""
-            tests = [sample[test] for test in fit.tests]
-            by_cost = [
-                [task.target.tally(metric, test, *decide(test)) for test in tests]
-                for decide, _ in path(sample[fit.train], _LOGISTIC_COSTS)
-            ]
-            return np.swapaxes(by_cost, 0, 1)
-
-        def refit(choice: tuple[Split, int]) -> HeldOut:
-            split, cost = choice
-            *_, (decide, converged) = path(split.train, _LOGISTIC_COSTS[: cost + 1])
-            edge = {"cost_edge": grid_edge(cost, len(_LOGISTIC_COSTS), "low", "high")}
-            return HeldOut(
-                split, *decide(split.test), converged, {"C": _LOGISTIC_COSTS[cost]}, edge
-            )
-
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", ConvergenceWarning)  # the results record it
-            grids = map_blocks(tallies, plan.fits)
-            inner = [plan.inner_scores(metric, grids, split) for split in plan.splits]
-            costs = [best_cell(scores[None])[1] for scores in inner]
-            folds = map_blocks(refit, zip(task.plan.splits, costs, strict=True))
-        grid = {"C": _LOGISTIC_COSTS, "inner_score": np.mean(inner, axis=0)}
-        return Outcome(folds, pd.DataFrame(grid).assign(metric=metric, converged=True))
-
-
-def _in_fewer_columns(X: Matrix) -> Matrix:
-    """Return rows with the same inner products, on which alone a penalised linear model depends."""
-    if sparse.issparse(X):
-        return X[:, np.unique(X.indices)] if X.nnz else X
-    if X.shape[1] <= 2 * len(X):
-        return X
-    with serial_blas():
-        return np.ascontiguousarray(np.transpose(np.linalg.qr(X.T, mode="r")))
-
-
-def _logistic_path(
-    X: Matrix, y: Array, class_weight: Any, train: Array, costs: Sequence[float]
-) -> Iterator[tuple[Callable[[Array], tuple[Array, Array]], bool]]:
-    """Yield for each C a function from rows to classes and margins, and whether it converged.
-
-    Each fit starts from the one before, and replaces it.
-    """
-    model = LogisticRegression(class_weight=class_weight, max_iter=_LOGISTIC_STEPS, warm_start=True)
-    rows, has_one_class = X[train], np.ptp(y[train]) == 0
-
-    def decide(test: Array) -> tuple[Array, Array]:
-        if has_one_class:
-            return np.full(len(test), y[train[0]]), np.full(len(test), np.nan)
-        return model.predict(X[test]), _margins(model, X[test], len(test), y.max() + 1)
-
-    for C in costs:
-        steps = 0 if has_one_class else model.set_params(C=C).fit(rows, y[train]).n_iter_.max()
-        yield decide, steps < _LOGISTIC_STEPS
-
-
-def _weights(task: Task) -> Any:
+def class_weights(task: Task) -> Any:
     """Return the task's `class_weight` as scikit-learn takes it, for numbered classes."""
     weights = weights_by_class(task.class_weight, np.unique(task.target.given))
     return dict(enumerate(weights)) if isinstance(weights, np.ndarray) else weights

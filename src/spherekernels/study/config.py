@@ -17,7 +17,7 @@ from spherekernels.maps.kinds import AUTO
 from spherekernels.maps.named import SPHERE_MAPS
 from spherekernels.maps.views import FLAT_MAPS
 from spherekernels.study.procedure import model_kernels
-from spherekernels.study.registry import BASELINES
+from spherekernels.study.registry import BASELINES, QUICK_BASELINES
 from spherekernels.study.sources import Source
 from spherekernels.study.stages import (
     Costs,
@@ -107,7 +107,7 @@ class Config(Settings):
     results_here: bool = key(False, "Write to the working folder, and not to results/<study>.")
     model: bool | None = key(None, "Whether to save model.npz; null for wherever a study can.")
     theory: bool = key(False, "Whether the report has the chapter on the claims of the theory.")
-    quick: bool = key(False, "Make the model and its chapter alone, with no comparisons.")
+    quick: bool = key(False, "Make only the model, its linear rival and its chapter.")
     datasets: Annotated[dict[str, DatasetEntry], BeforeValidator(_keys_as_text)] = Field(
         min_length=1, description="One entry per data set, with `loader` or `path`."
     )
@@ -188,8 +188,9 @@ class Config(Settings):
         return self.embedding.model_copy(update={"sphere": self.datasets[dataset].sphere})
 
     def learners(self, dataset: str) -> list[str]:
-        """Return the baselines of a data set that are no flat views."""
-        return [name for name in self.datasets[dataset].baselines if name in BASELINES]
+        """Return a data set's baselines that are no flat views; if quick, the linear ones."""
+        allowed = QUICK_BASELINES if self.quick else BASELINES
+        return [name for name in self.datasets[dataset].baselines if name in allowed]
 
     def as_written(self) -> dict[str, Any]:
         """Return every key as plain values. A data set has `loader` or `path`, as in a file."""

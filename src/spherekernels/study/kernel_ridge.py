@@ -5,9 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from spherekernels.base.threads import map_blocks
-from spherekernels.kernels.registry import KERNELS, Family
+from spherekernels.kernels.registry import Family
 from spherekernels.learner.memory import is_approximate
-from spherekernels.maps.views import make_view
 from spherekernels.ridge.search import EXACT_ROWS, RidgeFit, RidgeSearch, predictions_of
 from spherekernels.study.kernel_svm import checked_distances, diagnose
 from spherekernels.study.methods import HeldOut, Method, Outcome, Task, grid_edge
@@ -64,14 +63,3 @@ class KernelRidge(Method):
             C=1 / cells.penalty, metric="r2", inner_score=inner_score, converged=True
         )
         return Outcome(list(folds), cells)
-
-
-class Ridge(Method):
-    """Linear ridge regression on standardised columns."""
-
-    map, name = "standardized", "ridge"
-    targets = (Numbers,)
-
-    def cross_validate(self, task: Task) -> Outcome | None:
-        standardised = replace(task, view=make_view(task.view.rows, self.map))
-        return KernelRidge(self.map, KERNELS["linear"]).cross_validate(standardised)

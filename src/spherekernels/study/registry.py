@@ -3,17 +3,19 @@
 from collections.abc import Callable
 
 from spherekernels.kernels.registry import KERNELS, Family
-from spherekernels.study.baselines import FOREST, MEAN, ROW_TOTAL, Logistic
-from spherekernels.study.kernel_ridge import KernelRidge, Ridge
+from spherekernels.study.baselines import FOREST, MEAN, ROW_TOTAL
+from spherekernels.study.kernel_ridge import KernelRidge
 from spherekernels.study.kernel_svm import KernelSvm
+from spherekernels.study.linear_baselines import Logistic, Ridge
 from spherekernels.study.methods import Method
 from spherekernels.study.procedure import Procedure, RidgeProcedure, SvmProcedure
 from spherekernels.validation.targets import Classes, Numbers, Target
 
-# Each gets the rows as they were given, whatever its `map` says of what it makes of them.
+# Each gets the rows as they were given. The tables' `form` says what it makes of them.
 BASELINES: dict[str, Method] = {
     method.name: method for method in [FOREST, Logistic(), Ridge(), MEAN, ROW_TOTAL]
 }
+QUICK_BASELINES = ("logistic", "ridge")  # the rivals of a quick study
 KERNEL_METHODS: dict[type[Target], Callable[[str, Family], Method]] = {
     Classes: KernelSvm,
     Numbers: KernelRidge,

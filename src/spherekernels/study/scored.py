@@ -23,6 +23,11 @@ class Scored:
     predictions: pd.DataFrame
     rule: Rule
 
+    @property
+    def form(self) -> str | None:
+        """What a linear baseline made of the rows in most folds."""
+        return next(iter(self.folds.get("form", pd.Series()).mode()), None)
+
 
 def summary(result: Scored, metric: str) -> dict[str, Any]:
     """Return a method's scores, the median fold's width and C, and its flags."""
@@ -47,6 +52,7 @@ def summary(result: Scored, metric: str) -> dict[str, Any]:
         "heat_vmf_gap": folds.heat_vmf_gap.max(),
         "landmarks": folds.landmarks.astype(float).max(),
         **main_score(predictions, metric, result.rule),
+        "form": result.form,
     }
 
 

@@ -28,6 +28,40 @@ _SPELLINGS = {
     "mean": "the mean",
     "total": "the row's total alone",
 }
+# A linear baseline on a form of the rows: its name, and what the methods text says of it.
+_LOG_SHARES = (
+    "the logarithm of each feature's share of its sample, after adding half of a deep sample's "
+    "smallest share, and standardised each feature; both were learnt from the training samples"
+)
+_SCREENING = (
+    " Where a fit would exceed a million values, each class kept the features that covaried most "
+    "with it in the training samples."
+)
+_FORMS = {
+    "log_shares": ("log shares", _LOG_SHARES),
+    "tf_idf": ("TF-IDF", "sublinear TF-IDF, with weights learnt from the training samples"),
+    "standardized": ("standardised features", "the features, standardised over all samples"),
+}
+
+
+def rival_name(row: Any) -> str:
+    """Return the name of a row of the table `headline`, as "ridge regression on log shares"."""
+    if (form := getattr(row, "form", None)) not in _FORMS:
+        return spelled(row.method)
+    penalty = "L1 " if (row.method, form) == ("logistic", "log_shares") else ""
+    return f"{penalty}{spelled(row.method)} on {_FORMS[form][0]}"
+
+
+def rival_methods(headline: pd.DataFrame) -> str:
+    """Return the sentences that tell a paper's reader how the linear baselines were fitted."""
+    return " ".join(
+        f"The {spelled(row.method)} took {_FORMS[row.form][1]}. The strength of its penalty was "
+        "chosen by cross-validation within the training samples."
+        + _SCREENING
+        * rival_name(row).startswith("L1")
+        for row in headline.itertuples()
+        if getattr(row, "form", None) in _FORMS
+    )
 
 
 def spelled(name: str) -> str:

@@ -16,10 +16,11 @@ from spherekernels.study.tables import Tables, only_dataset
 from spherekernels.study.wording import (
     counted,
     listed,
-    named,
     number,
     percent,
     points,
+    rival_methods,
+    rival_name,
     sentence,
     span,
     spelled,
@@ -110,9 +111,9 @@ def _advice(tables: Tables) -> list[str]:
         saved = ", saved as model.npz" if len(tables["model"]) else ""
         return [f"Use the sphere model{saved}.", sentence(said)]
     return [
-        f"Use {spelled(winner.method)}: it beats our sphere model here."
+        f"Use {rival_name(winner)}: it beats our sphere model here."
         if winner.verdict == WORSE
-        else f"Use {spelled(winner.method)}: it is clearly better than a guess, and ours is not.",
+        else f"Use {rival_name(winner)}: it is clearly better than a guess, and ours is not.",
         f"Its {spelled(ours.metric)} on rows that it has not seen is "
         f"{with_ends(winner, 'score')}, against {with_ends(ours, 'score')} for ours, {guess}.",
     ]
@@ -151,7 +152,7 @@ def _against(rival: pd.Series) -> str:
     gap = f"{percent(abs(rival.lead))} points {'ahead' if rival.lead < 0 else 'behind'}"
     luck = "a clear difference" if rival.verdict in (BETTER, WORSE) else "which could be luck"
     gap = "level with ours" if abs(rival.lead) < 5e-4 else f"{gap}, {luck}"
-    return sentence(f"{spelled(rival.method)} gets {percent(rival.score)}%: {gap}")
+    return sentence(f"{rival_name(rival)} gets {percent(rival.score)}%: {gap}")
 
 
 def _overview(tables: Tables) -> pd.DataFrame:
@@ -174,7 +175,7 @@ def _overview(tables: Tables) -> pd.DataFrame:
 def _scores(tables: Tables) -> pd.DataFrame:
     return pd.DataFrame(
         {
-            "method": spelled(row.method),
+            "method": rival_name(row),
             "score": spelled(row.metric),
             "value (95% interval)": with_ends(row, "score"),
             "mean absolute error": number(row.mae),
@@ -239,7 +240,8 @@ def _procedure(tables: Tables) -> dict[str, Any]:
         "landmarks": folds.landmarks.max(),
         "result": with_ends(tables["headline"].iloc[0], "score"),
         "chance": percent(tables["headline"].chance.iloc[0]),
-        "rivals": named(tables["headline"].method.iloc[1:]),
+        "rivals": listed(rival_name(row) for row in tables["headline"].iloc[1:].itertuples()),
+        "rival_methods": rival_methods(tables["headline"]),
     }
 
 
