@@ -55,7 +55,9 @@ def trial(design: Design, seed: int) -> tuple[bool, float, float, float]:
     X, y, groups = draw(design, design.rows, rng)
     groups = groups if design.rows_per_group > 1 else None
     found = compare(X, y, ["auto vmf"], groups, random_state=seed).scores.iloc[0]
-    truth = SphereSVC("vmf", "auto").fit(X, y, groups).score(*draw(design, FRESH_ROWS, rng)[:2])
+    truth = (
+        SphereSVC("vmf", "auto").fit(X, y, groups=groups).score(*draw(design, FRESH_ROWS, rng)[:2])
+    )
     width = found.score_high - found.score_low
     return found.score_low <= truth <= found.score_high, width, found.score, truth
 

@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 import yaml
 
+from spherekernels.maps.kinds import are_places
 from spherekernels.pipeline.config import resolve_config
 from spherekernels.pipeline.store import save_dataset
 from spherekernels.read.dataset import Dataset
@@ -140,14 +141,22 @@ def resolved(config):
     return resolve_config(config, "my.yaml").as_written()
 
 
-def run_steps(folder, X, y, groups=None, auto_kernel=None, columns=None, **settings):
+def dataset_of(X, y, groups=None, columns=None, facts=None):
+    """`facts` has further columns by name. One called "split" fixes the split."""
+    names = [np.char.add(k, np.arange(n).astype(str)) for k, n in zip("rc", X.shape, strict=True)]
+    others = dict(facts or {})
+    known = Facts.of(names[0], group=groups, split=others.pop("split", None))
+    table = known.table.assign(**{name: np.array(cells, str) for name, cells in others.items()})
+    return Dataset(X, y, replace(known, table=table), np.array(columns or names[1]))
+
+
+def run_steps(folder, X, y, groups=None, auto_kernel=None, columns=None, facts=None, **settings):
     """The tables of a study of one kernel, from its steps called in turn, without Snakemake."""
     settings = SvmSettings(
         **{"repeats": 1, "width_steps": [0], "costs": [1], "learning_curve": []} | settings
     )
     data, view, drawn = (folder / f"{name}.npz" for name in ("data", "view", "folds"))
-    names = [np.char.add(k, np.arange(n).astype(str)) for k, n in zip("rc", X.shape, strict=True)]
-    given = Dataset(X, y, Facts.of(names[0], group=groups), np.array(columns or names[1]))
+    given = dataset_of(X, y, groups, columns, facts)
     facts, grouping = dataset.grouped(given, ReadOptions(group=None if groups is None else "group"))
     save_dataset(data, replace(given, facts=facts))
     sizes = {
@@ -156,6 +165,7 @@ def run_steps(folder, X, y, groups=None, auto_kernel=None, columns=None, **setti
         "source_rows": len(y),
         "checksum": "-",
         "grouping": grouping,
+        "are_places": are_places(X),
         "columns": X.shape[1],
     }
     dataset.DATASETS.write(

@@ -80,7 +80,7 @@ def test_a_quick_run_gives_the_same_model_and_headline_and_one_rival(folder, tmp
     assert "forest" not in said
     jobs = {log.stem for log in (tmp_path / "logs").rglob("*.log")}
     jobs -= {"baseline-logistic", "baseline-ridge"}
-    assert jobs == {"dataset", "folds", "checks", "headline", "model", "tables", "report"}
+    assert jobs == {"dataset", "folds", "checks", "headline", "model", "tables", "save", "report"}
     for name in ("model.csv", "model_predictions.csv", "influence.csv"):
         quick, whole = (out / "tables" / name for out in (tmp_path, folder / "out {1}"))
         assert quick.read_bytes() == whole.read_bytes()

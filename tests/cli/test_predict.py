@@ -35,7 +35,9 @@ def train(tmp_path):
         table = cohort(0) if table is None else table
         table.assign(**{"class": TRUTH}).to_csv(tmp_path / "old.csv")
         data = read_dataset(tmp_path / "old.csv", **options)
-        svc = SphereSVC("cosine", map=map, counts=counts, costs=(1,), cv=2).fit(data.X, data.y)
+        # A model without a recipe is an old one, which holds its rows.
+        svc = SphereSVC("cosine", map, counts=counts, costs=(1,), cv=2, keep_rows=not has_recipe)
+        svc.fit(data.X, data.y)
         SavedModel(svc, data.columns, data.recipe * has_recipe).save(tmp_path / "model.npz")
 
     return train
@@ -124,8 +126,15 @@ def test_another_scale_stops_only_a_map_that_depends_on_it(train, predict, has_r
     assert list(predict(shares)[0].predicted) == TRUTH
 
 
+def test_an_estimator_s_own_file_knows_its_scale(predict, tmp_path):
+    SphereSVC("cosine", "l2", counts="log1p").fit(cohort(0), TRUTH).save(tmp_path / "model.npz")
+    assert list(predict(cohort(1))[0].predicted) == TRUTH
+    assert "depends on scale" in predict(cohort(1) / 1000)[1]
+
+
 def test_text_in_other_words_stops_it(tmp_path, predict):
-    (old := tmp_path / "old.txt").write_text("a\tred fox runs\nb\tblue owl flies\n" * 4)
+    lines = (f"a\t{'red ' * k}fox runs\nb\t{'blue ' * k}owl flies\n" for k in range(1, 7))
+    (old := tmp_path / "old.txt").write_text("".join(lines))
     data = read_dataset(old)
     svc = SphereSVC("cosine", costs=(1,), cv=2).fit(data.X, data.y)
     SavedModel(svc, data.columns, data.recipe).save(tmp_path / "model.npz")

@@ -5,7 +5,7 @@ import pytest
 
 from spherekernels.report import lettering
 from spherekernels.report.chapters import classification_figures, data
-from spherekernels.report.contents import cautions, remarks
+from spherekernels.report.contents import cautions, findings, remarks
 from spherekernels.report.style import save
 from studies import run_steps
 
@@ -50,15 +50,57 @@ def test_classes_that_differ_in_depth_alone_are_found(tmp_path):
     assert "differ in sequencing depth" in told(tmp_path, counts(depth=depth, signal=False), Y)[1]
 
 
+def sparse_counts(effect, as_shares):
+    """Rare taxa, 120 reads for one class and 200 for the other."""
+    rng = np.random.default_rng(0)
+    shares = np.tile(rng.dirichlet(np.full(300, 0.5)), (120, 1))
+    shares[Y == "ill", :30] *= effect
+    depths = np.where(Y == "ill", 120, 200)
+    X = rng.multinomial(depths, shares / shares.sum(axis=1, keepdims=True))
+    return X / depths[:, None] if as_shares else X
+
+
+@pytest.mark.parametrize("as_shares", [False, True])
+def test_a_score_that_vanishes_at_equal_depth_is_no_model(tmp_path, as_shares):
+    tables = run_steps(tmp_path, sparse_counts(1, as_shares), Y, auto_kernel="vmf")
+    assert tables["headline"].score_low[0] > 0.5
+    assert tables["equal_depth"].depth.tolist() == [120]
+    answer = findings(tables, opening=True)[0].answer
+    assert answer.startswith("No model. The score comes from sequencing depth.")
+    assert tables["influence"].empty
+
+
+def test_a_score_that_lasts_at_equal_depth_is_a_model(tmp_path):
+    tables, words = told(tmp_path, sparse_counts(4, False), Y, auto_kernel="vmf")
+    assert "With every row cut to 120 reads" in words
+    assert findings(tables, opening=True)[0].answer.startswith("Use the sphere model")
+
+
+def test_a_rare_class_is_found_unless_accuracy_was_asked_for(tmp_path):
+    y, found = np.where(np.arange(300) < 24, "rare", "common"), {}
+    X = (
+        np.random.default_rng(0).normal(size=(300, 6))
+        + 3
+        + 1.5 * np.outer(y == "rare", np.eye(6)[0])
+    )
+    for metric in (None, "accuracy"):
+        (folder := tmp_path / str(metric)).mkdir()
+        tables = run_steps(folder, X, y, metric=metric)
+        assert tables["headline"].metric[0] == (metric or "balanced_accuracy")
+        found[metric] = tables["model_classes"].set_index("label").sensitivity["rare"]
+    assert found[None] > 0.5 > found["accuracy"]
+
+
 def test_a_class_that_is_never_predicted_is_named_with_the_cure(tmp_path):
     y = np.where(np.arange(200) < 5, "rare", "common")
-    words = told(tmp_path, counts(y, signal=False), y)[1]
+    words = told(tmp_path, counts(y, signal=False), y, metric="accuracy")[1]
     assert "The class 'rare' is never predicted" in words
     assert "--metric balanced_accuracy --class-weight balanced" in words
 
 
-def test_copies_across_folds_are_reported_in_plain_figures(tmp_path):
-    words = told(tmp_path, np.tile(counts()[:4], (30, 1)), Y)[1]
+def test_copies_across_a_fixed_split_are_reported_in_plain_figures(tmp_path):
+    split = {"split": np.repeat(["train", "test"], 60)}
+    words = told(tmp_path, np.tile(counts()[:60], (2, 1)), Y, facts=split)[1]
     assert "Up to 100% of the held-out rows have a duplicate" in words
 
 

@@ -62,6 +62,35 @@ def test_the_page_keeps_names_as_text_and_has_its_figures(tables, tmp_path):
     assert "We classified 90 samples with 30 features into 2 classes" in " ".join(page.split())
 
 
+def page_of(tables, folder, config=CONFIG):
+    return " ".join(render_page(config, tables, folder).split())
+
+
+def test_the_page_says_whether_the_model_holds_rows(tables, tmp_path):
+    exact = CONFIG.model_copy(update={"svm": CONFIG.svm.model_copy(update={"keep_rows": True})})
+    places = tables | {"datasets": tables["datasets"].assign(are_places=True)}
+    assert "stores no single sample" in page_of(tables, tmp_path)
+    for page in (page_of(tables, tmp_path, exact), page_of(places, tmp_path)):
+        assert "It holds its training rows" in page
+        assert "stores no single sample" not in page
+
+
+def test_a_study_of_classes_speaks_of_no_ridge_regression(tables, tmp_path):
+    page = page_of(tables, tmp_path)
+    assert "SVM is scored on rows" in page
+    assert "ridge regression" not in page
+
+
+def test_a_perfect_score_on_too_few_test_groups_is_called_unproven(tmp_path):
+    X, groups = counts(5) + 400 * np.outer(Y[0] == Y, np.arange(30) == 0), np.arange(90) // 5
+    split = {"split": np.where(groups < 2, "test", "train")}
+    tables = run_steps(tmp_path, X, Y, groups, "vmf", facts=split)
+    assert tables["headline"].score[0] == 1
+    assert "too few test groups" in findings(tables, opening=True)[0].answer
+    assert "were kept on one side of the split" in page_of(tables, tmp_path)
+    assert "Nothing was learnt" not in page_of(tables, tmp_path)
+
+
 def test_at_chance_no_driver_is_named_and_no_model_advised(tmp_path):
     tables = run_steps(tmp_path, counts(0), Y, auto_kernel="vmf")
     assert tables["influence"].empty
@@ -69,7 +98,8 @@ def test_at_chance_no_driver_is_named_and_no_model_advised(tmp_path):
 
 
 def test_without_auto_each_fold_chooses_on_its_inner_folds_alone(tmp_path):
-    tables = run_steps(tmp_path, counts(1), Y, width_steps=[-2, 0, 2], costs=[0.1, 1, 10])
+    grid = {"width_steps": [-2, 0, 2], "costs": [0.1, 1, 10]}
+    tables = run_steps(tmp_path, counts(1), Y, keep_rows=True, **grid)  # the search's own machine
     for column in ("width_step", "C", "accuracy"):
         assert list(tables["model_folds"][column]) == list(tables["svm_folds"][column])
 
@@ -81,7 +111,7 @@ def advice_for(**datasets):
         for name, scores in datasets.items()
         for method, (score, verdict) in zip(("model", "forest"), scores, strict=True)
     ]
-    table = pd.DataFrame(rows).assign(metric="accuracy", chance=0.5)
+    table = pd.DataFrame(rows).assign(metric="accuracy", chance=0.5, mae=np.nan)
     (finding,) = findings(read_study([]) | {"headline": table}, opening=True)
     return " ".join([finding.answer, *finding.evidence])
 

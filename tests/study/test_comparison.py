@@ -2,13 +2,21 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from sklearn import config_context
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.cluster import KMeans
 from sklearn.datasets import load_digits, load_wine
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_extraction.text import CountVectorizer
-from sklearn.linear_model import LinearRegression, LogisticRegression
-from sklearn.model_selection import GridSearchCV, GroupKFold, PredefinedSplit, cross_val_predict
+from sklearn.linear_model import LinearRegression, LogisticRegression, LogisticRegressionCV
+from sklearn.model_selection import (
+    GridSearchCV,
+    GroupKFold,
+    PredefinedSplit,
+    check_cv,
+    cross_val_predict,
+)
 from sklearn.multiclass import OutputCodeClassifier
 from sklearn.naive_bayes import GaussianNB, MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier
@@ -80,12 +88,41 @@ def test_a_user_s_kernel_gets_its_contrasts():
     assert pairs.effect["l2 OwnFisher", "l2 vmf"] == "kernel"
 
 
-def test_groups_stop_copies_from_flattering_any_method():
+def test_groups_stop_near_copies_from_flattering_any_method():
     groups = np.repeat(np.arange(40), 4)
     rows, y = np.random.default_rng(0).normal(size=(40, 20))[groups], groups % 2
+    rows += np.random.default_rng(1).normal(0, 0.01, rows.shape)
     methods = ["vmf", KNeighborsClassifier(1)]
     assert compare(rows, y, methods, **QUICK).scores.accuracy.min() > 0.85
-    assert compare(rows, y, methods, groups, **QUICK).scores.accuracy.max() < 0.7
+    with pytest.warns(UserWarning, match="no better than chance"):
+        assert compare(rows, y, methods, groups, **QUICK).scores.accuracy.max() < 0.7
+
+
+def test_copies_share_a_fold_unasked():
+    rows, y = np.tile(np.random.default_rng(0).normal(size=(60, 20)), (2, 1)), np.arange(120) % 2
+    with pytest.warns(UserWarning, match="no better than chance"):
+        result = compare(rows, y, ["vmf", KNeighborsClassifier(1)], **QUICK)
+    assert result.scores.accuracy.max() < 0.7
+    folds = in_row_order(result, "l2 vmf").fold.to_numpy()
+    assert list(folds[:60]) == list(folds[60:])
+
+
+def test_a_study_s_cautions_are_returned_and_warned_of():
+    y = np.arange(60) % 2
+    rows = pd.DataFrame(np.random.default_rng(0).poisson(np.where(y, 8, 2), (30, 60)).T)
+    with pytest.warns(UserWarning, match="column 'code' gives|sequencing depth") as warned:
+        result = compare(rows.assign(code=y), y, ["sqrt vmf"], **QUICK)
+    assert [str(one.message) for one in warned] == list(result.cautions)
+    assert "'code' gives the class away" in result.cautions[0]
+    assert "differ in sequencing depth" in result.cautions[1]
+    assert compare(X, Y, ["sqrt vmf"], **QUICK).cautions == ()
+
+
+def test_auto_ignores_an_age_among_counts_in_every_fold():
+    counts, y = pd.DataFrame(X[:60]), Y[:60] % 2
+    with pytest.warns(UserWarning, match=r"\['age'\] are unlike the counts"):
+        found = compare(counts.assign(age=[-1, *range(21, 80)]), y, ["auto vmf"], **QUICK)
+    assert found.predictions.equals(compare(counts, y, ["auto vmf"], **QUICK).predictions)
 
 
 def test_frames_sparse_rows_and_names_give_the_same_scores():
@@ -107,7 +144,8 @@ def test_sparse_rows_with_64_bit_indices_reach_a_forest_and_libsvm():
 
 
 def test_estimators_get_the_rows_as_they_were_given():
-    texts, y = ["red rose", "red wine", "blue sky", "blue sea"] * 6, [0, 0, 1, 1] * 6
+    texts = [f"{words} no{k}" for k in range(12) for words in ("red rose", "blue sky")]
+    y = [0, 1] * 12
     methods = {"words": make_pipeline(CountVectorizer(), MultinomialNB()), "no": DummyClassifier()}
     assert list(compare(texts, y, methods, **QUICK).scores.accuracy) == [1, 0.5]
 
@@ -129,6 +167,7 @@ def test_a_bad_method_is_explained(methods, message):
         compare(X, Y, methods, **QUICK)
 
 
+@pytest.mark.filterwarnings("ignore:Our model is no better")
 def test_the_forest_weighs_classes_whose_names_look_like_numbers():
     y = np.where(Y[:45] < 2, "1", "2")
     plain, weighed = (
@@ -143,6 +182,46 @@ def test_groups_reach_an_estimator_s_own_search(wrap):
     search = GridSearchCV(KNeighborsClassifier(), {"n_neighbors": [1, 3]}, cv=GroupKFold(2))
     result = compare(X, Y % 2, [wrap(search)], np.arange(150) // 5, **QUICK)
     assert result.scores.accuracy[0] > 0.8
+
+
+def logistic(cv):
+    return LogisticRegressionCV(Cs=2, cv=cv)
+
+
+def searched(cv):
+    return GridSearchCV(KNeighborsClassifier(), {"n_neighbors": [1, 3]}, cv=cv)
+
+
+def calibrated(cv):
+    return CalibratedClassifierCV(GaussianNB(), cv=cv)
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning", "ignore:Our model is no better")
+@pytest.mark.parametrize(
+    ("make", "cv", "routing"),
+    [
+        (searched, None, False),
+        (searched, 3, False),
+        (searched, GroupKFold(3), True),
+        (logistic, GroupKFold(3), False),
+        (calibrated, GroupKFold(3), False),
+    ],
+)
+def test_a_rival_s_inner_folds_keep_the_groups_whole(monkeypatch, make, cv, routing):
+    groups, rival, shared = np.arange(60) % 20, make(cv), []
+    rows = np.column_stack([groups, np.random.default_rng(0).normal(size=60)]) / 20
+    fit = type(rival).fit
+
+    def watched(self, X, y):
+        splits = check_cv(self.cv, y, classifier=True).split(X, y)
+        shared.extend(set(X[train, 0]) & set(X[test, 0]) for train, test in splits)
+        return fit(self, X, y)
+
+    monkeypatch.setattr(type(rival), "fit", watched)
+    with config_context(enable_metadata_routing=routing):
+        compare(rows, groups % 2, [make_pipeline(rival) if routing else rival], groups, **QUICK)
+    assert len(shared) >= 9
+    assert not any(shared)
 
 
 @pytest.mark.parametrize(
@@ -167,6 +246,7 @@ def test_auto_survives_a_negative_value_that_only_a_test_fold_has():
 
 
 @pytest.mark.parametrize(("depth", "least", "most"), [(1, 0.35, 0.65), (4, 0.95, 1)])
+@pytest.mark.filterwarnings("ignore::UserWarning")  # the cautions that such rows call for
 def test_the_total_sees_how_large_a_row_is_and_not_what_is_in_it(depth, least, most):
     y = np.arange(200) % 2
     means = np.where(y[:, None], depth * np.array([30, 2]), [2, 30])

@@ -5,10 +5,12 @@ import pytest
 import yaml
 
 from spherekernels.base.errors import InputError
+from spherekernels.cli.arguments import build_parser
+from spherekernels.cli.new_study import write_config
 from spherekernels.read.options import ReadOptions
 from spherekernels.study.config import Config
 from spherekernels.study.config_file import read_config_file
-from studies import ROOT, resolved
+from studies import ROOT, resolved, signed_table
 
 SCHEMA = ROOT / "workflow/schemas/config.schema.json"
 
@@ -51,6 +53,16 @@ def test_a_resolved_config_resolves_to_itself():
     config = resolve("{}")
     assert config["svm"]["folds"] == 5
     assert resolved(config) == config
+
+
+def test_a_config_without_settings_has_the_defaults_of_the_command(tmp_path):
+    signed_table().to_csv(data := tmp_path / "a.csv", index=False)
+    arguments = build_parser().parse_args(["run", str(data), "--out", str(tmp_path / "out")])
+    of_command = read_config_file(write_config(arguments))
+    bare = resolved({"study": "study", "datasets": {"data": {"path": str(data)}}})
+    own = dict.fromkeys(["datasets", "title", "results_here"])
+    assert of_command | own == bare | own
+    assert (bare["maps"], bare["model"], "forest" in bare["baselines"]) == (["auto"], True, True)
 
 
 def keys_of(schema):

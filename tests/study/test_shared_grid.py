@@ -40,7 +40,7 @@ def test_the_best_score_is_scikit_learn_s_and_the_nested_one_is_the_search_s():
 
 
 def test_the_centred_log_ratio_baseline_has_aitchison_s_distances():
-    counts = np.array([[0.0, 1, 7], [3, 3, 40]])
+    counts = np.array([[0.0, 1, 7], [3, 1, 40]])
     rows = make_view(counts, "clr").rows
     ratios = np.log((counts[0] + 0.5) / (counts[1] + 0.5))
     expected = np.sum(np.subtract.outer(ratios, ratios) ** 2) / (2 * 3)

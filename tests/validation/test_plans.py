@@ -78,4 +78,4 @@ def test_a_plan_passes_between_jobs_whole(is_test, tmp_path):
 def test_the_sentence_tells_the_plan_that_was_drawn():
     assert "stratified 4-fold cross-validation, repeated 2" in planned_rows(Y, 4, 2)[1].sentence
     fixed = planned_rows(Y, groups=np.arange(60) // 3, is_test=np.arange(60) >= 42)[1]
-    assert "fixed test set of 18 samples. Samples of one group were kept" in fixed.sentence
+    assert "of 18 samples. Samples of one group were kept on one side of the" in fixed.sentence

@@ -16,6 +16,7 @@ from spherekernels.base.errors import InputError
 from spherekernels.base.files import guard
 from spherekernels.base.sampling import sample_rows, seed_for
 from spherekernels.base.threads import serial_blas
+from spherekernels.maps.kinds import are_places
 from spherekernels.maps.sphere import require_directions, to_sphere
 from spherekernels.maps.views import usual_map
 from spherekernels.pipeline.digests import data_files, source_checksum
@@ -34,7 +35,9 @@ from spherekernels.validation.targets import target_of
 
 _ROWS_KEPT_PER_CLASS = 10
 
-DATASETS = Table("datasets", "dataset rows source_rows columns classes checksum grouping")
+DATASETS = Table(
+    "datasets", "dataset rows source_rows columns classes checksum grouping are_places"
+)
 NOTES = Table("notes", "dataset note")
 SAMPLES = Table("samples", "dataset id target text")
 TABLES = (DATASETS, NOTES, SAMPLES)
@@ -82,6 +85,7 @@ def run(
         "classes": 0 if used.classes is None else len(np.unique(used.classes)),
         "checksum": checksum or _content_digest(whole),
         "grouping": grouping,
+        "are_places": are_places(used.X),
     }
     DATASETS.write(summary, [row])
     shown = [*_files_read(source), *used.notes]

@@ -69,7 +69,7 @@ def task_for(
     assert data.y is not None
     view, settings = View("none", data.X, data.X.shape[1]), (svm, class_weight, seed, dataset)
     target, plan = target_of(data.y), load_plan(folds)
-    return Task(view, target, data.facts, plan, *settings, progress=print, was_read=True)
+    return Task(view, target, data.facts, plan, *settings, progress=print)
 
 
 def write_outcomes(tables: list[Path], task: Task, methods: Sequence[Method]) -> None:

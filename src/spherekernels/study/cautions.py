@@ -13,6 +13,7 @@ from spherekernels.validation.rules import beats_chance
 from spherekernels.validation.targets import Classes, Numbers, Target, target_for
 
 _GIVES_AWAY = 0.97  # balanced accuracy from one column
+_HIGH = 0.5  # of the way from a guess to a perfect score
 _UNEVEN = 3  # the largest fold over the smallest
 _SHORTCUT_WORDS: dict[type[Target], tuple[str, str]] = {
     Classes: ("a balanced accuracy", "The classes differ in"),
@@ -55,6 +56,17 @@ def explained_away(tables: Tables) -> Iterator[str]:
             yield f"The score comes from sequencing depth. {_at_equal_depth(row)}"
 
 
+def too_few(tables: Tables, result: Any) -> str:
+    """Return "groups" or "rows" if a high score is unproven only for want of those, or else ""."""
+    if beats_chance(result) or not result.score >= result.chance + _HIGH * (1 - result.chance):
+        return ""
+    return "groups" if (_folds(tables).most_freedom < float("inf")).any() else "rows"
+
+
+def _folds(tables: Tables) -> pd.DataFrame:
+    return tables["svm_folds" if len(tables["svm_folds"]) else "model_folds"]
+
+
 def _at_equal_depth(row: Any) -> str:
     return (
         f"With every row cut to {row.depth:,.0f} reads, our model's {spelled(row.metric)} is "
@@ -64,7 +76,13 @@ def _at_equal_depth(row: Any) -> str:
 
 def _chance(tables: Tables, result: Any) -> Iterator[str]:
     has_winner = any(beats_chance(row) for _, row in tables["headline"].iterrows())
-    if pd.notna(result.score) and not beats_chance(result):
+    if units := too_few(tables, result):
+        yield (
+            f"There are too few test {units} to tell whether our model is better than chance: its "
+            f"{spelled(result.metric)} is {with_ends(result, 'score')}, where a guess gets "
+            f"{percent(result.chance)}%. Test it on more {units}."
+        )
+    elif pd.notna(result.score) and not beats_chance(result):
         yield (
             "Our model is no better than chance, as far as these rows can tell: its "
             f"{spelled(result.metric)} is {with_ends(result, 'score')}, where a guess that ignores "
@@ -122,7 +140,7 @@ def _unused_classes(tables: Tables, result: Any) -> Iterator[str]:
 
 
 def _uneven(tables: Tables, result: Any) -> Iterator[str]:
-    sizes = tables["svm_folds" if len(tables["svm_folds"]) else "model_folds"].test_rows
+    sizes = _folds(tables).test_rows
     if sizes.max() > _UNEVEN * sizes.min():
         yield (
             f"The folds are very uneven, from {counted(int(sizes.min()), 'row')} to "

@@ -19,6 +19,7 @@ from spherekernels.kernels.base import SphereKernel
 from spherekernels.kernels.registry import KERNELS, family_of
 from spherekernels.maps.kinds import AUTO
 from spherekernels.maps.named import SPHERE_MAPS
+from spherekernels.maps.odd_columns import odd_columns
 from spherekernels.maps.views import FLAT_MAPS, View, make_view, usual_map
 from spherekernels.study.assessment import class_rates
 from spherekernels.study.baselines import Estimator
@@ -38,6 +39,10 @@ from spherekernels.validation.grouping import with_copies_joined
 from spherekernels.validation.targets import Target
 
 _USUAL_METHODS = (AUTO, "heat", "vmf", "cosine", "none rbf")
+_ON_ODD_COLUMNS = (
+    "The columns {} are unlike the counts or shares around them, as an age or a depth would be, "
+    'so "auto" ignores them. The other methods get them: drop them from X to compare like with like.'
+)
 
 
 @dataclass(frozen=True)
@@ -139,10 +144,15 @@ def compare(
     chosen = _methods(
         [*_USUAL_METHODS, *baselines_for(target)] if methods is None else methods, numbers, target
     )
+    has_auto = any(isinstance(method, Procedure) for method in chosen.values())
+    odd = odd_columns(numbers()) if has_auto else np.array([], dtype=int)
 
     def view_of(method: Method) -> View:
         if isinstance(method, KernelSvm | KernelRidge):
             return make_view(numbers(), method.map, places_of(X))
+        if isinstance(method, Procedure) and odd.size:
+            features = np.setdiff1d(np.arange(numbers().shape[1]), odd)
+            return View("none", numbers()[:, features], len(features))
         if method in BASELINES.values() or isinstance(method, Procedure):
             return View("none", numbers(), numbers().shape[1])
         return View("none", X.tocsr() if sparse.issparse(X) else X, 0)
@@ -166,12 +176,14 @@ def compare(
         "model_classes": pd.DataFrame(columns=["label", "precision"]),
         "equal_depth": pd.DataFrame(),
     }
+    ignored = []
     if table is not None:
-        columns = np.array(getattr(X, "columns", range(table.shape[1])), dtype=object)
-        tables["shortcuts"] = shortcuts(table, columns, target, facts, plan)
+        columns = np.array([str(name) for name in getattr(X, "columns", range(table.shape[1]))])
+        tables["shortcuts"] = shortcuts(table, columns.astype(object), target, facts, plan)
+        ignored = [_ON_ODD_COLUMNS.format(columns[odd].tolist())] * bool(odd.size)
     if len(target.names):
         tables["model_classes"] = class_rates(first.predictions, None, plan.rule)
-    for caution in (cautions := tuple(cautions_of(tables))):
+    for caution in (cautions := (*cautions_of(tables), *ignored)):
         warnings.warn(caution, UserWarning, stacklevel=2)
     return replace(found, cautions=cautions)
 

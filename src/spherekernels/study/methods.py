@@ -43,7 +43,6 @@ class Task:
     dataset: str = OWN_DATA
     checked_rows: int = DefinitenessSettings().max_rows
     progress: Callable[[str], None] = lambda message: None
-    was_read: bool = False  # if so, the reader has taken out the columns that are no features
     shared: dict[Any, Any] = field(default_factory=dict)  # work that one method leaves the next
 
     @cached_property

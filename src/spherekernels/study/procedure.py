@@ -18,7 +18,6 @@ from spherekernels.learner.grid import WIDEST_STEP
 from spherekernels.learner.memory import is_approximate
 from spherekernels.maps.kinds import AUTO, candidate_maps
 from spherekernels.maps.named import SPHERE_MAPS
-from spherekernels.maps.odd_columns import odd_columns
 from spherekernels.read.recipe import GLOBE_COLUMNS
 from spherekernels.ridge.estimator import SphereRidge
 from spherekernels.ridge.search import EXACT_ROWS
@@ -63,7 +62,7 @@ class Procedure(Method):
         given |= {"keep_rows": task.settings.keep_rows}
         given |= {"landmarks": task.settings.landmarks, "random_state": task.seed_for(MODEL)}
         model = cls._blank(task).set_params(kernel=kernel, **given | options)
-        model._finds_odd_columns = not task.was_read
+        model._finds_odd_columns = False  # the reader, or `compare`, has taken those out
         return model
 
     def cross_validate(self, task: Task) -> Outcome:
@@ -99,7 +98,7 @@ class Procedure(Method):
         if self.family is not None:
             # Training rows without a negative value may get a map that the test rows would not fit.
             X = task.view.rows
-            is_signed_in_test = X.min() < 0 <= X[split.train].min() and not odd_columns(X).size
+            is_signed_in_test = X.min() < 0 <= X[split.train].min()
             map = candidate_maps(X)[0].name if is_signed_in_test else AUTO
             return self.family.kernel, map, None
         assert self.searched is not None

@@ -115,6 +115,7 @@ def require_classes(names: Array, sizes: Array, folds: int, unit: str, rows: int
             "metric='r2'."
         )
     has = f"{sizes.min()} {unit}{'' if sizes.min() == 1 else 's'}"
+    has += " (a row and its copies are one)" * unit.endswith("group")
     small = f"Class {str(names[sizes.argmin()])!r} has {has}, fewer than the"
     cures = []
     if np.count_nonzero(sizes >= folds) > 1:

@@ -33,7 +33,8 @@ class FixedSplit(Plan):
             )
         inner = target.draw_folds(folds, repeats, seed, groups, train)
         sentence = f"Performance was measured once, on a fixed test set of {len(test):,} samples."
-        return cls([Split("the test set", train, test, inner)], sentence + _on_groups(facts))
+        sentence += _on_groups(facts, "on one side of the split", with_copies=False)
+        return cls([Split("the test set", train, test, inner)], sentence)
 
 
 class CrossValidation(Plan):
@@ -44,16 +45,15 @@ class CrossValidation(Plan):
     @classmethod
     def draw(cls, target: Target, facts: Facts, folds: int, repeats: int, seed: int) -> Self:
         assignment = target.draw_folds(folds, repeats, seed, facts.groups)
-        if (folds := assignment.max() + 1) == len(
-            set(() if facts.groups is None else facts.groups)
-        ):
+        folds = assignment.max() + 1
+        if facts.groups is not None and folds == len(np.unique(facts.groups)):
             assignment, repeats = assignment[:1], 1  # a group a fold leaves nothing to draw anew
         sentence = (
             f"Performance was estimated by nested{', stratified' * target.is_stratified} "
             f"{folds}-fold cross-validation{f', repeated {repeats} times' * (repeats > 1)} "
             "(Varma and Simon 2006)."
         )
-        plan = cls.of(assignment, facts.groups, sentence + _on_groups(facts))
+        plan = cls.of(assignment, facts.groups, sentence + _on_groups(facts, "in one fold"))
         if folds > 2:
             return plan
         # Of two groups, the one that trains has only its own rows to choose on.
@@ -74,11 +74,10 @@ class CrossValidation(Plan):
         return cls(splits, sentence)
 
 
-def _on_groups(facts: Facts) -> str:
-    column = facts.roles.get(GROUP)
-    together = [f"samples of one {column}"] * bool(column) + ["copies"] * (UNIT in facts.roles)
-    words = " and ".join(together)
-    return f" {words[:1].upper()}{words[1:]} were kept in one fold." if words else ""
+def _on_groups(facts: Facts, where: str, with_copies: bool = True) -> str:
+    column, has_copies = facts.roles.get(GROUP), with_copies and UNIT in facts.roles
+    words = " and ".join([f"samples of one {column}"] * bool(column) + ["copies"] * has_copies)
+    return f" {words[:1].upper()}{words[1:]} were kept {where}." if words else ""
 
 
 PLANS: list[type[Plan]] = [

@@ -10,7 +10,7 @@ from spherekernels.report.chapter import Chapter, Finding, ShownTable
 from spherekernels.report.chapters import model_figures, number_figures
 from spherekernels.report.chapters.model_figures import short_name
 from spherekernels.study.assessment import COVERAGE
-from spherekernels.study.cautions import explained_away
+from spherekernels.study.cautions import explained_away, too_few
 from spherekernels.study.procedure import MODEL, USUAL_LEVEL
 from spherekernels.study.tables import Tables, only_dataset
 from spherekernels.study.wording import (
@@ -33,8 +33,8 @@ from spherekernels.validation.targets import target_for
 _DRIVERS_NAMED, _STABLE, _STANDS_OUT = 3, 0.5, 5
 _MAPS_IN_WORDS = {
     "log_share": "the logarithms of each row's shares, so that rare features count too",
-    "weighted_ranks": "the logarithms of each row's shares, together with the shares' ranks, "
-    "weighted by how well each feature follows the target in the training rows",
+    "weighted_ranks": "the logarithms of each row's shares, joined with each share's rank among "
+    "the training rows, weighted by how well that feature follows the target in those rows",
     "sqrt": "the square roots of each row's shares",
     "l2": "each row scaled to unit length",
     "blend": "a blend of fourth roots, presence and log-ratios of each row's shares",
@@ -101,10 +101,12 @@ def _advice(tables: Tables) -> list[str]:
         metric=spelled(ours.metric),
         score=with_ends(ours, "score"),
         guess=guess,
-        off=number(ours.get("mae")),
+        off=number(ours.mae),
     )
     if reasons := list(explained_away(tables)):
         return ["No model.", *reasons]
+    if winner is None and (units := too_few(tables, ours)):
+        return [f"No model yet: there are too few test {units} to tell.", f"As for ours, {said}."]
     if winner is None:
         return ["No model: none is clearly better than guessing.", f"As for ours, {said}."]
     if winner.method == MODEL:
@@ -237,6 +239,8 @@ def _procedure(tables: Tables) -> dict[str, Any]:
         "kernel": kernel,
         "agreement": f"{alike} of {counted(len(folds), 'fold')}",
         "coverage": percent(levels.y[levels.x == USUAL_LEVEL].mean()),
+        "places": bool(tables["datasets"].are_places.eq(True).any()),
+        "is_explained_away": any(explained_away(tables)),
         "landmarks": folds.landmarks.max(),
         "result": with_ends(tables["headline"].iloc[0], "score"),
         "chance": percent(tables["headline"].chance.iloc[0]),
@@ -258,5 +262,5 @@ CHAPTER = Chapter(
         ShownTable("model_classes", _classes),
         ShownTable("influence", _drivers),
     ],
-    helpers={"procedure": _procedure, "targets": _targets},
+    helpers={"procedure": _procedure, "targets": _targets, "with_ends": with_ends},
 )
