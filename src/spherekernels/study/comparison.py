@@ -41,7 +41,7 @@ from spherekernels.validation.targets import Target
 _USUAL_METHODS = (AUTO, "heat", "vmf", "cosine", "none rbf")
 _ON_ODD_COLUMNS = (
     "The columns {} are unlike the counts or shares around them, as an age or a depth would be, "
-    'so "auto" ignores them. The other methods get them: drop them from X to compare like with like.'
+    'so "auto" ignores them. The other methods get them: drop them from X for a fair test.'
 )
 
 

@@ -164,8 +164,8 @@ def _other_depth(X: Matrix, model: SavedModel) -> str:
 def _scale_of_training(X: Matrix, model: SavedModel) -> str | None:
     """Say so if the training rows were larger or smaller by a factor of over ten.
 
-    This is for a model that holds its rows and no totals. log1p evens out large values and leaves small
-    ones as they are, so the evenness of its vectors still tells their scale.
+    This is for a model that holds its rows and no totals. log1p evens out large values and leaves
+    small ones as they are, so the evenness of its vectors still tells their scale.
     """
 
     def evenness_at(factor: float) -> float:
