@@ -145,6 +145,7 @@ def dataset_of(X, y, groups=None, columns=None, facts=None):
     """`facts` has further columns by name. One called "split" fixes the split."""
     names = [np.char.add(k, np.arange(n).astype(str)) for k, n in zip("rc", X.shape, strict=True)]
     others = dict(facts or {})
+    groups = None if groups is None else np.array(groups, str)
     known = Facts.of(names[0], group=groups, split=others.pop("split", None))
     table = known.table.assign(**{name: np.array(cells, str) for name, cells in others.items()})
     return Dataset(X, y, replace(known, table=table), np.array(columns or names[1]))

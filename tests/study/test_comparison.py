@@ -239,10 +239,15 @@ def test_what_cannot_be_scored_is_refused(changes, message):
         compare(**{"X": X, "y": Y % 2, "methods": ["cosine"], **QUICK} | changes)
 
 
+@pytest.mark.filterwarnings("ignore:The column .* gives the class away")
 def test_auto_survives_a_negative_value_that_only_a_test_fold_has():
     rows = X[:60].copy()
     rows[7, 3] = -0.02
-    assert compare(rows, Y[:60] % 2, ["auto vmf"], **QUICK).scores.accuracy[0] > 0.7
+    with pytest.warns(UserWarning, match="unlike the counts"):
+        assert compare(rows, Y[:60] % 2, ["auto vmf"], **QUICK).scores.accuracy[0] > 0.7
+    measurements = np.random.default_rng(0).lognormal(size=(60, 4)) + 9 * (Y[:60, None] % 2)
+    measurements[7, 3] = -0.02
+    assert compare(measurements, Y[:60] % 2, ["auto vmf"], **QUICK).scores.accuracy[0] > 0.7
 
 
 @pytest.mark.parametrize(("depth", "least", "most"), [(1, 0.35, 0.65), (4, 0.95, 1)])

@@ -57,7 +57,7 @@ def of_prices(tmp_path_factory):
 
 def test_a_file_and_a_data_frame_get_the_command_s_table(of_prices, tmp_path):
     assert command(of_prices, prices(2), tmp_path / "p.csv") == 0
-    written = pd.read_csv(tmp_path / "p.csv", keep_default_na=False)
+    written = pd.read_csv(tmp_path / "p.csv").fillna({"problem": ""})
     assert list(written.predicted) == list(Y)
     for data in (of_prices.with_name("new.csv"), prices(2).iloc[:, ::-1]):
         pd.testing.assert_frame_equal(
@@ -98,6 +98,7 @@ def test_the_study_s_verdict_on_a_guess_comes_with_its_predictions(tmp_path, cap
             load_model(tmp_path / "model.npz").predict(table)
 
 
+@pytest.mark.filterwarnings("ignore:.*unlike the training rows")  # few reads are noisier
 @pytest.mark.parametrize("coarse", [reads(1, 2000), (reads(1, 10**6) / 10**4).round(1)])
 def test_thinned_or_rounded_rows_stop_it_and_the_named_cure_works(tmp_path, coarse):
     model = load_model(trained(tmp_path, reads(0, 10**6)))

@@ -42,8 +42,11 @@ def check_match(new: NewRows, model: SavedModel, allow_mismatch: bool) -> tuple[
         return new, ""
     notes, fault = _overlap(new, model, "words" if recipe.kind == "documents" else "counts")
     if recipe.kind != "documents":
-        if not fault and (usable := np.flatnonzero(problems == "")).size:
-            fault = _other_scale(new.X[usable], model, recipe) or _other_depth(new.X[usable], model)
+        if (usable := np.flatnonzero(problems == "")).size:
+            # Coarse rows lack the rare features too, so depth may be why too little matches.
+            is_known = not fault or np.median(new.matched[usable]) >= _LEAST_KNOWN["counts"]
+            depth = _other_depth(new.X[usable], model) if is_known else ""
+            fault = f"{depth} {fault or _other_scale(new.X[usable], model, recipe)}".strip()
         if new.absent.any() and not allow_mismatch:
             why = f"has under {_LEAST_OF_A_ROW:.0%} of its counts in the model's features"
             is_thin = (problems == "") & (new.matched < _LEAST_OF_A_ROW)
