@@ -96,6 +96,13 @@ def test_one_sample_that_lists_only_its_own_taxa_is_whole(train, predict):
     assert list(written.predicted) == ["ill"]
 
 
+def test_a_sample_is_whole_without_taxa_that_every_kept_mean_has(train, predict):
+    table = cohort(0) * (np.random.default_rng(0).random((40, 40)) < 0.5)
+    train(table)
+    for name in table.index[:5]:
+        assert predict(table.loc[[name], table.loc[name] > 0])[0] is not None
+
+
 def test_rows_whose_counts_lie_elsewhere_get_no_class(train, predict):
     train()
     new = cohort(1).iloc[:, :-1]

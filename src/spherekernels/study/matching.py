@@ -11,6 +11,7 @@ from scipy import sparse
 
 from spherekernels.base.arrays import BY_POSITION, Array, Matrix, dense
 from spherekernels.base.errors import InputError
+from spherekernels.learner.clumps import SMALLEST_CLUMP
 from spherekernels.maps.compositions import COMPOSITION_MAPS, least_values, shares
 from spherekernels.maps.named import SphereMap
 from spherekernels.maps.ranks import RANKS
@@ -65,10 +66,10 @@ def _overlap(new: NewRows, model: SavedModel, unit: str) -> tuple[list[str], str
     notes, is_short = [], False
     if unit == "counts":
         if model.map.takes_counts or rows.min() >= 0:
-            absent = absent | _zeroed(new, rows, model.expansion.decide(vectors)[0])
+            absent = absent | _zeroed(new, model, rows, model.expansion.decide(vectors)[0])
         # A file of a few samples may list only what they hold, and so lack much and yet be whole.
         # `seen` is each feature's chance to be in such a file.
-        seen = 1 - (1 - _column_means(rows != 0)) ** new.X.shape[0]
+        seen = 1 - (1 - _prevalence(rows, model)) ** new.X.shape[0]
         if (_column_means(new.X != 0) == 0)[~absent].any():
             seen[:] = 1
         notes.append(
@@ -96,14 +97,23 @@ def _overlap(new: NewRows, model: SavedModel, unit: str) -> tuple[list[str], str
     )
 
 
-def _zeroed(new: NewRows, filled: Matrix, classes: Array) -> Array:
+def _prevalence(vectors: Matrix, model: SavedModel) -> Array:
+    """Return the share of training rows that have each feature. A mean has it if any row does."""
+    shown, count = _column_means(vectors != 0), vectors.shape[0]
+    if model.estimator.keep_rows:
+        return shown
+    # Half a mean without it, since a feature can be in every mean and yet in few rows.
+    return 1 - (1 - shown * count / (count + 0.5)) ** (1 / SMALLEST_CLUMP)
+
+
+def _zeroed(new: NewRows, model: SavedModel, filled: Matrix, classes: Array) -> Array:
     """Return the features that the file lists with zeros alone, though any class would have them.
 
     A table that was padded to the model's columns lacks them as much as one without them.
     """
-    by_class = [filled[classes == k] != 0 for k in np.unique(classes)]
+    by_class = [_prevalence(filled[classes == k], model) for k in np.unique(classes)]
     # Even a feature that every training row had may be zero in a few new ones.
-    rarest = np.minimum(np.min([_column_means(part) for part in by_class], axis=0), 0.5)
+    rarest = np.minimum(np.min(by_class, axis=0), 0.5)
     return (_column_means(new.X != 0) == 0) & ((1 - rarest) ** new.X.shape[0] < _BY_LUCK)
 
 
