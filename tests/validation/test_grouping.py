@@ -69,9 +69,10 @@ def test_copies_share_a_fold_in_a_study(tmp_path):
     assert findings(tables, opening=True)[0].answer.startswith("No model")
 
 
+@pytest.mark.parametrize("y", [Y, (Y == "ill") + np.linspace(0, 0.1, 120)])
 @pytest.mark.parametrize("cohorts", [2, 3])
-def test_fewer_groups_than_folds_give_a_group_a_fold_and_a_model(tmp_path, cohorts):
+def test_fewer_groups_than_folds_give_a_group_a_fold_and_a_model(tmp_path, cohorts, y):
     X = counts(strength=0) + 60 * np.outer(Y == "ill", np.arange(60) < 5)
-    tables = run_steps(tmp_path, X, Y, np.arange(120) % cohorts, "vmf", repeats=3)
+    tables = run_steps(tmp_path, X, y, np.arange(120) % cohorts, "vmf", repeats=3)
     assert tables["model_folds"].test_rows.tolist() == [120 // cohorts] * cohorts
     assert findings(tables, opening=True)[0].answer.startswith("Use the sphere model")

@@ -121,7 +121,7 @@ def squared_norms(X: Matrix) -> Array:
         filled = np.diff(X.indptr) > 0
         norms[filled] = np.add.reduceat(np.square(X.data[: X.nnz]), X.indptr[:-1][filled])
         return norms
-    batch = max(1, _CELLS_PER_BATCH // X.shape[1])
+    batch = max(1, _CELLS_PER_BATCH // max(1, X.shape[1]))
     for start in range(0, len(X), batch):
         norms[start : start + batch] = np.square(X[start : start + batch], order="C").sum(axis=1)
     return norms

@@ -113,7 +113,8 @@ class Procedure(Method):
             step = np.clip(np.nan_to_num(best.width_step), -WIDEST_STEP, WIDEST_STEP)
             model.set_params(width_steps=[float(step)])
         groups, rows = task.named_groups, X[split.test]
-        groups = None if groups is None else groups[split.train]
+        # Of two groups, the one that trains has only its own rows to choose on.
+        groups = groups[split.train] if groups is not None and len(set(groups)) > 2 else None
         model.fit(X[split.train], task.target.given[split.train], groups=groups)
         task.progress(f"scored {split.name}")
         return HeldOut(
