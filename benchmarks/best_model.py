@@ -1,9 +1,10 @@
-"""`SphereSVC(map="auto")` against its peers: accuracy, probabilities, familiarity, drivers, time.
+"""`SphereSVC()` against its peers: accuracy, probabilities, drivers, time and size.
 
 Run `python benchmarks/best_model.py DATA_FOLDER [PART ...]`. real_data.py names the files.
 """
 
 import argparse
+import tempfile
 import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
@@ -67,6 +68,19 @@ def microbiomes(folder: Path) -> Rows:
         yield {"task": task} | {k: f"{score:.1f}" for k, score in zip(names, scores, strict=True)}
 
 
+def cohorts(folder: Path) -> Rows:
+    """ROC AUC on each cohort of colorectal cancer, after training on the other four."""
+    X, y, cohort = real_data.cohorts(folder)
+    models = {"auto": SphereSVC(), "500 trees": RandomForestClassifier(500, random_state=0)}
+    for name, model in models.items():
+        areas = {}
+        for one in np.unique(cohort):
+            p = model.fit(X[cohort != one], y[cohort != one]).predict_proba(X[cohort == one])
+            areas[one] = roc_auc_score(y[cohort == one], p[:, 1])
+        areas["mean"] = np.mean(list(areas.values()))
+        yield {"model": name} | {key: f"{area:.3f}" for key, area in areas.items()}
+
+
 def maps(folder: Path) -> Rows:
     """Accuracy over 3 folds. Each single map has the full search, and the best is picked after."""
     for name, (X, y) in {
@@ -120,27 +134,6 @@ def probabilities(folder: Path) -> Rows:
         yield row
 
 
-def familiarity(folder: Path) -> Rows:
-    """Train on some intents, and judge the test sentences of all. Means of 5 draws of intents."""
-    (X, y), (new, truth) = (real_data.banking(folder, part, CACHE) for part in ("train", "test"))
-    for intents, rows in [(25, 60), (25, 1000), (50, 1000)]:
-        found = []
-        for seed in range(5):
-            rng = np.random.default_rng(seed)
-            known, order = rng.permutation(np.unique(y))[:intents], rng.permutation(len(y))
-            train = order[few_of_each(y[order], known, rows)]
-            model = SphereSVC(map="auto", width_steps=[0], costs=[10]).fit(X[train], y[train])
-            p, is_known = model.familiarity(new), np.isin(truth, known)
-            found.append([roc_auc_score(is_known, p), np.mean(p[is_known] <= 0.05)])
-        area, flagged = np.mean(found, axis=0)
-        yield {
-            "intents": intents,
-            "rows an intent": rows if rows < 1000 else "all",
-            "ROC AUC": f"{area:.3f}",
-            "known rows flagged at 5%": f"{flagged:.1%}",
-        }
-
-
 def planted(seed: int, fold_change: float, rows: int = 150) -> tuple[Array, Array, Array]:
     """Counts of 500 taxa, of which 10 among the commoner half are raised or lowered in a class."""
     rng, y = np.random.default_rng(seed), np.arange(rows) % 2
@@ -181,10 +174,21 @@ def speed(folder: Path) -> Rows:
             return model.fit(X[rows], y[rows])
 
         auto, forest = SphereSVC(map="auto"), RandomForestClassifier(500, n_jobs=thread_count())
-        models = {"auto": auto, "SphereSVC()": SphereSVC(), "500 trees": forest}
+        models = {"auto": auto, "500 trees": forest}
         times = {key: best_time(partial(fit, model), 3) for key, model in models.items()}
         times["influence"] = best_time(partial(auto.influence, X), 1)
         yield {"data": name} | {key: f"{seconds:.2f}" for key, seconds in times.items()}
+
+
+def size(folder: Path) -> Rows:
+    """The saved file of a model of 3,000 × 2,000 counts, in MB."""
+    rng, y = np.random.default_rng(0), np.arange(3000) % 2
+    X = rng.poisson(np.exp(rng.normal(0, 1.5, 2000) + rng.normal(size=(3000, 2000))))
+    X[y == 1, :20] *= 2
+    for keep_rows in (False, True):
+        with tempfile.TemporaryDirectory() as scratch:
+            SphereSVC(keep_rows=keep_rows).fit(X, y).save(path := Path(scratch, "model.npz"))
+            yield {"keep_rows": keep_rows, "MB": f"{path.stat().st_size / 1e6:.1f}"}
 
 
 def run_parts(description: str | None, *functions: Callable[[Path], Rows]) -> None:
@@ -202,4 +206,4 @@ def run_parts(description: str | None, *functions: Callable[[Path], Rows]) -> No
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, microbiomes, maps, shuffles, probabilities, familiarity, drivers, speed)
+    run_parts(__doc__, microbiomes, cohorts, maps, shuffles, probabilities, drivers, speed, size)

@@ -46,6 +46,13 @@ def microbiome(folder: Path, task: str) -> tuple[Array, Array]:
     return counts[ids].T.to_numpy(float), labels.Var[ids].to_numpy(str)
 
 
+def cohorts(folder: Path) -> tuple[Matrix, Array, Array]:
+    """Five studies of colorectal cancer: the shares, the diagnoses and each sample's study."""
+    shares, facts = (located(folder, f"crc_wirbel_{part}") for part in ("abundance", "metadata"))
+    data = read_dataset(shares, "diagnosis", facts)
+    return data.X, np.asarray(data.y), data.facts.table["cohort"].to_numpy(str)
+
+
 def documents(folder: Path, name: str) -> tuple[Matrix, Array]:
     files = [located(folder, f"{name}-{part}-stemmed") for part in ("train", "test")]
     data = read_dataset(files, drop_zero_rows=True)

@@ -23,6 +23,7 @@ _MOVED = {
     "svm.grid": {"ScaledKernel": "learner.grid.ScaledKernel"},
     "svm.machine": dict.fromkeys(["Machine", "FittedSvm"], "learner.expansion.Expansion"),
 }
+_LEVELLED = {"least_lead": 1e-9}  # as a stored model's close votes were
 
 
 def register_moved_modules() -> None:
@@ -74,6 +75,7 @@ _STATES: dict[str, Callable[[State], State]] = {
     "Dataset": _dataset,
     "Heat": lambda state: {"t_bounds": "fixed"} | state,
     "VonMisesFisher": lambda state: {"kappa_bounds": "fixed"} | state,
+    "Calibration": lambda state: _LEVELLED | state,
     "ScaledKernel": lambda state: {"step": None, "_drop": None} | state,
 }
 
@@ -95,6 +97,7 @@ def model_content(about: State, arrays: State) -> tuple[State, State]:
     absent = {"converged": True, "calibration": None, "pseudoshare": None, "least_share": None}
     about = absent | {"objection": ""} | about
     about["params"] |= {"keep_rows": True}
+    about["calibration"] = about["calibration"] and about["calibration"] | _LEVELLED
     about["landmarks"] = None if arrays.get("ridge_is_exact") else about["landmarks"]
     names = {
         "training_rows": "reference_rows",

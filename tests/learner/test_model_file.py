@@ -30,7 +30,7 @@ def saved(tmp_path):
             lambda X: pd.DataFrame(X).add_prefix("é "),
             y > 4,
         ),
-        ({"approximate": True, "landmarks": 40}, sparse.csr_array, y),
+        ({"approximate": True, "landmarks": 15}, sparse.csr_array, y),
         ({"kernel": "geodesic", "map": "sqrt"}, np.asarray, y.astype(str).astype(object)),
     ],
 )

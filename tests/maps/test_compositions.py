@@ -19,7 +19,7 @@ TRAIN, NEW = RNG.poisson(RNG.gamma(0.5, 20, (2, 12, 9))) + np.eye(12, 9, dtype=i
 
 def by_formula(map, X):
     p, known = (rows / rows.sum(axis=1, keepdims=True) for rows in (X, TRAIN))
-    m = known[known > 0].min() / 2
+    m = sorted(row[row > 0].min() for row in known)[1] / 2  # the 5% quantile of 12, rounded up
     parts = {
         "fourth_root": p**0.25,
         "eighth_root": p**0.125,
@@ -47,6 +47,14 @@ def test_a_row_s_total_does_not_matter(map, exponent):
     factors = 10.0 ** np.linspace(0, exponent, len(TRAIN))[:, None]
     found = SphereNormalizer(map).fit_transform(TRAIN * factors)
     np.testing.assert_allclose(found, by_formula(map, TRAIN), atol=1e-12)
+
+
+def test_no_single_cell_moves_the_pseudoshare():
+    X = np.random.default_rng(0).poisson(2.0, (40, 30)).astype(float)
+    odd = X.copy()
+    odd[tuple(np.argwhere(X == 0)[0])] = 1e-12
+    plain, moved = (SphereNormalizer("log_share").fit(rows).transform(X) for rows in (X, odd))
+    np.testing.assert_allclose(moved, plain, rtol=0.01)
 
 
 def test_zscore_keeps_the_standardised_row_whole():

@@ -48,6 +48,8 @@ def test_every_call_still_binds(name, old):
     new = signatures()[name]
     names, old_names = ([parameter[0] for parameter in side] for side in (new, old))
     by_position = [parameter[:2] for parameter in old if parameter[1].startswith("POSITIONAL")]
+    if name in ("SphereSVC.fit", "SphereRidge.fit"):  # groups and weights must now be named
+        by_position = by_position[:3]
     assert [parameter[:2] for parameter in new[: len(by_position)]] == by_position
     assert set(old_names) <= set(names)
     added = [parameter for parameter in new if parameter[0] not in old_names]

@@ -120,7 +120,9 @@ def test_groups_keep_near_copies_from_flattering_the_score():
     rng = np.random.default_rng(0)
     X = np.repeat(field(30)[0], 4, axis=0) + 1e-3 * rng.normal(size=(120, 3))
     y, groups = np.repeat(rng.normal(size=30), 4), np.arange(120) // 4
-    loose, grouped = (SphereRidge("vmf").fit(X, y, given).best_score_ for given in (None, groups))
+    loose, grouped = (
+        SphereRidge("vmf").fit(X, y, groups=given).best_score_ for given in (None, groups)
+    )
     assert grouped < 0.3 < 0.9 < loose
 
 

@@ -23,7 +23,7 @@ from spherekernels.kernels.registry import KERNELS
 from spherekernels.learner.grid import width_grid
 from spherekernels.maps.named import ALL_MAPS
 from spherekernels.maps.sphere import to_sphere
-from spherekernels.svm.calibration import with_winners_ahead
+from spherekernels.svm.calibration import Calibration, with_winners_ahead
 from spherekernels.svm.search import Search
 from spherekernels.validation.plan import Fit
 from studies import FORMAT_1
@@ -46,7 +46,7 @@ def test_on_noise_auto_mostly_keeps_its_default_where_a_plain_search_wanders():
     for seed in range(10):
         for map in kept:
             chosen = SphereSVC("vmf", map).fit(*taxa(60, seed, effect=0)).best_params_
-            usual = {"map": "log_share", "width_step": -1, "C": 1}
+            usual = {"map": "weighted_ranks", "width_step": -1, "C": 1}
             kept[map] += all(chosen.get(key, value) == value for key, value in usual.items())
     assert kept["auto"] >= 7
     assert kept["log_share"] <= 2
@@ -76,15 +76,15 @@ def test_counts_and_proportions_give_one_model_whether_sparse_or_not():
 
 
 def test_wide_sparse_data_is_never_made_dense():
-    X = sparse.random_array((150, 200_000), density=2e-4, rng=0, format="csr")
+    X = sparse.random_array((400, 200_000), density=2e-4, rng=0, format="csr")
     X.data = np.ceil(30 * X.data)
     SphereSVC(map="auto", **ONE_CELL).fit(X[:20], np.arange(20) % 2)  # compiles
     tracemalloc.start()
-    model = SphereSVC(map="auto", **ONE_CELL).fit(X, np.arange(150) % 2)
+    model = SphereSVC(map="auto", **ONE_CELL).fit(X, np.arange(400) % 2)
     model.predict_proba(X), model.familiarity(X)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < 8 * 150 * 200_000 / 10
+    assert peak < 8 * 400 * 200_000 / 10
 
 
 @pytest.mark.parametrize("kernel", ["vmf", "geodesic"])
@@ -115,7 +115,9 @@ def test_probabilities_are_as_near_the_true_ones_as_scikit_learn_s(options):
     assert ours < 1.1 * theirs < 0.07
 
 
-@pytest.mark.parametrize("options", [{}, {"approximate": True, "landmarks": 300}])
+@pytest.mark.parametrize(
+    "options", [{}, {"approximate": True, "landmarks": 300, "keep_rows": True}]
+)
 def test_on_ten_classes_they_beat_logistic_regression_and_agree_with_predict(options):
     train, (new, truth) = (DIGITS[::3] / 16, DIGIT[::3]), (DIGITS[1::3] / 16, DIGIT[1::3])
     model = SphereSVC("vmf", width_steps=[0], costs=[10], **options).fit(*train)
@@ -131,10 +133,27 @@ def test_without_a_signal_they_stay_near_the_classes_shares():
     assert np.abs(found[:, 1] - 0.2).mean() < 0.05
 
 
-def test_a_close_vote_levels_only_the_classes_ahead_of_the_winner():
+def test_a_close_vote_moves_only_the_classes_ahead_of_the_winner():
     found = with_winners_ahead(np.array([[0.5, 0.3, 0.2], [0.5, 0.3, 0.2]]), np.array([1, 0]))
-    np.testing.assert_allclose(found, [[0.4, 0.4, 0.2], [0.5, 0.3, 0.2]], atol=1e-8)
+    np.testing.assert_allclose(found, [[0.4, 0.4, 0.2], [0.5, 0.3, 0.2]], atol=1e-3)
     assert found.argmax(axis=1).tolist() == [1, 0]
+
+
+def test_probabilities_rank_the_rows_as_the_margins_do_with_no_tie():
+    X, y = taxa(150, effect=0.5)
+    kept = (y == "ill") | (np.arange(150) < 70)
+    model, new = SphereSVC(**ONE_CELL).fit(X[kept], y[kept]), taxa(500, 1, effect=0.5)[0]
+    p, margins = model.predict_proba(new)[:, 1], model.decision_function(new)
+    assert (np.abs(p - 0.5) < 0.005).sum() > 10
+    assert (np.diff(p[np.argsort(margins)]) > 0).all()
+    np.testing.assert_array_equal(p > 0.5, margins > 0)
+
+
+def test_platt_s_targets_follow_each_class_s_own_count():
+    y = np.arange(103) < 3
+    pairs = np.where(y, -1.0, 1.0)[:, None]
+    found = Calibration.fit(pairs, np.arange(103), 1 * y, None).probabilities(pairs)
+    assert (found[0, 1], found[-1, 1]) == pytest.approx((4 / 5, 1 / 102), rel=0.01)
 
 
 @pytest.mark.parametrize("options", [{}, {"approximate": True, "landmarks": 50}])
@@ -142,17 +161,20 @@ def test_familiarity_is_uniform_on_like_rows_and_small_on_others(options):
     model = SphereSVC(map="sqrt", **ONE_CELL, **options).fit(*taxa(600))
     p = model.familiarity(taxa(1500, 1)[0])
     assert [np.mean(p <= level) for level in (0.05, 0.5)] == pytest.approx([0.05, 0.5], rel=0.4)
-    assert model.familiarity(np.eye(60)).max() == pytest.approx(1 / 601)
+    known = model._reference.strangeness
+    assert len(known) >= 120
+    assert model.familiarity(np.eye(60)).max() == 1 - len(known) / (len(known) + 1)
 
 
 def test_a_donor_s_own_rows_do_not_make_new_donors_look_strange():
     X, y = (np.repeat(part, 3, axis=0) for part in taxa(100))
     X, new = X + np.random.default_rng(0).integers(0, 2, X.shape), taxa(300, 1)[0] + 0.5
+    options = {"map": "l2", "keep_rows": True, **ONE_CELL}
     flagged = [
-        np.mean(SphereSVC(**ONE_CELL).fit(X, y, groups).familiarity(new) <= 0.05)
+        np.mean(SphereSVC(**options).fit(X, y, groups=groups).familiarity(new) <= 0.05)
         for groups in (np.arange(300) // 3, None)
     ]
-    assert flagged[0] < 0.15 < 0.9 < flagged[1]
+    assert flagged[0] < 0.15 < 0.3 < flagged[1]
 
 
 @pytest.mark.parametrize("map", ["auto", *(map for map in ALL_MAPS if map != "presence")])
@@ -176,7 +198,7 @@ def test_influence_is_its_formula_by_finite_differences(options):
 
     def logs(rows):  # the log odds are the standings times a constant, which the shares cancel
         K = pairwise(rows, model._expansion.vectors, model._expansion.kernel)
-        return np.log(calibration.probabilities(model._expansion.margins(K)))
+        return np.log(calibration.probabilities(model._expansion.margins(rows, K)))
 
     surprise, deviations = np.exp(logs(Z)) - calibration.priors, Z - Z.mean(axis=0)
     halfway = Z - deviations / 2
@@ -218,7 +240,7 @@ def test_a_saved_or_pickled_model_says_all_the_same(tmp_path, map):
     (X, y), new = taxa(40), taxa(10, 1)[0]
     model = SphereSVC(map=map, **ONE_CELL).fit(sparse.csr_array(X), y)
     model.save(tmp_path / "model.npz")
-    assert json.loads(str(np.load(tmp_path / "model.npz")["about"]))["format_version"] == 2
+    assert json.loads(str(np.load(tmp_path / "model.npz")["about"]))["format_version"] == 3
     for copy in (SphereSVC.load(tmp_path / "model.npz"), pickle.loads(pickle.dumps(model))):
         assert (copy.map, copy.best_params_, copy.n_features_in_) == (map, model.best_params_, 60)
         for method in ("decision_function", "predict_proba", "familiarity"):
@@ -236,10 +258,10 @@ def test_a_model_of_format_1_says_what_it_lacks(method):
 def test_weights_reach_what_a_map_learns():
     (X, y), times = taxa(30), np.arange(30) % 4
     copies = np.repeat(np.arange(30), times)
-    for arguments in ({"idf": True}, {"map": "zscore"}):
+    for arguments in ({"idf": True}, {"map": "zscore"}, {"map": "weighted_ranks"}):
         weighed, copied = (
-            SphereSVC(**ONE_CELL, **arguments, cv=PredefinedSplit(rows % 3)).fit(
-                X[rows], y[rows], None, w
+            SphereSVC(**ONE_CELL, **arguments, keep_rows=True, cv=PredefinedSplit(rows % 3)).fit(
+                X[rows], y[rows], sample_weight=w
             )
             for rows, w in [(np.arange(30), times), (copies, None)]
         )

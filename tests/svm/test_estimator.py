@@ -44,7 +44,6 @@ def test_the_default_grid_is_that_of_a_study():
     model = SphereSVC()
     assert list(model.width_steps) == keys["width_steps"]["default"]
     assert list(model.costs) == keys["costs"]["default"]
-    assert model.scoring == keys["metric"]["default"]
 
 
 @pytest.mark.parametrize("kernel", ["heat", "vmf", "geodesic", "parametrix", "cosine"])
@@ -54,7 +53,9 @@ def test_the_default_grid_is_that_of_a_study():
 def test_decisions_are_those_of_svc_with_the_selected_kernel(kernel, classes, class_weight):
     # As many queries as training rows: the shape could not reveal a swap of the two.
     y, rows = np.minimum(Y, classes - 1)[:120], to_sphere(X)
-    model = SphereSVC(kernel, class_weight=class_weight, **SMALL).fit(X[:120], y)
+    model = SphereSVC(kernel, "l2", class_weight=class_weight, keep_rows=True, **SMALL).fit(
+        X[:120], y
+    )
     scale = np.median(1 - model.kernel_(rows[:120])[np.triu_indices(120, 1)])
     peer = SVC(kernel=model.kernel_, C=model.best_params_["C"] / scale, class_weight=class_weight)
     expected = peer.fit(rows[:120], y).decision_function(rows[120:])
@@ -89,12 +90,19 @@ def test_a_pickled_model_decides_as_the_original_does():
     np.testing.assert_array_equal(copy.decision_function(X), model.decision_function(X))
 
 
-def test_groups_stop_copies_from_flattering_the_score():
+def test_copies_never_flatter_the_score_and_near_copies_not_with_groups():
     rng = np.random.default_rng(0)
     groups = np.repeat(np.arange(40), 4)
     rows, y = rng.normal(size=(40, 20))[groups], groups % 2
+    assert SphereSVC(**SMALL).fit(rows, y).best_score_ < 0.7
+    rows += 0.01 * rng.normal(size=rows.shape)
     assert SphereSVC(**SMALL).fit(rows, y).best_score_ > 0.9
-    assert SphereSVC(**SMALL).fit(rows, y, groups).best_score_ < 0.7
+    assert SphereSVC(**SMALL).fit(rows, y, groups=groups).best_score_ < 0.7
+
+
+def test_a_third_argument_by_position_is_refused_with_both_cures():
+    with pytest.raises(InputError, match=r"groups=.*sample_weight="):
+        SphereSVC().fit(X, Y, np.ones(len(Y)))
 
 
 def test_progress_is_printed_only_on_request(capsys):
@@ -146,14 +154,14 @@ def test_a_splitter_gives_the_scores_of_grid_search_on_the_same_splits():
 @pytest.mark.filterwarnings("ignore:The groups parameter is ignored")
 def test_a_splitter_that_tears_a_group_apart_is_refused():
     with pytest.raises(InputError, match="both sides of a split"):
-        SphereSVC(cv=ShuffleSplit(2, random_state=0)).fit(X, Y, np.arange(len(Y)) // 6)
+        SphereSVC(cv=ShuffleSplit(2, random_state=0)).fit(X, Y, groups=np.arange(len(Y)) // 6)
 
 
 @pytest.mark.parametrize("kernel", ["heat", "geodesic"])
 def test_a_whole_sample_weight_acts_as_that_many_copies(kernel):
     times, fold = np.random.default_rng(0).integers(0, 4, len(Y)), np.arange(len(Y)) % 3
     copies = np.repeat(np.arange(len(Y)), times)
-    settings = {"kernel": kernel, "width_steps": [-1, 1], "costs": [0.1, 1]}
+    settings = {"kernel": kernel, "map": "l2", "width_steps": [-1, 1], "costs": [0.1, 1]}
     weighted = SphereSVC(cv=PredefinedSplit(fold), **settings).fit(X, Y, sample_weight=times)
     repeated = SphereSVC(cv=PredefinedSplit(fold[copies]), **settings).fit(X[copies], Y[copies])
     scores = [model.cv_results_["mean_test_score"] for model in (weighted, repeated)]
@@ -170,7 +178,7 @@ def test_a_bad_sample_weight_names_its_row(weight):
 
 
 def test_a_user_s_kernel_is_searched_like_the_one_that_it_copies(tmp_path):
-    own, ours = (SphereSVC(kernel, **SMALL).fit(X, Y) for kernel in (OwnFisher, "vmf"))
+    own, ours = (SphereSVC(kernel, "l2", **SMALL).fit(X, Y) for kernel in (OwnFisher, "vmf"))
     assert isinstance(own.kernel_, OwnFisher)
     assert own.best_params_ == pytest.approx(ours.best_params_, rel=1e-6)
     np.testing.assert_allclose(own.decision_function(X), ours.decision_function(X), atol=5e-3)

@@ -79,7 +79,7 @@ def test_a_huge_cost_on_huge_random_rows_ends_and_is_flagged():
 def test_the_estimator_ends_on_a_huge_cost_and_warns_of_its_final_fit():
     X, y = noise(200, 2)
     with pytest.warns(ConvergenceWarning):
-        model = SphereSVC("cosine", costs=[1e6], cv=2).fit(1e6 * X, y)
+        model = SphereSVC("cosine", "l2", costs=[1e6], cv=2, keep_rows=True).fit(1e6 * X, y)
     assert model.svc_.fit_status_ == 1
     assert not model.cv_results_["converged"].any()
 
@@ -108,7 +108,7 @@ def test_one_and_two_threads_give_the_same_bits(kernel):
 def test_the_search_the_estimator_and_svc_break_tied_votes_alike():
     y = np.arange(10_090) % 3
     X = np.random.default_rng(0).normal(size=(len(y), 5)) + 0.3 * np.eye(5)[y]
-    model = SphereSVC("vmf", width_steps=[0], costs=[10]).fit(X[:90], y[:90])
+    model = SphereSVC("vmf", "l2", width_steps=[0], costs=[10], keep_rows=True).fit(X[:90], y[:90])
     rows = to_sphere(X)
     K = model._expansion.kernel(pairwise(rows, rows[:90]))
     peer = SVC(kernel="precomputed", C=10, decision_function_shape="ovo").fit(K[:90], y[:90])

@@ -14,6 +14,7 @@ from spherekernels.svm.linear import fit_linear
 
 X, y = load_digits(return_X_y=True)
 QUICK = {"width_steps": [0], "costs": [10]}
+ON_ROWS = {"map": "l2", "keep_rows": True, **QUICK}
 
 
 @pytest.mark.parametrize("C", [0.01, 1.0, 1e4])
@@ -42,7 +43,7 @@ def test_too_few_landmarks_are_warned_of():
 
 
 def test_with_every_row_a_landmark_it_is_scikit_learn_s_nystroem_and_linear_svc():
-    model = SphereSVC(approximate=True, **QUICK).fit(X[:200], y[:200] > 4)
+    model = SphereSVC(approximate=True, **ON_ROWS).fit(X[:200], y[:200] > 4)
     scale = model._expansion.kernel.scale
     features = Nystroem(model.kernel_, n_components=200).fit(X[:200]).transform(X[:400])
     peer = LinearSVC(C=10 / scale, intercept_scaling=100, tol=1e-9, dual=False)
@@ -64,7 +65,7 @@ def test_landmarks_cost_little_accuracy_and_threads_change_nothing(kernel, step)
 
 def test_landmarks_gather_where_the_classes_meet():
     rows = np.random.default_rng(0).normal(size=(3000, 3))
-    model = SphereSVC(approximate=True, landmarks=200, **QUICK).fit(rows, rows[:, 2] > 0)
+    model = SphereSVC(approximate=True, landmarks=200, **ON_ROWS).fit(rows, rows[:, 2] > 0)
     assert model.n_landmarks_ == 200
     heights = np.abs(model._expansion.vectors[:, 2])
     assert np.median(heights) < 0.2  # of random points on S² it is 0.5
@@ -72,13 +73,13 @@ def test_landmarks_gather_where_the_classes_meet():
 
 def test_no_landmark_is_spent_on_a_copy():
     rows, labels = np.vstack([X[:400], *[X[:20]] * 20]), np.append(y[:400], y[400:800]) > 4
-    model = SphereSVC(approximate=True, landmarks=100, **QUICK).fit(rows, labels)
+    model = SphereSVC(approximate=True, landmarks=100, **ON_ROWS).fit(rows, labels)
     assert len(np.unique(model._expansion.vectors, axis=0)) == 100
 
 
 def test_large_data_switches_to_landmarks_and_an_indefinite_kernel_cannot(monkeypatch):
     monkeypatch.setattr(memory, "EXACT_UP_TO", 150)
-    sizes = [SphereSVC(landmarks=30, **QUICK).fit(X[:n], y[:n]).n_landmarks_ for n in (150, 151)]
+    sizes = [SphereSVC(landmarks=30, **ON_ROWS).fit(X[:n], y[:n]).n_landmarks_ for n in (150, 151)]
     assert sizes == [None, 30]
     with pytest.raises(InputError, match="definite"):
         SphereSVC("geodesic", approximate=np.True_).fit(X[:100], y[:100])
@@ -87,7 +88,7 @@ def test_large_data_switches_to_landmarks_and_an_indefinite_kernel_cannot(monkey
 
 
 def test_a_study_searches_a_sample_and_predicts_every_row(tmp_path, monkeypatch):
-    monkeypatch.setattr("spherekernels.validation.folds.SEARCH_SAMPLE", 300)
+    monkeypatch.setattr("spherekernels.validation.plan.SEARCH_SAMPLE", 300)
     settings = {"approximate": True, "landmarks": 100, "repeats": 1, "folds": 3, **QUICK}
     config = Config(study="s", datasets={"d": {"loader": "digits"}}, svm=settings)
     data, view, assigned = (tmp_path / f"{name}.npz" for name in ("data", "view", "folds"))
@@ -97,7 +98,7 @@ def test_a_study_searches_a_sample_and_predicts_every_row(tmp_path, monkeypatch)
     )
     dataset.run(data, summary, notes, "d", config.datasets["d"].source, None, 0)
     normalize.run(data, view, maps, "d", "l2", True)
-    folds.run(data, assigned, "d", config.svm, 0)
+    folds.run(data, assigned, tmp_path / "plans.csv", "d", "d", config.svm, 0)
     svm.run(data, view, assigned, tables, "d", ["geodesic", "heat"], config.svm, None, 50, 0)
     found = read_study(tables)
     assert set(found["svm_folds"].kernel) == {"heat"}

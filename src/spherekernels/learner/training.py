@@ -8,9 +8,12 @@ import numpy as np
 
 from spherekernels.base.arrays import Array, Matrix, Places
 from spherekernels.base.sampling import sample_rows
+from spherekernels.maps.duplicates import first_copies
 from spherekernels.maps.named import SphereMap
 from spherekernels.validation.plan import Fit
 from spherekernels.validation.targets import Target
+
+_FEW_UNITS = 100
 
 
 @dataclass(frozen=True)
@@ -33,11 +36,19 @@ class Training:
     progress: Callable[[str], None]
 
     def take(self, rows: Array) -> Self:
-        if len(rows) == len(self.y):
+        if np.array_equal(rows, np.arange(len(self.y))):
             return self
         weights, places = None if self.weights is None else self.weights[rows], self.places.of(rows)
         own = {"X": self.X[rows], "y": self.y[rows], "units": self.units[rows]}
         return replace(self, places=places, weights=weights, **own)
+
+    def distinct(self) -> Self:
+        """Return the rows with copies as weights, in an order that their values alone decide."""
+        keys = np.column_stack([first_copies(self.X, exact=True), self.y])
+        _, firsts, places = np.unique(keys, axis=0, return_index=True, return_inverse=True)
+        order = np.argsort(self.X[firsts] @ np.sqrt(np.arange(2.0, self.X.shape[1] + 2)))
+        weights = np.bincount(places, self.weights).astype(np.float64)
+        return replace(self.take(firsts[order]), weights=weights[order])
 
     @property
     def classes(self) -> Array:
@@ -50,12 +61,21 @@ class Training:
     def mapped(self, map: SphereMap) -> Matrix:
         return map.apply(self.X, self.places)
 
+    def finer(self, fits: list[Fit]) -> list[Fit]:
+        """Return the splits, each halved if rows are so few that a fifth less changes a fit."""
+        if len(np.unique(self.units)) > _FEW_UNITS:
+            return fits
+        halved = []
+        for train, (test, *_) in ((fit.train, fit.tests) for fit in fits):
+            half = np.unique(self.units[test], return_inverse=True)[1] % 2 == 0
+            halved += [Fit(np.union1d(train, test[~at]), (test[at],)) for at in (half, ~half)]
+        return halved
+
     def held_out(self, fits: Sequence[Fit], at_most: int) -> Iterator[tuple[Self, Array]]:
         """Yield the training rows of the first splits, each with those rows that it can score."""
         for fit in fits:
-            part = self.take(fit.train)
-            test = fit.tests[0][np.isin(self.classes[fit.tests[0]], part.classes)]
+            test = fit.tests[0][np.isin(self.classes[fit.tests[0]], self.classes[fit.train])]
             if at_most > 0 and len(test):
                 test = test[sample_rows(len(test), at_most, 0, self.classes[test])]
                 at_most -= len(test)
-                yield part, test
+                yield self.take(fit.train), test

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from spherekernels.base.arrays import Matrix, squared_norms
+from spherekernels.base.arrays import Matrix, row_ranges, squared_norms
 from spherekernels.maps.named import SPHERE_MAPS, SphereMap
 from spherekernels.maps.ranks import RANKS
 
@@ -13,7 +13,7 @@ AUTO = "auto"
 # ignore a row's total, so that none can win by sequencing depth.
 _CANDIDATES = {
     "compositions": (RANKS, "log_share", "sqrt", "l2"),
-    "amounts": ("log_share", "zscore", "sqrt", "l2"),  # a composition, or else measurements
+    "amounts": (RANKS, "log_share", "zscore", "sqrt", "l2"),  # a composition, or else measurements
     "documents": ("log1p+idf+l2", "presence+idf+l2", "log_share"),
     "measurements": ("zscore", "log_share"),
     "signed": ("l2", "zscore"),
@@ -23,16 +23,26 @@ _MANY_ZEROS, _MOSTLY_ZEROS = 1 / 3, 0.9
 _MANY_COLUMNS = 200
 _MEAN_WORD_COUNT, _MOST_WORDS = 3, 100
 _FEW = 0.01
+_PEAK = 3
 
 
 def candidate_maps(X: Matrix, with_labels: bool = False) -> list[SphereMap]:
     """Return the maps worth trying on these rows, the best guess first."""
-    names = [name for name in _CANDIDATES[kind_of(X)] if with_labels or name != RANKS]
+    kind = kind_of(X)
+    takes_ranks = with_labels and (kind == "compositions" or _have_peaks(X))
+    names = [name for name in _CANDIDATES[kind] if takes_ranks or name != RANKS]
     has_zero_row = not np.ravel((X != 0).sum(axis=1)).all()  # which only zscore can take
     return [
         SPHERE_MAPS.get(name, SphereMap(name))
         for name in (["zscore"] if has_zero_row and "zscore" in names else names)
     ]
+
+
+def _have_peaks(X: Matrix) -> bool:
+    """Whether a few columns rule the typical row, as among taxa, and unlike pixels or ratings."""
+    with np.errstate(all="ignore"):
+        means = np.ravel(X.sum(axis=1)) / np.ravel((X != 0).sum(axis=1))
+        return bool(np.median(row_ranges(X)[1] / means) > _PEAK)
 
 
 def are_places(X: Matrix) -> bool:

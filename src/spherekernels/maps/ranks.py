@@ -18,7 +18,6 @@ from spherekernels.maps.compositions import shares, unit_rows
 
 RANKS = "weighted_ranks"
 _FEWEST_ROWS = 5  # with a share in a column, or it gets no weight
-_RANKS_OVER_SHARES = 2.0  # in the typical distance between two rows
 _LEAST_SPREAD = 1e-3
 
 
@@ -26,7 +25,8 @@ _LEAST_SPREAD = 1e-3
 class RankWeights:
     """A share p > 0 becomes `step` + `rise` · Φ((log(1 + p/m) − `mean`) / `spread`), by column.
 
-    `balance` is the length of the weighted ranks over that of the log shares.
+    `balance` is the length of the weighted ranks at which they part the rows as far as the log
+    shares do.
     """
 
     step: Array
@@ -52,7 +52,7 @@ class RankWeights:
         factors = _correlations(ranks, dense(labels), weights) * (filled >= _FEWEST_ROWS)
         ranks.data *= factors[ranks.indices]
         apart = [_mean_distance(unit_rows(part), weights) for part in (logs, ranks)]
-        balance = np.sqrt(_RANKS_OVER_SHARES * apart[0] / apart[1]) if min(apart) > 1e-12 else 0.0
+        balance = np.sqrt(apart[0] / apart[1]) if min(apart) > 1e-12 else 0.0
         return cls(factors * plain.step, factors * plain.rise, mean, spread, float(balance))
 
     def apply(self, X: Matrix, m: float, places: Places) -> Matrix:

@@ -18,16 +18,17 @@ from scipy.special import log_softmax, softmax
 
 from spherekernels.base.arrays import Array
 from spherekernels.base.threads import serial_blas
+from spherekernels.migrations import Migrating
 
 ROWS_TO_CALIBRATE = 3000
 _SHARPNESS = (0.5, 32.0)
 _MOST_HEAT, _MOST_PRIOR = 50.0, 3.0
 _LARGEST_EXPONENT = 80.0  # within float32
-_LEAST_LEAD = 0.02  # in log odds
+_LEAST_LEAD = 0.02
 
 
 @dataclass(frozen=True)
-class Calibration:
+class Calibration(Migrating):
     """a is `sharpness`, T·a is `slope`, b is `prior_weight`, u is `trust` and v is `nearness`."""
 
     sharpness: float
@@ -36,6 +37,7 @@ class Calibration:
     priors: Array
     trust: float = 1.0
     nearness: float = 0.0
+    least_lead: float = _LEAST_LEAD
 
     @classmethod
     def fit(
@@ -91,18 +93,26 @@ class Calibration:
         return scaled[:, first] * losses - scaled[:, second] / losses
 
 
-def with_winners_ahead(logs: Array, winners: Array) -> Array:
-    """Return log probabilities under which each row's winner is the most probable class.
+def with_winners_ahead(p: Array, winners: Array, least_lead: float = _LEAST_LEAD) -> Array:
+    """Return probabilities under which each row's winner is the most probable class.
 
-    Where the vote is close, the calibration may favour another. The winner's lead is then squeezed
-    into a small positive range, which keeps the order of such rows and leaves no two tied.
+    Where the vote is close, the calibration may favour others. They are brought level with the
+    winner, which then leads by under `least_lead`: the less, the more it trailed. So such rows keep
+    their order, and no two are tied.
     """
-    rows, others = np.arange(len(logs)), logs.copy()
-    others[rows, winners] = -np.inf
-    lead = logs[rows, winners] - others.max(axis=1)
-    squeezed = _LEAST_LEAD**2 / (2 * _LEAST_LEAD - np.minimum(lead, _LEAST_LEAD))
-    logs[rows, winners] += np.where(lead < _LEAST_LEAD, squeezed - lead, 0.0)
-    return logs
+    rows, others = np.arange(len(p)), p.copy()
+    others[rows, winners] = 0
+    leads = p[rows, winners] - others.max(axis=1)
+    for row in np.flatnonzero(leads < least_lead):
+        own, level, lead = p[row], [winners[row]], leads[row]
+        for other in np.argsort(-own, kind="stable"):
+            if other != winners[row] and own[other] >= own[level].mean():
+                level.append(other)
+        own[level] = own[level].mean()
+        gain = (least_lead**2 / (2 * least_lead - lead) - max(lead, 0)) / 2
+        own *= 1 - gain / (1 - own[winners[row]])
+        own[winners[row]] += 1 - own.sum()
+    return p
 
 
 def _losses(pairs: Array, classes: int, sharpness: float) -> tuple[Array, Array]:

@@ -166,7 +166,8 @@ class SphereSVC(ClassifierMixin, SphereLearner):
         self.best_params_ = dict(self.cv_results_["params"][choice.cell])
         self.best_score_ = float(self.cv_results_["mean_test_score"][choice.cell])
         self._report(f"fitting all rows with {self.best_params_}")
-        machine, held_out = fit_and_score(selection, choice)
+        fits = training.finer(fits) if self.cv is None else fits
+        machine, held_out = fit_and_score(replace(selection, fits=fits), choice)
         self._map, self._expansion = machine.map, machine.expansion
         self.svc_, self.n_landmarks_ = machine.svc, machine.landmarks
         self._calibration = held_out.calibration(training)
@@ -205,13 +206,12 @@ class SphereSVC(ClassifierMixin, SphereLearner):
             yield pairs, calibration.logits(pairs, near)
 
     def _probabilities(self, rows: Matrix) -> Array:
-        found = [
-            with_winners_ahead(logits, vote(pairs, len(self.classes_))[0])
-            if self.class_weight is None
-            else logits
-            for pairs, logits in self._logits(rows)
-        ]
-        return softmax(np.vstack(found), axis=1)
+        least_lead, found = self._calibrated("probabilities").least_lead, []
+        for pairs, logits in self._logits(rows):
+            p, winners = softmax(logits, axis=1), vote(pairs, len(self.classes_))[0]
+            is_shifted = self.class_weight is not None
+            found.append(p if is_shifted else with_winners_ahead(p, winners, least_lead))
+        return np.vstack(found)
 
     def _doubts(self, rows: Matrix) -> list[Array]:
         return [np.concatenate([_doubt(logits) for _, logits in self._logits(rows)])]

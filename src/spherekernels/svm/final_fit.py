@@ -8,7 +8,7 @@ from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import SVC
 
-from spherekernels.base.arrays import Array, Matrix, dense
+from spherekernels.base.arrays import Array, Matrix, dense, squared_norms
 from spherekernels.base.sampling import sample_rows
 from spherekernels.base.threads import run_interruptibly, serial_blas
 from spherekernels.kernels.pairwise import pairwise
@@ -27,6 +27,9 @@ from spherekernels.validation.metrics import score
 from spherekernels.validation.plan import SEARCH_SAMPLE
 
 _TOLERATED_LOSS = 0.02
+# Weights from the labels part the training rows better than new ones, so the few rows at the margin
+# should not decide. This much, over C, on the diagonal turns the hinge into a gentle squared loss.
+_SOFTENING = 3.0
 
 
 @dataclass(frozen=True)
@@ -73,6 +76,8 @@ def _fit(task: Selection, choice: Choice, training: Training) -> Machine:
     """Fit the exact SVM, and unless rows are kept, fit again within the means and its weights."""
     if training.landmarks:  # large data in too few groups for any mean
         training = training.take(sample_rows(len(training.y), SEARCH_SAMPLE, 0, training.y))
+    if not training.keeps_rows:
+        training = training.distinct()
     rows = training.mapped(map := training.fitted(choice.map))
     kept, factors = Kept.of(training, rows), _class_factors(task, training)
     reference = Reference.of(training, map, rows, kept)
@@ -81,6 +86,10 @@ def _fit(task: Selection, choice: Choice, training: Training) -> Machine:
         return Machine(map, nothing, reference)
 
     def solved(K: Array) -> SVC:
+        if map.learns_from_labels:
+            costs = choice.C * factors[training.y]
+            costs *= 1.0 if training.weights is None else training.weights
+            K[np.diag_indices_from(K)] += _SOFTENING / costs
         svc = capped_svc(choice.C, len(K), {k: float(factors[k]) for k in set(training.y)})
         run_interruptibly(lambda model, _: model.fit(K, training.y, training.weights), [svc], 1)
         return svc
@@ -100,7 +109,8 @@ def _fit(task: Selection, choice: Choice, training: Training) -> Machine:
     )
     with serial_blas():
         weights = again.all_coefficients() @ again.vectors
-    return Machine(map, space.expansion(weights, again.intercepts, again.converged), reference)
+        biases = again.intercepts - again.all_coefficients() @ squared_norms(again.vectors) / 2
+    return Machine(map, space.expansion(weights, biases, again.converged), reference)
 
 
 def _products(features: Array, n_jobs: int | None) -> Array:
@@ -134,6 +144,7 @@ def _fit_large(task: Selection, choice: Choice) -> tuple[Machine, Scores] | None
         warnings.warn(message, ConvergenceWarning, 4)
     _check_landmarks(task, choice, expansion, rows)
     reference, landmarks = Reference.of(others, map, rows[rest], kept), expansion.vectors.shape[0]
+    reference = replace(reference, centre=np.ravel(rows.mean(axis=0)))
     assert without is not None
     scores = Scores(*_score(Machine(map, without, reference), training, test, training.y))
     return Machine(map, expansion, reference, None, landmarks), scores
