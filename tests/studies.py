@@ -71,7 +71,8 @@ class Study:
         self.data_file = folder / "my {data} é.csv"
         self.config = {
             "study": "small",
-            "theory": False,
+            "maps": ["sqrt", "l2"],
+            "baselines": ["none", "standardized"],
             "datasets": {
                 "digits": {"loader": "digits", "max_rows": 120, "maps": ["auto", "sqrt"]},
                 "signed": {

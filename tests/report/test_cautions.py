@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from spherekernels.report import lettering
-from spherekernels.report.chapters import classification_figures, data
+from spherekernels.report.chapters import classification_figures, data, model_figures
 from spherekernels.report.contents import cautions, findings, remarks
 from spherekernels.report.style import save
 from studies import run_steps
@@ -26,6 +26,12 @@ def told(tmp_path, X, y, **more):
 
 def test_sound_data_gets_no_caution(tmp_path):
     assert told(tmp_path, counts(depth=60), Y)[1] == ""
+
+
+def test_a_study_without_comparisons_keeps_its_cautions(tmp_path):
+    tables = run_steps(tmp_path, counts(signal=False), Y)
+    quick = tables | {name: tables[name][:0] for name in ("svm", "svm_folds")}
+    assert cautions(quick) == cautions(tables) != []
 
 
 def test_noise_is_called_no_better_than_chance(tmp_path):
@@ -68,6 +74,8 @@ def test_a_score_that_vanishes_at_equal_depth_is_no_model(tmp_path, as_shares):
     answer = findings(tables, opening=True)[0].answer
     assert answer.startswith("No model. The score comes from sequencing depth.")
     assert tables["influence"].empty
+    figure = model_figures.headline.draw(tables)
+    assert "ours at equal depth" in [name.get_text() for name in figure.axes[0].get_yticklabels()]
 
 
 def test_a_score_that_lasts_at_equal_depth_is_a_model(tmp_path):

@@ -27,6 +27,7 @@ print("local rules:", *workflow._localrules)
 def dry_run(folder, datasets, *options, **variables):
     """What each planned job asks for, by its log's name, such as small/svm-sqrt."""
     study = {"study": "s", "results_here": True, "model": len(datasets) == 1, "datasets": datasets}
+    study |= {"theory": True, "maps": ["sqrt", "l2"], "baselines": ["none", "standardized"]}
     study["embedding"] = {"max_rows": 8000}
     (folder / "config.yaml").write_text(yaml.safe_dump(study))
     command = [sys.executable, "-m", "snakemake", "--dry-run", "--cores", "64"]

@@ -8,7 +8,6 @@ import pandas as pd
 from spherekernels.kernels.registry import KERNELS
 from spherekernels.report.chapter import Chapter, ShownTable
 from spherekernels.report.chapters import classification_figures, contrasts
-from spherekernels.study.cautions import score_cautions
 from spherekernels.study.tables import Tables
 from spherekernels.study.wording import is_kernel, listed, method_name, number, percent, spelled
 
@@ -90,7 +89,6 @@ CHAPTER = Chapter(
     "Kernels compared",
     needs="svm",
     findings=contrasts.FINDINGS,
-    cautions=[score_cautions],
     remarks=[_remarks],
     figures=[*contrasts.FIGURES, *classification_figures.FIGURES],
     tables=[

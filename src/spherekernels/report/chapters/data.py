@@ -7,6 +7,7 @@ import pandas as pd
 from spherekernels.maps.views import FLAT_MAPS
 from spherekernels.report.chapter import Chapter, ShownTable
 from spherekernels.report.lettering import can_draw, drawn_names
+from spherekernels.study.cautions import score_cautions
 from spherekernels.study.tables import Tables
 from spherekernels.study.wording import is_kernel, named
 
@@ -48,7 +49,7 @@ CHAPTER = Chapter(
     "data",
     "Data",
     needs="datasets",
-    cautions=[_cautions],
+    cautions=[_cautions, score_cautions],  # here, since every study has this chapter
     remarks=[_remarks],
     tables=[ShownTable("datasets", _overview)],
     helpers={"flat_views": lambda rows: rows[is_kernel(rows) & rows["map"].isin(FLAT_MAPS)]},

@@ -25,7 +25,7 @@ from spherekernels.report.style import (
 )
 from spherekernels.ridge.estimator import HIGHER, LOWER
 from spherekernels.study.assessment import CALIBRATION, PRECISION_RECALL, ROC
-from spherekernels.study.tables import Tables
+from spherekernels.study.tables import Tables, stack
 from spherekernels.study.wording import named, percent, spelled
 
 SHOWN = 15  # features
@@ -47,7 +47,8 @@ def headline(tables: Tables) -> Figure:
     """Scores on held-out rows, with 95% intervals. The dashed line is what a guess gets."""
     rows = tables["headline"].query("method != 'mean'")  # that is the guess
     datasets = list(dict.fromkeys(rows.dataset))
-    is_one = len(datasets) == 1
+    if is_one := len(datasets) == 1:
+        rows = stack([rows, tables["equal_depth"].assign(method="ours at equal depth")])
     names = list(rows.method) if is_one else datasets
     height = 0.35 + (0.36 if is_one else 0.16 + 0.08 * rows.method.nunique()) * len(names)
     figure, (ax,) = panels(1, height, width=ONE_COLUMN if is_one else 5.0)
