@@ -48,7 +48,7 @@ def test_on_compositions_it_is_l1_logistic_regression_on_standardised_log_shares
     assert score.form == "log_shares"
     test = (found.fold == 0).to_numpy()
     gaps = []
-    for C in (0.01, 0.03, 0.1, 0.3, 1, 10):
+    for C in (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 2, 10):
         last = LogisticRegression(C=C, solver="liblinear", tol=1e-7, intercept_scaling=100, **L1)
         peer = on_log_shares(X[~test], last).fit(X[~test], y[~test])
         gaps.append(np.abs(peer.decision_function(X[test]) - found.margin[test]).max())

@@ -29,14 +29,14 @@ from spherekernels.validation.targets import Classes, Numbers
 Path: TypeAlias = Iterator[tuple[Callable[[Matrix], Array], bool]]
 
 _COSTS = {
-    LOG_SHARES: (0.01, 0.03, 0.1, 0.3, 1.0, 10.0),
+    LOG_SHARES: (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 2.0, 10.0),
     TF_IDF: (1.0, 10.0, 100.0, 1000.0),
     STANDARDIZED: (1e-3, 1e-2, 0.1, 1.0, 10.0, 100.0),
 }
 _STEPS, _L1_STEPS = 500, 100
 _L1_TOLERANCE, _L1_COST_TIMES_ROWS = 1e-3, 5000
 _L1_CELLS, _L1_FEWEST_COLUMNS = 1_000_000, 200  # rows × columns of a fit, over all its classes
-_INTERCEPT = 10.0  # liblinear penalises the intercept, by one over this
+_INTERCEPT = 100.0  # liblinear penalises the intercept, by one over this
 # scikit-learn renamed the option in 1.8.
 _L1 = {"penalty": "l1"} if LogisticRegression().l1_ratio is None else {"l1_ratio": 1}
 
