@@ -178,7 +178,7 @@ class SphereLearner(Migrating, BaseEstimator, ABC):
         self.best_params_ |= {"map": self._map.name} if self._is_auto else {}
         self._recipe, self._least_share = "", None
         if self._map.counts == "log1p":  # `predict` holds new rows to this scale
-            totals = np.percentile(training.X.sum(axis=1), [5, 50, 95])
+            totals = np.percentile(np.ravel(training.X.sum(axis=1)), [5, 50, 95])
             self._recipe = json.dumps({"row_totals": [float(f"{one:.4g}") for one in totals]})
         if self._map.takes_counts:
             least = least_values(shares(self._map.without_ignored(training.X), training.places))
