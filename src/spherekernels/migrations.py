@@ -116,10 +116,12 @@ def with_first_defaults(asked: State, stored: State) -> State:
     """
     if not _is_earlier(stored):
         return asked
-    is_chosen = "auto" in stored["maps"] or stored["baselines"] == ["none", "standardized"]
+    baselines = next(iter(stored["datasets"].values()))["baselines"]  # release 1 has them only here
+    is_chosen = "auto" in stored["maps"] or baselines == ["none", "standardized"]
+    datasets = {name: {"baselines": baselines} | one for name, one in asked["datasets"].items()}
     chosen = {"baselines": stored["baselines"]} | ({"maps": stored["maps"]} if is_chosen else {})
     svm = {"repeats": stored["svm"]["repeats"], "metric": "accuracy"}
-    return chosen | asked | {"svm": svm | asked["svm"]}
+    return chosen | asked | {"datasets": datasets, "svm": svm | asked["svm"]}
 
 
 def _is_earlier(stored: State) -> bool:

@@ -42,8 +42,7 @@ def test_every_kernel_is_scored_on_every_map_that_fits(tables):
         ("signed", "l2"): 4,
         ("digits", "none"): 2,
         ("digits", "standardized"): 2,
-        ("signed", "none"): 3,
-        ("signed", "standardized"): 1,
+        ("signed", "none"): 4,
     }
     assert (svm.accuracy > 2 * svm.majority_accuracy).all()
 
