@@ -6,6 +6,7 @@ The kernel is vMF, which in 100 dimensions predicts as the heat kernel does and 
 """
 
 import argparse
+import warnings
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import partial
@@ -54,6 +55,7 @@ def trial(design: Design, seed: int) -> tuple[bool, float, float, float]:
     rng = np.random.default_rng(seed)
     X, y, groups = draw(design, design.rows, rng)
     groups = groups if design.rows_per_group > 1 else None
+    warnings.simplefilter("ignore", UserWarning)  # the cautions, as where there is no signal
     found = compare(X, y, ["auto vmf"], groups, random_state=seed).scores.iloc[0]
     truth = (
         SphereSVC("vmf", "auto").fit(X, y, groups=groups).score(*draw(design, FRESH_ROWS, rng)[:2])
