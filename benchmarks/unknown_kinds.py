@@ -69,7 +69,10 @@ def cell_lines(folder: Path) -> Rows:
         SavedModel(SphereSVC().fit(data.X, data.y), data.columns, data.recipe).save(path)
         options: dict[str, Any] = {"label": "cell_line_demuxlet", "labels": truth}
         table = load_model(path).predict(new, allow_mismatch=True, **options)
-    is_known, depth = table.label.isin(data.y).to_numpy(), read_dataset(new).X.sum(axis=1)
+    is_known, depth = (
+        table.label.isin(data.y).to_numpy(),
+        read_dataset(new, "cell_line_demuxlet", truth).X.sum(axis=1),
+    )
     found = areas(is_known, table.familiarity, table.filter(like="probability_").max(axis=1))
     found["Spearman with depth"] = spearmanr(table.familiarity[is_known], depth[is_known]).statistic
     found["flagged on the first plate"] = flagged_at_home(data.X, np.asarray(data.y))

@@ -163,7 +163,7 @@ def test_familiarity_is_uniform_on_like_rows_and_small_on_others(options):
     assert [np.mean(p <= level) for level in (0.05, 0.5)] == pytest.approx([0.05, 0.5], rel=0.4)
     known = model._reference.strangeness
     assert len(known) >= 120
-    assert model.familiarity(np.eye(60)).max() == 1 - len(known) / (len(known) + 1)
+    assert model.familiarity(np.eye(60)).max() < 1 / (len(known) + 1)
 
 
 def test_a_donor_s_own_rows_do_not_make_new_donors_look_strange():

@@ -2,8 +2,8 @@
 
 The signs are the distance to the two nearest kept vectors, the share of the row in features that
 no training row had, and a classifier's doubt. Training rows are scored as new ones would be, by a
-map and a model that were fitted without them. Each sign becomes a p-value among those rows, and the
-sum of their logarithms is ranked once more. So of new rows from the same source, about 5% fall
+map and a model that were fitted without them. Each sign becomes a p-value among those rows, and a
+weighted sum of their logarithms is ranked once more. So of new rows from the same source, about 5% fall
 below 0.05 (cross-conformal prediction: Vovk 2015).
 """
 
@@ -21,6 +21,7 @@ from spherekernels.learner.training import Training
 from spherekernels.maps.named import SphereMap
 
 _NEIGHBOURS = 2
+_BESIDE_DOUBT = 0.25  # the weight of the other signs, which tell less of a kind near known ones
 _CELLS_PER_BLOCK = 1 << 22
 _ROUNDING = 1e-12  # of H, where the rows were kept in float32
 
@@ -114,7 +115,9 @@ class Reference:
 
     def p_values(self, measures: Array) -> Array:
         score = (1 - 1e-6) * self._score(measures) - _ROUNDING
-        return 1 - np.searchsorted(self.strangeness, score) / (len(self.strangeness) + 1)
+        p = 1 - np.searchsorted(self.strangeness, score) / (len(self.strangeness) + 1)
+        # Rows beyond all held-out ones keep their order.
+        return p if self.signs is None else p / (1 + _beyond(score, self.strangeness))
 
     def _signs(self, measures: Array) -> Array:
         assert self.trend is not None
@@ -125,13 +128,20 @@ class Reference:
     def _score(self, measures: Array) -> Array:
         if self.signs is None:
             return measures[1]
-        return np.sum(list(map(_surprise, self._signs(measures), self.signs)), axis=0)
+        signs = list(zip(self._signs(measures), self.signs, strict=True))
+        weights = np.array([_BESIDE_DOUBT, _BESIDE_DOUBT, 1.0][: len(signs)])
+        surprise = weights @ [_surprise(*sign) for sign in signs] / weights.max()
+        return surprise + np.sum([_beyond(*sign) for sign in signs], axis=0)
 
 
 def _surprise(values: Array, known: Array) -> Array:
-    """Return −log of the share of the sorted `known` that are as large. Beyond them it goes on."""
+    """Return −log of the share of the sorted `known` that are as large."""
     levels, below = np.unique(known, return_index=True)
-    inside = np.interp(values, levels, -np.log1p(-below / len(known)))
+    return np.interp(values, levels, -np.log1p(-below / len(known)))
+
+
+def _beyond(values: Array, known: Array) -> Array:
+    """Return how far the values exceed all of the sorted `known`, in the length of their tail."""
     tail = known[int(0.8 * len(known)) :]
     reach = tail.mean() - tail[0]
-    return inside + (np.maximum(values - known[-1], 0) / reach if reach > 0 else values > known[-1])
+    return np.maximum(values - known[-1], 0) / reach if reach > 0 else 1.0 * (values > known[-1])
