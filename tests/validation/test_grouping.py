@@ -76,3 +76,9 @@ def test_fewer_groups_than_folds_give_a_group_a_fold_and_a_model(tmp_path, cohor
     tables = run_steps(tmp_path, X, y, np.arange(120) % cohorts, "vmf", repeats=3)
     assert tables["model_folds"].test_rows.tolist() == [120 // cohorts] * cohorts
     assert findings(tables, opening=True)[0].answer.startswith("Use the sphere model")
+
+
+def test_a_few_kinds_of_specimen_are_no_subjects_but_a_few_coded_specimens_are():
+    kinds, codes = np.array([["stool", "saliva", "skin"], ["S1", "S2", "S3"]])[:, PERSON % 3]
+    assert column_of(counts(strength=0), specimen=kinds) is None
+    assert column_of(counts(strength=0), specimen=codes) == "specimen"

@@ -25,6 +25,8 @@ _SUBJECT = re.compile(
     r"|volunteer|child|infant|animal|mouse|rat|family|household|twin|litter|cage|sample|specimen"
     r"|user|customer|author|speaker|orig ident)( ?(id|no|nr|num|number|name|code))?|[ps]id"
 )
+# With a few words as its values, as stool and saliva, such a column holds kinds and no subjects.
+_ALSO_KINDS = ("sample", "specimen", "animal", "family", "twin", "litter", "patient", "infant")
 # A column under such a name says what kind a row is, or where and when it was measured.
 _KIND = re.compile(
     r"(type|class|kind|category|cluster|louvain|leiden|label|species|genus|industry|topic|intent"
@@ -141,7 +143,9 @@ class _Column:
 
     @property
     def is_named_so(self) -> bool:
-        return _SUBJECT.fullmatch(self.words) is not None
+        are_few_words = self.count < _MANY and self.values.str.fullmatch(r"\D{2,}").all()
+        is_kind = are_few_words and self.words in _ALSO_KINDS
+        return _SUBJECT.fullmatch(self.words) is not None and not is_kind
 
     @property
     def may_be_ids(self) -> bool:
