@@ -83,3 +83,15 @@ def test_places_within_one_field_are_fitted():
     )
     y = np.sin(5 * east) * north
     assert SphereRidge().fit(X[:150], y[:150]).score(X[150:], y[150:]) > 0.9
+
+
+@pytest.mark.parametrize("count", [2, 3, 5])
+def test_a_handful_of_groups_leaves_familiarity_its_rate_and_the_model_its_worth(count):
+    rng, y, flagged = np.random.default_rng(0), np.arange(400) % 2, []
+    for _ in range(6):
+        logs = rng.normal(1.5, 1, 60) + rng.normal(0, 0.7, (400, 60)) + np.eye(2)[y].repeat(30, 1)
+        X, groups = rng.poisson(np.exp(logs)), np.arange(120) * count // 120
+        model = SphereRidge(**CELL, map="weighted_ranks").fit(X[:120], y[:120], groups=groups)
+        flagged.append(np.mean(model.familiarity(X[120:]) <= 0.05))
+        assert not model._objection
+    assert 0.02 < np.mean(flagged) < 0.08

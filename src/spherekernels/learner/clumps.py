@@ -13,11 +13,10 @@ from scipy import sparse
 from spherekernels.base.arrays import Array, Matrix
 from spherekernels.base.sampling import sample_rows
 from spherekernels.kernels.pairwise import pairwise
-from spherekernels.learner.training import Training
+from spherekernels.learner.training import SMALLEST_CLUMP, Training
 from spherekernels.maps.compositions import unit_rows
 from spherekernels.maps.duplicates import first_copies
 
-SMALLEST_CLUMP = 5
 MOST_KEPT = 20_000  # vectors
 _ROWS_PER_BLOCK = 3000
 

@@ -172,6 +172,12 @@ class SphereLearner(Migrating, BaseEstimator, ABC):
     def _is_auto(self) -> bool:
         return self.map == AUTO and not (self.counts or self.idf)
 
+    def _rank(self, reference: Reference, held_out: Training, measures: Array) -> None:
+        """Keep the final fit's reference, ranking among the `measures` of these held-out rows."""
+        if not reference.mean.any():  # its one vector is fixed, so only the map moves a distance
+            measures[1] = reference.measure(held_out.X, held_out.mapped(self._map), self.n_jobs)[1]
+        self._reference = reference.ranked(measures)
+
     def _finish(self, training: Training, rows: Array, predicted: Array) -> None:
         """Note what is known of the fitted model, which `predicted` this for held-out `rows`."""
         self.kernel_ = self._expansion.kernel.for_rows(self._expansion.vectors.shape[1])

@@ -3,8 +3,8 @@
 The signs are the distance to the two nearest kept vectors, the share of the row in features that
 no training row had, and a classifier's doubt. Training rows are scored as new ones would be, by a
 map and a model that were fitted without them. Each sign becomes a p-value among those rows, and a
-weighted sum of their logarithms is ranked once more. So of new rows from the same source, about 5% fall
-below 0.05 (cross-conformal prediction: Vovk 2015).
+weighted sum of their logarithms is ranked once more. So of new rows from the same source, about 5%
+fall below 0.05 (cross-conformal prediction: Vovk 2015).
 """
 
 from collections.abc import Iterator
@@ -16,8 +16,8 @@ import numpy as np
 from spherekernels.base.arrays import Array, Matrix
 from spherekernels.base.threads import slices
 from spherekernels.kernels.pairwise import pairwise
-from spherekernels.learner.clumps import SMALLEST_CLUMP, Kept, count_holders
-from spherekernels.learner.training import Training
+from spherekernels.learner.clumps import Kept, count_holders
+from spherekernels.learner.training import SMALLEST_CLUMP, Training
 from spherekernels.maps.named import SphereMap
 
 _NEIGHBOURS = 2

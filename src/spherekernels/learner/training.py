@@ -13,6 +13,7 @@ from spherekernels.maps.named import SphereMap
 from spherekernels.validation.plan import Fit
 from spherekernels.validation.targets import Target
 
+SMALLEST_CLUMP = 5
 _FEW_UNITS = 100
 
 
@@ -78,4 +79,18 @@ class Training:
             if at_most > 0 and len(test):
                 test = test[sample_rows(len(test), at_most, 0, self.classes[test])]
                 at_most -= len(test)
-                yield self.take(fit.train), test
+                yield self._like_the_whole(self.take(fit.train)), test
+
+    def _like_the_whole(self, part: Self) -> Self:
+        """Halve units until each class has as many as it has in all rows, or enough for a mean.
+
+        Else, of a handful of groups, the part would keep other vectors than the model that it
+        stands for. Its own model is never saved.
+        """
+        units, rng = part.units.copy(), np.random.default_rng(self.seed)
+        for k in np.unique(part.classes):
+            own, wanted = part.classes == k, len(np.unique(self.units[self.classes == k]))
+            for _ in range(min(wanted, SMALLEST_CLUMP) - len(np.unique(units[own]))):
+                largest = np.flatnonzero(own & (units == np.bincount(units[own]).argmax()))
+                units[rng.permutation(largest)[1::2]] = units.max() + 1
+        return replace(part, units=units)

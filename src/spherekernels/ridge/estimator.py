@@ -127,7 +127,8 @@ class SphereRidge(RegressorMixin, SphereLearner):
         self._map, self._expansion, found = machine.map, machine.expansion, machine.found
         rows, predicted, scales, measures = regression.held_out(map, found)
         self._bands = replace(machine.bands, ratios=np.sort(np.abs(y[rows] - predicted) / scales))
-        self._reference, self._mean = machine.reference.ranked(measures.T), found.mean
+        self._rank(machine.reference, training.take(rows), measures.T)
+        self._mean = found.mean
         self.cv_results_ = grid_results(found.cells(), found.scores)
         self.best_params_ = {name: found.params[name] for name in self.cv_results_["params"][0]}
         self.best_score_ = float(1 - np.mean(found.errors**2) / y.var())

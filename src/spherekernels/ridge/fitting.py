@@ -10,13 +10,13 @@ from spherekernels.base.threads import map_blocks, serial_blas
 from spherekernels.kernels.base import check_dimension
 from spherekernels.kernels.pairwise import map_matrix, pairwise
 from spherekernels.kernels.widths import typical_distance
-from spherekernels.learner.clumps import SMALLEST_CLUMP, Kept
+from spherekernels.learner.clumps import Kept
 from spherekernels.learner.expansion import Expansion
 from spherekernels.learner.familiarity import Reference
 from spherekernels.learner.grid import ScaledKernel, best_cell, width_grid
 from spherekernels.learner.screening import Trial, screen_maps
 from spherekernels.learner.subspace import Subspace
-from spherekernels.learner.training import Training
+from spherekernels.learner.training import SMALLEST_CLUMP, Training
 from spherekernels.maps.named import SphereMap
 from spherekernels.ridge.conformal import NEAR_ROWS, ErrorBands
 from spherekernels.ridge.search import SEARCHED_ROWS, RidgeFit, RidgeSearch, predictions_of

@@ -172,7 +172,8 @@ class SphereSVC(ClassifierMixin, SphereLearner):
         self.svc_, self.n_landmarks_ = machine.svc, machine.landmarks
         self._calibration = held_out.calibration(training)
         doubts = _doubt(self._calibration.logits(held_out.pairs, held_out.distances))
-        self._reference = machine.reference.ranked(np.vstack([held_out.measures.T, doubts]))
+        measures = np.vstack([held_out.measures.T, doubts])
+        self._rank(machine.reference, training.take(held_out.rows), measures)
         self._finish(training, held_out.rows, vote(held_out.pairs, len(target.names))[0])
         return self
 
