@@ -81,7 +81,8 @@ def test_a_feature_that_one_row_alone_has_shows_in_no_vector(kind):
 
 def test_a_mean_is_of_five_groups():
     X, y = (np.repeat(part, 6, axis=0) for part in samples(30, 40))
-    X = X[:, :40] + np.random.default_rng(0).poisson(0.05, (180, 40))
+    # Without zeros, every cell of a mean is exact.
+    X = X[:, :40] + 1 + np.random.default_rng(0).poisson(0.05, (180, 40))
     model = fitted("classes", X, y, np.arange(180) // 6, map="sqrt")
     shares = np.linalg.lstsq(normalize(np.sqrt(X[::6])).T, model._expansion.vectors.T)[0]
     largest = np.sort(shares / shares.sum(axis=0), axis=0)[::-1]
@@ -106,3 +107,32 @@ def test_a_pickle_is_smaller_than_the_rows(kind):
 def test_a_model_of_places_keeps_them():
     places = normalize(np.random.default_rng(0).normal(size=(60, 3)))
     np.testing.assert_allclose(SphereRidge().fit(places, places[:, 0])._expansion.vectors, places)
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_equal_values_in_a_mean_do_not_list_the_words_of_one_document(form):
+    rng = np.random.default_rng(0)
+    X = rng.random((100, 300)) < rng.uniform(0.05, 0.15, (100, 1))
+    model = fitted("classes", form(X * 1.0), np.arange(100) % 2, map="l2")
+    for mean in dense(model._expansion.vectors):
+        values, counts = np.unique(mean[mean > 0], return_counts=True)
+        for value in values[counts >= 8]:
+            assert not X[:, mean == value].all(axis=1).any()
+
+
+@pytest.mark.parametrize("kind", ["classes", "landmarks", "number"])
+def test_the_map_and_the_mean_row_keep_no_share_of_a_feature_that_one_row_alone_has(kind):
+    model = fitted(kind, *samples(), map="weighted_ranks")
+    np.testing.assert_allclose(model._reference.mean[150:240], 0)
+    for law in (model._map.ranks.mean, model._map.ranks.spread):
+        assert np.ptp(law[150:]) == 0
+
+
+def test_equal_weights_do_not_list_the_rare_words_of_one_document():
+    rng, y = np.random.default_rng(0), np.arange(100) % 2
+    rare = rng.random((100, 3000)) < 0.02
+    X = np.hstack([rng.poisson(1 + 6 * np.eye(2)[y].repeat(5, axis=1)), rare])
+    weights = fitted("classes", X, y, map="l2")._expansion.directions[0, 10:].round(12)
+    values, counts = np.unique(weights[weights != 0], return_counts=True)
+    for value in values[counts >= 8]:
+        assert not rare[:, weights == value].all(axis=1).any()

@@ -18,6 +18,7 @@ from spherekernels.maps.compositions import unit_rows
 from spherekernels.maps.duplicates import first_copies
 
 MOST_KEPT = 20_000  # vectors
+_FEW_IN_A_CELL = 2
 _ROWS_PER_BLOCK = 3000
 
 
@@ -55,7 +56,9 @@ class Kept:
             return cls(even, y[:1] * 0, members, holders)
         members[clumps] = np.arange(len(clumps))[:, None]
         places = members[np.ravel(clumps)], np.ravel(clumps)
-        sums = sparse.csr_array((np.ones(len(places[0])), places), (len(clumps), len(y))) @ rows
+        sums = _sums(
+            sparse.csr_array((np.ones(len(places[0])), places), (len(clumps), len(y))), rows
+        )
         # A feature that few have would show in a mean, and mark whose it is.
         common = sums @ sparse.diags_array((holders >= SMALLEST_CLUMP).astype(float))
         # float32 halves the file, and the fit sees the very numbers that are saved.
@@ -75,6 +78,20 @@ def count_holders(X: Matrix, units: Array) -> Array:
         return np.ravel((X != 0).sum(axis=0))
     by_unit = sparse.csr_array((np.ones(len(units), bool), (units, np.arange(len(units)))))
     return np.ravel((by_unit @ (X != 0)).sum(axis=0))
+
+
+def _sums(members: sparse.csr_array, rows: Matrix) -> Matrix:
+    """Sum each clump's rows. Where few of them fill a cell, each adds the column's usual value.
+
+    Counts take few values, so the exact sum would tell which words or taxa share a row.
+    """
+    is_filled = (rows != 0).astype(float)
+    usual = np.ravel(rows.sum(axis=0)) / np.maximum(np.ravel(is_filled.sum(axis=0)), 1)
+    filled = members @ is_filled
+    is_few = (filled > 0) != (filled > _FEW_IN_A_CELL)
+    return (members @ rows) * (filled > _FEW_IN_A_CELL) + (filled * is_few) @ sparse.diags_array(
+        usual
+    )
 
 
 def _clumps(rows: Matrix, among: Array, units: Array, training: Training) -> list[Array]:

@@ -53,6 +53,8 @@ class RankWeights:
         ranks.data *= factors[ranks.indices]
         apart = [_mean_distance(unit_rows(part), weights) for part in (logs, ranks)]
         balance = np.sqrt(apart[0] / apart[1]) if min(apart) > 1e-12 else 0.0
+        # A column with no weight needs no law, and a rare one's would be some row's own share.
+        mean, spread = np.where(factors > 0, mean, 0.0), np.where(factors > 0, spread, 1.0)
         return cls(factors * plain.step, factors * plain.rise, mean, spread, float(balance))
 
     def apply(self, X: Matrix, m: float, places: Places) -> Matrix:

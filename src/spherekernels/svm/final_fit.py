@@ -101,7 +101,10 @@ def _fit(task: Selection, choice: Choice, training: Training) -> Machine:
     # One linear vector a class, and not one a pair: thousands of them would span the rows.
     first, second = np.triu_indices(exact.classes, 1)
     sides = sparse.eye_array(exact.classes, format="csr")
-    weights = dense((sides[first] - sides[second]).T @ exact.all_coefficients() @ exact.vectors)
+    by_class = (sides[first] - sides[second]).T @ exact.all_coefficients()
+    # Weights from one support vector alone would be equal, and so list its rare features.
+    is_shared = dense((by_class != 0) * 1.0 @ (exact.vectors != 0)) > 1
+    weights = dense(by_class @ exact.vectors) * is_shared
     space = Subspace.for_means(choice.kernel, kept, weights, training.n_jobs)
     features = space.features(rows, training.n_jobs)
     again = Expansion.from_svc(
@@ -144,7 +147,7 @@ def _fit_large(task: Selection, choice: Choice) -> tuple[Machine, Scores] | None
         warnings.warn(message, ConvergenceWarning, 4)
     _check_landmarks(task, choice, expansion, rows)
     reference, landmarks = Reference.of(others, map, rows[rest], kept), expansion.vectors.shape[0]
-    reference = replace(reference, centre=np.ravel(rows.mean(axis=0)))
+    reference = replace(reference, centre=np.ravel(rows.mean(axis=0)) * (reference.mean != 0))
     assert without is not None
     scores = Scores(*_score(Machine(map, without, reference), training, test, training.y))
     return Machine(map, expansion, reference, None, landmarks), scores
