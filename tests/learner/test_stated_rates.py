@@ -7,6 +7,7 @@ from scipy.stats import spearmanr
 from sklearn.metrics import roc_auc_score
 
 from spherekernels import SphereRidge, SphereSVC
+from spherekernels.base.arrays import Places
 
 CELL = {"kernel": "vmf", "width_steps": [-1]}
 
@@ -95,3 +96,14 @@ def test_a_handful_of_groups_leaves_familiarity_its_rate_and_the_model_its_worth
         flagged.append(np.mean(model.familiarity(X[120:]) <= 0.05))
         assert not model._objection
     assert 0.02 < np.mean(flagged) < 0.08
+
+
+def test_a_trace_in_columns_that_the_reader_did_not_find_makes_no_row_strange():
+    X = np.random.default_rng(0).poisson(1e4 * log_normal(np.random.default_rng(1), 160))
+    X = np.hstack([X, np.eye(160)])
+    model = SphereSVC(**CELL, costs=[1], map="sqrt").fit(X[:60], np.arange(60) % 2)
+    flagged = [
+        np.mean(model._familiarity(X[60:], Places(), np.full(100, matched)) <= 0.05)
+        for matched in (0.999, 0.9)
+    ]
+    assert flagged[0] < 0.15 < 0.9 < flagged[1]

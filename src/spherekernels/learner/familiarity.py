@@ -22,6 +22,7 @@ from spherekernels.maps.named import SphereMap
 
 _NEIGHBOURS = 2
 _BESIDE_DOUBT = 0.25  # the weight of the other signs, which tell less of a kind near known ones
+_ALL_FOUND = 0.99  # of a row; one renamed taxon must not make every deep sample strange
 _CELLS_PER_BLOCK = 1 << 22
 _ROUNDING = 1e-12  # of H, where the rows were kept in float32
 
@@ -101,7 +102,7 @@ class Reference:
         if self.unseen is not None:
             sizes = abs(X)
             inside = sizes @ ~self.unseen / np.maximum(sizes @ np.ones(X.shape[1]), 1e-300)
-            unknown = np.round(1 - np.nan_to_num(matched, nan=1.0) * inside, 12)
+            unknown = np.round(1 - np.where(matched < _ALL_FOUND, matched, 1.0) * inside, 12)
         filled = np.log1p(np.ravel((X != 0).sum(axis=1)))
         return np.vstack([filled, np.concatenate(nearest), unknown])
 
