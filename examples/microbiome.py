@@ -23,7 +23,7 @@ print(result.contrasts[["rival", "difference", "low", "high", "verdict"]].round(
 
 # Influence is measured on rows that the model has not seen.
 X, X_new, y, _ = train_test_split(data.X, data.y, stratify=data.y, random_state=0)
-influence = SphereSVC(map="auto").fit(X, y).influence(X_new)
+influence = SphereSVC().fit(X, y).influence(X_new)
 influence["taxon"] = [name.rstrip(";").split(";")[-1] for name in data.columns]
 top = influence.nlargest(10, "influence").reset_index()
 

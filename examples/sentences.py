@@ -19,7 +19,7 @@ X, X_new, y, y_new = train_test_split(data.X, data.y, stratify=data.y, random_st
 # Real users ask things that no class covers. To play that, train on two thirds of the classes.
 classes = np.unique(y)
 known = np.delete(classes, slice(None, None, 3))
-model = SphereSVC(map="auto").fit(X[np.isin(y, known)], y[np.isin(y, known)])
+model = SphereSVC().fit(X[np.isin(y, known)], y[np.isin(y, known)])
 
 # There are two reasons for doubt: a row lies between classes, or far from all of them.
 is_torn = model.predict_proba(X_new).max(axis=1) < 0.8

@@ -35,7 +35,7 @@ def write_example(folder, *replacements):
     text = re.search(r"```snakemake\n(.*?)```", page, flags=re.DOTALL)[1]
     for old, new in [
         ("/path/to/clone", str(ROOT)),
-        ('"theory": False,', f'"theory": False, **{SMALL},'),
+        ('"study": "gut",', f'"study": "gut", **{SMALL},'),
         *replacements,
     ]:
         assert old in text
