@@ -41,9 +41,10 @@ def test_the_command_that_made_it_brings_it_up_to_date_with_its_own_settings(lab
     assert main(["run", "counts.csv", "--label", "class", "--out", "study"]) == 0
     assert Path("study/config.yaml").read_text() == config
     tables = read_study(Path("study/tables").iterdir())
-    before.loc[before.kernel == "logistic", "map"] = "none"  # it now prepares the rows itself
-    kept = ["map", "kernel", "accuracy"]
-    pd.testing.assert_frame_equal(tables["svm"][kept], before[kept])
+    assert list(tables["svm"].kernel) == list(before.kernel)
+    # The logistic baseline has become another method, on log shares.
+    same, kept = before.kernel != "logistic", ["map", "kernel", "accuracy"]
+    pd.testing.assert_frame_equal(tables["svm"].loc[same, kept], before.loc[same, kept])
     assert "Use the sphere model" in summary_of(tables)
     assert main(["predict", "study/model.npz", "counts.csv", "--out", "now.csv"]) == 0
     assert pd.read_csv("now.csv").familiarity.notna().all()

@@ -79,8 +79,9 @@ def test_sparse_rows_frames_and_string_labels_give_the_same_model(map, container
 
 def test_idf_is_learnt_from_the_training_rows():
     weighted = TfidfTransformer().fit(X[:120]).transform(X)
-    expected = SphereSVC(**SMALL).fit(weighted[:120], Y[:120]).decision_function(weighted[120:])
-    model = SphereSVC(idf=True, **SMALL).fit(X[:120], Y[:120])
+    options = SMALL | {"map": "l2", "keep_rows": True}
+    expected = SphereSVC(**options).fit(weighted[:120], Y[:120]).decision_function(weighted[120:])
+    model = SphereSVC(idf=True, **options).fit(X[:120], Y[:120])
     np.testing.assert_allclose(model.decision_function(X[120:]), expected, atol=5e-3)
 
 

@@ -23,7 +23,7 @@ def held_out(tables: Tables) -> tuple[str, pd.DataFrame]:
         rows = rows.reindex(columns=tables["model_predictions"].columns)
     if rows.empty:
         return "", pd.DataFrame()
-    metric = [*tables["headline"].metric, *scores.metric][0]
+    metric = [*tables["headline"].metric, *scores.metric, "accuracy"][0]
     return name, {Classes: _votes, Numbers: _means}[target_for(metric)](rows)
 
 

@@ -73,6 +73,29 @@ def load_model(path: str | Path) -> Model:
 
     Unlike `SphereSVC.load`, it finds the model's columns by name and redoes what the study did to
     its rows, such as counting words or taking returns.
+
+    Parameters
+    ----------
+    path : str or Path
+        A file that a study or `save` wrote.
+
+    Returns
+    -------
+    Model
+        Its `predict` returns the table of `spherekernels predict`.
+
+    References
+    ----------
+    The manual's page "New rows".
+
+    Examples
+    --------
+    >>> import tempfile, sklearn.datasets, spherekernels
+    >>> X, y = sklearn.datasets.load_wine(return_X_y=True, as_frame=True)
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     spherekernels.SphereSVC().fit(X[::2], y[::2]).save(f"{folder}/model.npz")
+    ...     load_model(f"{folder}/model.npz").predict(X[1::2]).predicted.iloc[0]
+    '0'
     """
     return Model(SavedModel.load(Path(path)))
 
