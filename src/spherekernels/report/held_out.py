@@ -5,7 +5,6 @@ import pandas as pd
 
 from spherekernels.study.tables import Tables
 from spherekernels.study.wording import method_name, spelled
-from spherekernels.validation.targets import Classes, Numbers, target_for
 
 
 def held_out(tables: Tables) -> tuple[str, pd.DataFrame]:
@@ -23,8 +22,7 @@ def held_out(tables: Tables) -> tuple[str, pd.DataFrame]:
         rows = rows.reindex(columns=tables["model_predictions"].columns)
     if rows.empty:
         return "", pd.DataFrame()
-    metric = [*tables["headline"].metric, *scores.metric, "accuracy"][0]
-    return name, {Classes: _votes, Numbers: _means}[target_for(metric)](rows)
+    return name, _means(rows) if rows.estimate.notna().any() else _votes(rows)
 
 
 def _means(rows: pd.DataFrame) -> pd.DataFrame:
