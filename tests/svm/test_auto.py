@@ -174,7 +174,8 @@ def test_a_donor_s_own_rows_do_not_make_new_donors_look_strange():
         np.mean(SphereSVC(**options).fit(X, y, groups=groups).familiarity(new) <= 0.05)
         for groups in (np.arange(300) // 3, None)
     ]
-    assert flagged[0] < 0.15 < 0.3 < flagged[1]
+    # Near copies mislead only the distance, which is one sign of three.
+    assert flagged[0] < 0.1 < 0.25 < flagged[1]
 
 
 @pytest.mark.parametrize("map", ["auto", *(map for map in ALL_MAPS if map != "presence")])
