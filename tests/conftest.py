@@ -1,6 +1,15 @@
 """The order of the test files. Two workers take them in turn, so the longest must start first."""
 
-LONGEST = ["test_whole_run.py", "test_manual.py", "test_commands.py", "test_among_workflows.py"]
+LONGEST = [
+    "test_whole_run.py",
+    "test_manual.py",
+    "test_commands.py",
+    "test_among_workflows.py",
+    "test_cluster.py",
+    "test_studies.py",
+    "test_faults.py",
+    "test_mistakes.py",
+]
 
 
 def pytest_collection_modifyitems(items):
