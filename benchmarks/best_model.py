@@ -96,6 +96,7 @@ def maps(folder: Path) -> Rows:
 
 def shuffled_headline(X: Array, y: Array, seed: int) -> tuple[float, float, bool]:
     y = np.random.default_rng(seed).permutation(y)
+    warnings.simplefilter("ignore", UserWarning)  # that the model is no better than chance
     row = compare(X, y, ["auto"], random_state=seed, repeats=1).scores.iloc[0]
     return row.accuracy, row.balanced_accuracy, row.score_low > row.chance
 
