@@ -36,8 +36,9 @@ publish: paper
 	@$(STUDY) config/paper.yaml --only cirrhosis
 	$(PUBLISHED) publish results/paper results/partial/report.html
 
+# The tests start Python often, and without bytecode each start compiles all that it imports.
 test: $(READY)
-	$(ACTIVE) pytest -n 2 --dist loadfile --no-loadscope-reorder
+	$(ACTIVE) PYTHONDONTWRITEBYTECODE= pytest -n 2 --dist loadfile --no-loadscope-reorder
 
 # Needs root, and Debian's slurm-wlm and munge: see docs/cluster.md.
 test-slurm: $(READY)
