@@ -143,24 +143,29 @@ def resolved(config):
 
 
 def dataset_of(X, y, groups=None, columns=None, facts=None):
-    """`facts` has further columns by name. One called "split" fixes the split."""
+    """`facts` has further columns by name. "split" and "cohort" get those roles."""
     names = [np.char.add(k, np.arange(n).astype(str)) for k, n in zip("rc", X.shape, strict=True)]
     others = dict(facts or {})
     groups = None if groups is None else np.array(groups, str)
-    known = Facts.of(names[0], group=groups, split=others.pop("split", None))
+    known = Facts.of(
+        names[0], group=groups, **{k: others.pop(k, None) for k in ("split", "cohort")}
+    )
     table = known.table.assign(**{name: np.array(cells, str) for name, cells in others.items()})
     return Dataset(X, y, replace(known, table=table), np.array(columns or names[1]))
 
 
-def run_steps(folder, X, y, groups=None, auto_kernel=None, columns=None, facts=None, **settings):
+def run_steps(
+    folder, X, y, groups=None, auto_kernel=None, columns=None, facts=None, roles=(), **settings
+):
     """The tables of a study of one kernel, from its steps called in turn, without Snakemake."""
+    decision = [settings.pop(name, None) for name in ("positive", "specificity")]
     settings = SvmSettings(
         **{"repeats": 1, "width_steps": [0], "costs": [1], "learning_curve": []} | settings
     )
     data, view, drawn = (folder / f"{name}.npz" for name in ("data", "view", "folds"))
     given = dataset_of(X, y, groups, columns, facts)
     facts, grouping = dataset.grouped(given, ReadOptions(group=None if groups is None else "group"))
-    save_dataset(data, replace(given, facts=facts))
+    save_dataset(data, replace(given, facts=replace(facts, roles=facts.roles | dict(roles))))
     sizes = {
         "dataset": "d",
         "rows": len(y),
@@ -178,12 +183,13 @@ def run_steps(folder, X, y, groups=None, auto_kernel=None, columns=None, facts=N
         where.mkdir(exist_ok=True)
         return [where / f"{table.name}.csv" for table in declared]
 
-    folds.run(data, drawn, folder / "plans.csv", "d", "d", settings, 0)
+    folds.run(data, drawn, folder / "plans.csv", "d", "d", settings, 0, decision[0])
     checks.run(data, drawn, files(checks.TABLES), "d")
     normalize.run(data, view, folder / "maps.csv", "d", "l2", True)
     svm.run(data, view, drawn, files(svm.TABLES), "d", ["vmf"], settings, None, 20, 0)
     scores = [folder / "svm_folds.csv"]
-    headline.run(data, drawn, files(headline.TABLES), "d", auto_kernel, settings, None, 0, scores)
+    how = auto_kernel, settings, None, 0, scores, *decision
+    headline.run(data, drawn, files(headline.TABLES), "d", *how)
     gathered = files(tables.DATA_TABLES, folder / "tables")
     tables.run(list(folder.glob("*.csv")), gathered)
     return tables.read_study(gathered)

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import venv
 
+import pandas as pd
 import pytest
 
 from studies import ROOT, share_compiled_loops
@@ -49,6 +50,16 @@ def test_the_tutorial_gives_a_report_and_predictions(installed, tmp_path):
     run_examples("docs/tutorial.md", ("sh", "python"), tmp_path, installed)
     assert "Findings" in (tmp_path / "study/report.html").read_text()
     assert len((tmp_path / "predictions.csv").read_text().splitlines()) == 21
+
+
+def test_the_cohorts_example_finds_its_markers_and_saves_its_threshold(installed, tmp_path):
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    run_examples("docs/cohorts.md", ("sh",), tmp_path, installed)
+    assert "The held-out cohorts show a signal" in (tmp_path / "cancer/summary.txt").read_text()
+    found = pd.read_csv(tmp_path / "cancer/tables/markers.csv").column[:6]
+    assert set(found) == {"taxon_13", "taxon_19", "taxon_25"}
+    calls, limit = (pd.read_csv(tmp_path / n) for n in ("calls.csv", "cancer/tables/decision.csv"))
+    assert (calls.predicted == "cancer").equals(calls.probability_cancer > limit.threshold[0])
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,4 @@
-HEADLINE_TABLES = (
-    "model_folds",
-    "model_predictions",
-    "model_classes",
-    "model_curves",
-    "model_field",
-    "equal_depth",
-    "influence",
-)
+from spherekernels.steps.headline import TABLES as HEADLINE_TABLES
 
 
 rule headline:
@@ -16,7 +8,7 @@ rule headline:
         folds=rules.folds.output.folds,
         scores=lambda w: searched_scores(w.dataset),
     output:
-        tables=[f"{WORK}/{{dataset}}/{name}.csv" for name in HEADLINE_TABLES],
+        tables=[f"{WORK}/{{dataset}}/{table.name}.csv" for table in HEADLINE_TABLES],
     log:
         f"{LOGS}/{{dataset}}/headline.log",
     priority: 1
@@ -27,7 +19,11 @@ rule headline:
         mem_mb=svm_memory,
         runtime=svm_minutes,
     params:
-        settings=step("headline", lambda w: model_settings(w.dataset)),
+        settings=step(
+            "headline",
+            lambda w: model_settings(w.dataset)
+            | DATASETS[w.dataset].model_dump(include={"positive", "specificity"}),
+        ),
     script:
         "../scripts/run_step.py"
 

@@ -25,6 +25,7 @@ rule folds:
             lambda w: {
                 **w,
                 "rows_of": DATASETS[w.dataset].same_rows_as or w.dataset,
+                "positive": DATASETS[w.dataset].positive,
                 "svm": {
                     key: getattr(STUDY.svm, key)
                     for key in ("folds", "repeats", "metric")

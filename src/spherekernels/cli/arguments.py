@@ -14,6 +14,7 @@ _EXAMPLES = {
     "predict": "spherekernels predict study/model.npz new.csv --out predictions.csv",
 }
 SVM_FLAGS = ("folds", "metric", "class_weight", "keep_rows")
+ENTRY_FLAGS = ("max_rows", "positive", "specificity")
 # How new rows are laid out. All else that was done to the training rows is in the model.
 _LAYOUT = ("id", "header", "samples_in", "sheet", "layer", "decimal", "encoding", "format")
 
@@ -67,7 +68,8 @@ def build_parser() -> argparse.ArgumentParser:
     run.add_argument(
         "--metric",
         help="accuracy, balanced_accuracy, macro_f1, or for two classes roc_auc (default: "
-        "accuracy, or balanced_accuracy with balanced classes where they are clearly uneven)",
+        "accuracy; balanced_accuracy with balanced classes where they are clearly uneven; roc_auc "
+        "under --cohort or --positive)",
     )
     run.add_argument(
         "--class-weight", choices=["balanced"], help="let small classes weigh as much as large ones"
@@ -77,6 +79,10 @@ def build_parser() -> argparse.ArgumentParser:
         action="store_true",
         default=None,
         help="save the exact machine, from which the training rows can be read back",
+    )
+    run.add_argument("--positive", metavar="NAME", help="the class to find; it gets a threshold")
+    run.add_argument(
+        "--specificity", type=float, metavar="P", help="what that threshold aims at (default: 0.9)"
     )
     run.add_argument("--seed", type=int, metavar="N", help="the study's seed (default: 0)")
     run.add_argument(

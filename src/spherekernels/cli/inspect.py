@@ -60,6 +60,8 @@ def describe(data: Dataset) -> str:
         lines.append(f"facts    {len(facts):,}: {_some(facts, _CLASSES_SHOWN)}")
     if data.groups is not None:
         lines.append(f"groups   {len(np.unique(data.groups)):,}")
+    if (cohorts := data.facts.cohorts) is not None:
+        lines.append(f"cohorts  {len(set(cohorts)):,}: {_some(np.unique(cohorts), _CLASSES_SHOWN)}")
     if data.is_test is not None:
         lines.append(f"split    {(~data.is_test).sum():,} train, {data.is_test.sum():,} test")
     return "\n".join(lines + [f"note     {note}" for note in data.notes])

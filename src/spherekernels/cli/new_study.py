@@ -13,7 +13,7 @@ import yaml
 
 from spherekernels.base.errors import InputError, at
 from spherekernels.base.files import written_whole
-from spherekernels.cli.arguments import SVM_FLAGS
+from spherekernels.cli.arguments import ENTRY_FLAGS, SVM_FLAGS
 from spherekernels.cli.inspect import describe, read_given
 from spherekernels.migrations import carried_file, with_first_defaults
 from spherekernels.pipeline.config import resolve_config
@@ -63,7 +63,7 @@ def write_config(arguments: argparse.Namespace) -> Path:
             facts, note = grouped(data, config.datasets[OWN_DATA])
             if note:
                 print(f"note     {note}", file=sys.stderr)
-            draw_plan(target_of(data.y), facts, config.svm, 0)
+            draw_plan(target_of(data.y), facts, config.svm, 0, positive=arguments.positive)
     # Paths start at the study's real folder, so that a study copied with its data reads the copy.
     home = arguments.out.resolve()
     portable = _with_paths(config, lambda name: os.path.relpath(name, home))
@@ -82,7 +82,8 @@ def write_config(arguments: argparse.Namespace) -> Path:
 
 def _config_for(arguments: argparse.Namespace, options: dict[str, Any]) -> dict[str, Any]:
     paths = [str(path.resolve()) for path in arguments.data]
-    entry = {"path": paths if paths[1:] else paths[0], **options, "max_rows": arguments.max_rows}
+    entry = {"path": paths if paths[1:] else paths[0], **options}
+    entry |= {name: getattr(arguments, name) for name in ENTRY_FLAGS}
     for name in {"labels", "features_of"} & set(entry):
         entry[name] = str(Path(entry[name]).resolve())
     svm = {name: given for name in SVM_FLAGS if (given := getattr(arguments, name)) is not None}

@@ -44,7 +44,8 @@ def publish(study: Path, example: str | Path) -> None:
     """
     tables = _read(study)
     del tables["svm_predictions"], tables["model_predictions"]
-    tables["influence"] = tables["influence"].groupby("dataset").head(_MOST_DRIVERS)
+    for name in ("influence", "markers"):
+        tables[name] = tables[name].groupby("dataset").head(_MOST_DRIVERS)
     points = tables["coordinates"]
     settings = points[["dataset", *SETTING]].drop_duplicates()
     points = points.merge(settings[~settings.dataset.duplicated() | (settings.form == SPHERE)])

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from spherekernels.base.errors import InputError, at
-from spherekernels.cli.arguments import SVM_FLAGS, reading_options
+from spherekernels.cli.arguments import ENTRY_FLAGS, SVM_FLAGS, reading_options
 from spherekernels.cli.workflow import launched, options_for, print_summary, run_workflow
 from spherekernels.study.config_file import read_config_file
 
@@ -45,7 +45,7 @@ def _holds_whole_study(results: Path) -> bool:
 
 def _refuse_other_settings(arguments: argparse.Namespace) -> None:
     path = arguments.data[0]
-    settings = [getattr(arguments, k) for k in ("name", "maps", "max_rows", "seed", *SVM_FLAGS)]
+    settings = [getattr(arguments, k) for k in ("name", "maps", "seed", *ENTRY_FLAGS, *SVM_FLAGS)]
     is_set = any(value is not None for value in settings)
     elsewhere = arguments.out and arguments.out.resolve() != path.resolve().parent
     if arguments.data[1:] or reading_options(arguments) or elsewhere or is_set:

@@ -35,13 +35,15 @@ class Training:
     seed: int
     n_jobs: int | None
     progress: Callable[[str], None]
+    folds: Array | None = None  # each row's, where they are given
 
     def take(self, rows: Array) -> Self:
         if np.array_equal(rows, np.arange(len(self.y))):
             return self
         weights, places = None if self.weights is None else self.weights[rows], self.places.of(rows)
         own = {"X": self.X[rows], "y": self.y[rows], "units": self.units[rows]}
-        return replace(self, places=places, weights=weights, **own)
+        folds = None if self.folds is None else self.folds[rows]
+        return replace(self, places=places, weights=weights, folds=folds, **own)
 
     def distinct(self) -> Self:
         """Return the rows with copies as weights, in an order that their values alone decide."""

@@ -37,20 +37,17 @@ def save_plan(path: Path, plan: Plan) -> None:
         for number, split in enumerate(plan.splits)
         for name, value in vars(split).items()
     }
-    save_arrays(path, kind=plan.name, sentence=plan.sentence, **fields)
+    save_arrays(path, kind=plan.name, sentence=plan.sentence, metric=plan.metric, **fields)
 
 
 def load_plan(path: Path) -> Plan:
     arrays = {name: a if a.ndim else a.item() for name, a in load_arrays(path).items()}
-    kind, sentence, splits = (
-        arrays.pop("kind"),
-        arrays.pop("sentence"),
-        defaultdict[str, dict](dict),
-    )
+    kind, about = arrays.pop("kind"), (arrays.pop("sentence"), arrays.pop("metric", None))
+    splits = defaultdict[str, dict](dict)
     for key, value in arrays.items():
         name, number = key.split()
         splits[number][name] = value
-    return kind_of_plan(kind)([Split(**fields) for fields in splits.values()], sentence)
+    return kind_of_plan(kind)([Split(**fields) for fields in splits.values()], *about)
 
 
 def count_rows(dataset: str | Path) -> int:

@@ -7,10 +7,10 @@ from dataclasses import replace
 import numpy as np
 
 from spherekernels.base.arrays import Array, Matrix, dense
-from spherekernels.base.errors import InputError
+from spherekernels.base.errors import InputError, check_choice
 from spherekernels.maps.duplicates import first_copies
 from spherekernels.read.missing import gap_note, missing_labels
-from spherekernels.read.notes import count_and_quote, list_note
+from spherekernels.read.notes import count_and_quote, list_note, quote_some
 from spherekernels.read.options import ReadOptions, spell
 from spherekernels.read.recipe import Recipe
 from spherekernels.read.tables.names import TOTALS, loose_name
@@ -22,7 +22,7 @@ def clean(samples: Samples, recipe: Recipe, options: ReadOptions) -> Samples:
 
     Columns go before rows of zeros, because cutting a vocabulary makes more such rows.
     """
-    samples = _drop_missing(samples, recipe, options)
+    samples = _drop_missing(_of_classes(samples, options.classes), recipe, options)
     X, columns, notes = recipe.apply(samples.X, samples.columns)
     if not columns:
         raise InputError("It has too few columns of numbers, or no words.")
@@ -40,6 +40,15 @@ def clean(samples: Samples, recipe: Recipe, options: ReadOptions) -> Samples:
         why = f"in {count_and_quote(sorted(small), 'class', f'of fewer than {least}')}. They are"
         samples = _without(samples, (i for i, name in enumerate(labels) if name in small), why)
     return replace(samples, X=best_form(samples.X))
+
+
+def _of_classes(samples: Samples, wanted: list[str]) -> Samples:
+    if not wanted or (labels := samples.labels) is None:
+        return samples
+    for name in wanted:
+        check_choice("class", name, sorted(set(labels) - {""}))
+    others = (i for i, name in enumerate(labels) if name not in wanted)
+    return _without(samples, others, f"of other classes than {quote_some(wanted)}")
 
 
 def without_totals(samples: Samples) -> Samples:

@@ -39,7 +39,12 @@ def odd_names(samples: Samples) -> list[str]:
     return [names[j] for j in sorted(odd)]
 
 
-def as_facts(samples: Samples, odd: Collection[str]) -> Samples:
+def as_facts(
+    samples: Samples,
+    odd: Collection[str],
+    why: str = "unlike the counts or shares in the rest",
+    cure: str = f"{spell('keep')} brings one back.",
+) -> Samples:
     """Return the samples with these columns among the facts, and no longer among the features."""
     if not (at := [j for j, name in enumerate(samples.columns) if name in odd]):
         return samples
@@ -49,7 +54,6 @@ def as_facts(samples: Samples, odd: Collection[str]) -> Samples:
         for name, cells in zip(names, dense(samples.X[:, at]).T.tolist(), strict=True)
         if loose_name(name) not in known
     }
-    why, cure = "unlike the counts or shares in the rest", f"{spell('keep')} brings one back."
     samples = samples.with_columns([name for name in samples.columns if name not in odd])
     note = list_note("Left out", names, "column", why, cure)
     return replace(samples, facts=samples.facts | facts).noting(note)

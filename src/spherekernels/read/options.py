@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, model_validator
+from pydantic import BeforeValidator, create_model, model_validator
 
 from spherekernels.base.errors import InputError
 from spherekernels.base.settings import Number, Settings, Text, Whole, key
@@ -28,8 +28,12 @@ Terms = Annotated[
     list[str], BeforeValidator(lambda v: [*map(str, v if isinstance(v, list | tuple) else [v])])
 ]
 
+# Python allows no attribute of this name in the body of a class.
+_CLASS: dict[str, Any] = {"class": (Terms, key([], "Classes to keep; the others are dropped."))}
+_WithClass: Any = create_model("_WithClass", __base__=Settings, **_CLASS)
 
-class ReadOptions(Settings):
+
+class ReadOptions(_WithClass, Settings):
     """How to read a file, and what to drop from it. None leaves a choice to the reader."""
 
     label: str | None = key(DEFAULT_LABEL, "The column that holds each sample's class.")
@@ -38,6 +42,9 @@ class ReadOptions(Settings):
     id: str | None = key(None, "The column that names the samples.")
     group: str | None = key(None, "A column whose equal values share a fold, or none.")
     split: str | None = key(None, "A column of 'train' and 'test' that fixes the split.")
+    cohort: str | None = key(None, "A column of laboratories or studies, each held out in turn.")
+    covariate: Names = key([], "Columns such as age, to see what the data add to them.")
+    consequence: Names = key([], "Columns that follow from the label, and so are no confounders.")
     ignore: Names = key([], "Columns to leave out.")
     keep: Names = key([], "Features that the reader would leave out, such as ids or an age.")
     missing: Terms = key([], "Labels or numbers that stand for a missing value.")
@@ -69,7 +76,12 @@ class ReadOptions(Settings):
     @property
     def named(self) -> list[str]:
         """The columns that an option gives a role, or leaves out."""
-        return [*filter(None, (self.label, self.id, self.group, self.split)), *self.ignore]
+        roles = filter(None, (self.label, self.id, self.group, self.split, self.cohort))
+        return [*roles, *self.covariate, *self.consequence, *self.ignore]
+
+    @property
+    def classes(self) -> list[str]:
+        return list(getattr(self, "class"))
 
     @property
     def label_option(self) -> str:
@@ -90,6 +102,10 @@ class ReadOptions(Settings):
             )
         if self.target is not None and self.min_class_size is not None:
             raise InputError(f"A number has no classes, so leave out {spell('min_class_size')}.")
+        if self.classes and (self.label is None or len(set(self.classes)) < 2):
+            raise InputError(f"{spell('class')} needs a label, and two or more of its classes.")
+        if self.cohort is not None and self.split is not None:
+            raise InputError(f"Give {spell('cohort')} or {spell('split')}, not both.")
         if (self.latitude is None) != (self.longitude is None):
             raise InputError(f"Give both {spell('latitude')} and {spell('longitude')}.")
         if self.latitude is not None and self.returns:

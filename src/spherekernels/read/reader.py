@@ -36,7 +36,7 @@ from spherekernels.read.tables.names import find, loose_name, make_unique, requi
 from spherekernels.read.tables.samples import ROLES, Samples, stack_samples, to_samples
 from spherekernels.read.tables.table import Table, transposed
 from spherekernels.read.target import target_values
-from spherekernels.validation.facts import SPLIT, TEST, Facts, side_of
+from spherekernels.validation.facts import CONSEQUENCE, COVARIATE, SPLIT, TEST, Facts, side_of
 
 _BY_FILE = "file"
 
@@ -67,7 +67,7 @@ def read_dataset(
         `columns` are text, but `y` is float64 where `target` names a column of numbers. `notes`
         says what was decided, left out and dropped. For documents, `texts` has the start of each.
         `facts.table` is a DataFrame of text with every column that is no feature, id or label,
-        from the data and the label file. `facts.roles` names those of the group and the split.
+        from the data and the label file. `facts.roles` names those that an option gave a role.
 
     References
     ----------
@@ -116,8 +116,14 @@ def read_dataset(
             samples = join_labels(samples, label_file, keep_empty=chosen.target is not None)
         if recipe.kind != "documents" and not chosen.returns and chosen.latitude is None:
             kept = set(map(loose_name, chosen.keep))
+            kept |= set(map(loose_name, [*chosen.covariate, *chosen.consequence]))
             odd = [name for name in odd_names(samples) if loose_name(name) not in kept]
             samples, recipe = as_facts(samples, odd), replace(recipe, facts=odd)
+        told = _told_facts(samples, chosen) if chosen.covariate or chosen.consequence else {}
+        if told:
+            moved = [name for name in samples.columns if name in told.values()]
+            samples = as_facts(samples, moved, "of covariates or consequences", "")
+            recipe = replace(recipe, facts=[*recipe.facts, *moved])
         if chosen.features_of is not None:
             samples = shared_features(samples, recipe, Path(chosen.features_of))
         if chosen.latitude is not None and chosen.longitude is not None:
@@ -130,7 +136,20 @@ def read_dataset(
         elif chosen.returns:
             samples = in_time_order(samples)
             recipe = replace(recipe, transform="returns", inputs=samples.columns, clip=chosen.clip)
-        return _as_dataset(clean(samples, recipe, chosen), recipe, chosen)
+        data = _as_dataset(clean(samples, recipe, chosen), recipe, chosen)
+        return replace(data, facts=replace(data.facts, roles={**data.facts.roles, **told}))
+
+
+def _told_facts(samples: Samples, options: ReadOptions) -> dict[str, str]:
+    """Return the covariates and consequences by role, as "covariate age". They may have gaps."""
+    names = [name for name in samples.facts if name != samples.roles.get("label")]
+    known = set(map(loose_name, names))
+    names += [name for name in samples.columns if loose_name(name) not in known]
+    return {
+        f"{role} {name}": name
+        for role in (COVARIATE, CONSEQUENCE)
+        for name in (names[require(one, names, spell(role))] for one in getattr(options, role))
+    }
 
 
 def _read_file(
@@ -153,9 +172,8 @@ def _read_file(
     if (column := documents_column(table, options)) is not None:
         text_column = table.names[column]
         id_name = options.id or (labels.id_name if labels else None)
-        table = column_documents(
-            table, column, id_name, options.label, options.group, options.split
-        )
+        roles_of = (name for name in options.named if name != options.id)
+        table = column_documents(table, column, id_name, *roles_of)
     if 0 in table.values.shape:
         raise InputError("It holds no numbers or words.")
     roles = {

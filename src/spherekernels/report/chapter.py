@@ -78,3 +78,4 @@ class Chapter:
     helpers: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
     uses_data: bool = True
     opens: bool = False
+    is_answer: bool = False  # it comes before the findings on the methods

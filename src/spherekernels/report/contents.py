@@ -7,9 +7,11 @@ from pathlib import Path
 from spherekernels.report.chapter import Chapter, Finding
 from spherekernels.report.chapters import (
     classification,
+    cohorts,
     data,
     definiteness,
     embedding,
+    markers,
     model,
     protocol,
     theory,
@@ -20,6 +22,8 @@ from spherekernels.study.tables import Tables
 
 CHAPTERS = [
     model.CHAPTER,
+    cohorts.CHAPTER,
+    markers.CHAPTER,
     data.CHAPTER,
     classification.CHAPTER,
     protocol.CHAPTER,

@@ -122,7 +122,8 @@ class SphereRidge(RegressorMixin, SphereLearner):
         training = self._training(X, places, Numbers(y), units_of(X, groups), None)
         running = self._landmarks_for(len(y)), training.seed, self.n_jobs, self._report
         search = RidgeSearch(family_of(self.kernel), steps, penalties, SEARCHED_ROWS, *running)
-        regression = Regression(training, search, groups is not None)
+        training = replace(training, folds=self.__dict__.pop("_folds", None))  # a study's cohorts
+        regression = Regression(training, search, groups is not None or training.folds is not None)
         machine = regression.fit(map := regression.best_map(self._maps(training)))
         self._map, self._expansion, found = machine.map, machine.expansion, machine.found
         rows, predicted, scales, measures = regression.held_out(map, found)

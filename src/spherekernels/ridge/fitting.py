@@ -51,7 +51,9 @@ class Regression:
 
     @property
     def folds(self) -> Array:
-        units = self.training.units
+        units, given = self.training.units, self.training.folds
+        if given is not None and np.ptp(given):
+            return np.unique(given, return_inverse=True)[1]
         count = len(np.unique(units))
         groups = units if 1 < count < len(units) else None
         folds = min(_FOLDS, len(units) if groups is None else count)

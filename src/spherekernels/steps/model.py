@@ -42,8 +42,7 @@ def run(
     task = task_for(loaded, folds, dataset, svm, class_weight, seed)
     map, kernel = (AUTO, auto_kernel) if auto_kernel else _best_of(scores, task)
     options = {"landmarks": svm.model_landmarks, "verbose": True}
-    fitted = PROCEDURES[type(task.target)].estimator(task, kernel, map, **options)
-    fitted.fit(loaded.X, loaded.y, groups=task.named_groups)
+    fitted = PROCEDURES[type(task.target)].fit_all(task, kernel, map, **options)
     saved = SavedModel(fitted, loaded.columns, loaded.recipe)
     saved.save(model)
     final = saved.expansion

@@ -1,4 +1,4 @@
-"""Save the fitted model with the study's verdict on it, so that `predict` can repeat that."""
+"""Save the fitted model with the study's verdict and threshold, which `predict` then follows."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -10,4 +10,7 @@ from spherekernels.study.saved_model import SavedModel
 
 def run(fitted: Path, tables: list[Path], model: Path) -> None:
     found = read_study(path for path in tables if not path.stem.endswith("_predictions"))
-    replace(SavedModel.load(fitted), objection=" ".join(objections(found))).save(model)
+    saved = replace(SavedModel.load(fitted), objection=" ".join(objections(found)))
+    for row in found["decision"].head(1).itertuples():
+        saved = saved.with_threshold(row.label, row.threshold)
+    saved.save(model)

@@ -29,7 +29,7 @@ TABLES = (
     Table("svm_grid", f"{_METHOD} {_CHOICE} metric inner_score converged penalty form"),
     Table(
         "svm_predictions",
-        f"{_METHOD} repeat fold id label predicted margin group observed estimate",
+        f"{_METHOD} repeat fold id label predicted margin group observed estimate cohort",
     ),
     Table(
         "learning_curves", f"{_METHOD} rows_per_class fold train_rows {_SCORES} {_CHOICE} converged"

@@ -20,6 +20,7 @@ from spherekernels.steps import (
     theory,
 )
 from spherekernels.study import assessment
+from spherekernels.study.cohorts import cohort_scores
 from spherekernels.study.contrasts import contrast_table, planned
 from spherekernels.study.procedure import MODEL
 from spherekernels.study.registry import BASELINES, PROCEDURES, method_named
@@ -44,7 +45,7 @@ TABLES = (
         "dataset map kernel n accuracy balanced_accuracy macro_f1 roc_auc majority_accuracy "
         "accuracy_low accuracy_high width_step concentration t C folds width_edge cost_edge "
         "duplicate_share unconverged_folds indefinite_folds heat_vmf_gap landmarks "
-        "metric score score_low score_high chance r2 rmse mae p_within form",
+        "metric score score_low score_high chance r2 rmse mae p_within form p_signal",
     ),
     Table(
         "contrasts",
@@ -54,7 +55,7 @@ TABLES = (
     Table(
         "headline",
         "dataset method metric score score_low score_high chance accuracy balanced_accuracy "
-        "lead lead_low lead_high verdict rmse mae p_within form",
+        "lead lead_low lead_high verdict rmse mae p_within form p_signal interval",
     ),
     Table("confusion", "dataset map kernel label predicted count"),
     Table(
@@ -127,6 +128,9 @@ def _scores(own: Tables, metric: str, rule: Rule) -> Tables:
         method = PROCEDURES[target_for(metric)]()
         ours = Scored(method, own["model_folds"], own["model_predictions"], rule)
         derived["headline"] = assessment.headline({MODEL: ours, **rivals}, metric)
+        if len(own["cohorts"]):  # the model's own rows are there already
+            theirs = {name: one.predictions for name, one in rivals.items()}
+            derived["cohorts"] = cohort_scores(theirs, metric)
     if len(own["protocol_folds"]):
         derived["protocols"] = compare_protocols(own["protocol_folds"], by_fold, metric)
     return derived

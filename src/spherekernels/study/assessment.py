@@ -41,6 +41,7 @@ def headline(results: dict[str, Scored], metric: str) -> pd.DataFrame:
                 for key in target_for(metric).side_metrics
             },
             "form": result.form,
+            "interval": result.rule.score(result.predictions, metric).method,
         }
         for name, result in results.items()
     )
@@ -52,7 +53,7 @@ def headline(results: dict[str, Scored], metric: str) -> pd.DataFrame:
 
 
 def class_rates(
-    predictions: pd.DataFrame, probabilities: pd.DataFrame | None, rule: Rule
+    predictions: pd.DataFrame, probabilities: pd.DataFrame | None, rule: Rule, metric: str = ""
 ) -> pd.DataFrame:
     """Return, for each class against the rest, its rates and areas with their 95% intervals."""
     repeats, rows = predictions["repeat"].nunique(), []
@@ -66,8 +67,12 @@ def class_rates(
                 row |= ends(rate, rule.score(versus[part], "accuracy"))
         if probabilities is not None and name in probabilities and not is_own.all():
             # Probabilities have one scale, so they are ranked across the folds.
-            ranked = versus.assign(margin=probabilities[name].to_numpy(), fold=0)
-            row |= ends("auc", rule.score(ranked, "roc_auc"))
+            ranked = versus.assign(margin=probabilities[name].to_numpy())
+            ranked = ranked.assign(fold=0) if rule.pools_folds else ranked
+            # One quantity has one interval: where the AUC is the main `metric`, it is that.
+            row |= ends(
+                "auc", rule.score(predictions if metric == "roc_auc" else ranked, "roc_auc")
+            )
             row["average_precision"] = average_precision_score(is_own, probabilities[name])
         rows.append(row)
     return pd.DataFrame(rows)

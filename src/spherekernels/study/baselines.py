@@ -69,7 +69,9 @@ class Estimator(Method):
         predicted = np.ravel(fitted.predict(rows))
         predicted = predicted if self.is_own else target.encoded(predicted, self.name)
         task.progress(f"{self.name}: fitted {split.name}")
-        return HeldOut(split, predicted, _margins(fitted, rows, len(split.test), len(target.names)))
+        return HeldOut(
+            split, predicted, margins_of(fitted, rows, len(split.test), len(target.names))
+        )
 
     def _check(self, model: Any, task: Task) -> None:
         tags = get_tags(model) if isinstance(model, BaseEstimator) else None
@@ -168,7 +170,7 @@ def class_weights(task: Task) -> Any:
     return dict(enumerate(weights)) if isinstance(weights, np.ndarray) else weights
 
 
-def _margins(model: Any, rows: Any, count: int, classes: int) -> Array:
+def margins_of(model: Any, rows: Any, count: int, classes: int) -> Array:
     """Return how much the model favours the second of two classes, or NaN if it cannot say."""
     if classes == len(getattr(model, "classes_", ())) == 2:
         if hasattr(model, "decision_function"):

@@ -5,10 +5,12 @@ from typing import Any
 
 import pandas as pd
 
+from spherekernels.study.confounders import EXPLAINS, HOLDS, STRONG, UNCLEAR
 from spherekernels.study.shortcuts import ONE_COLUMN, follows_depth
 from spherekernels.study.tables import Tables, only_dataset
-from spherekernels.study.wording import counted, listed, percent, share, spelled, with_ends
+from spherekernels.study.wording import counted, listed, p_value, percent, share, spelled, with_ends
 from spherekernels.validation.folds import looks_continuous
+from spherekernels.validation.intervals import ALPHA
 from spherekernels.validation.rules import beats_chance
 from spherekernels.validation.targets import Classes, Numbers, Target, target_for
 
@@ -18,6 +20,10 @@ _UNEVEN = 3  # the largest fold over the smallest
 _SHORTCUT_WORDS: dict[type[Target], tuple[str, str]] = {
     Classes: ("a balanced accuracy", "The classes differ in"),
     Numbers: ("an R²", "The target follows"),
+}
+_RANK_WORDS: dict[type[Target], tuple[str, int]] = {
+    Classes: ("ROC AUC", 50),
+    Numbers: ("rank correlation with the target", 0),
 }
 _FOR_RARE_CLASSES = (
     "To let small classes count, use --metric balanced_accuracy --class-weight balanced (in a "
@@ -38,7 +44,8 @@ def cautions_of(tables: Tables) -> Iterator[str]:
     # A study without a definite kernel has no headline, and is judged by its best method.
     best = tables["svm"].sort_values("score", ascending=False, kind="stable")
     result = (tables["headline"] if len(tables["headline"]) else best).iloc[0]
-    for check in (_chance, _leak, _depth, _duplicates, _unused_classes, _uneven, _continuous):
+    checks = _chance, _confounded, _shifted, _leak, _depth, _duplicates, _unused_classes, _uneven
+    for check in (*checks, _continuous):
         yield from check(tables, result)
 
 
@@ -54,10 +61,29 @@ def explained_away(tables: Tables) -> Iterator[str]:
     for _, row in tables["equal_depth"].iterrows():
         if not beats_chance(row):
             yield f"The score comes from sequencing depth. {_at_equal_depth(row)}"
+    if any(beats_chance(row) for _, row in tables["headline"].iterrows()):
+        checked = tables["confounders"].loc[lambda rows: rows.verdict == EXPLAINS]
+        for row in checked.sort_values("with_label", ascending=False).head(1).itertuples():
+            yield f"The score may come from {row.fact!r} alone. {within_levels(tables, row)}"
+
+
+def within_levels(tables: Tables, row: Any) -> str:
+    """Return what is left of the score among rows that are alike in one fact, as a sentence."""
+    kind = target_for(tables["headline"].metric.iloc[0])
+    if pd.isna(row.score):
+        return f"The {kind.noun} never varies within one {row.fact!r}, so nothing tells them apart."
+    measure, guess = _RANK_WORDS[kind]
+    verdict = "clearly better" if row.p_within < ALPHA / 2 else "not clearly better"
+    return (
+        f"Among rows of like {row.fact!r}, our model's {measure} is {percent(row.score)}%, "
+        f"which is {verdict} than a guess's {guess}% ({p_value(row.p_within)})."
+    )
 
 
 def too_few(tables: Tables, result: Any) -> str:
     """Return "groups" or "rows" if a high score is unproven only for want of those, or else ""."""
+    if pd.notna(result.get("p_signal")):  # the test is on the rows, however few the cohorts
+        return ""
     if beats_chance(result) or not result.score >= result.chance + _HIGH * (1 - result.chance):
         return ""
     return "groups" if (_folds(tables).most_freedom < float("inf")).any() else "rows"
@@ -87,6 +113,43 @@ def _chance(tables: Tables, result: Any) -> Iterator[str]:
             "Our model is no better than chance, as far as these rows can tell: its "
             f"{spelled(result.metric)} is {with_ends(result, 'score')}, where a guess that ignores "
             f"the data gets {percent(result.chance)}%.{' Nothing was learnt.' * (not has_winner)}"
+        )
+
+
+def _confounded(tables: Tables, result: Any) -> Iterator[str]:
+    noun, rows = target_for(result.metric).noun, list(tables["confounders"].itertuples())
+    is_live = bool(rows) and any(beats_chance(row) for _, row in tables["headline"].iterrows())
+    is_explained = any(row.verdict == EXPLAINS for row in rows)
+    for row in rows if is_live else ():
+        link = f"The column {row.fact!r} goes with the {noun}"
+        if row.verdict == EXPLAINS:
+            yield (
+                f"{link}, and could explain the score. If it marks laboratories or batches, hold "
+                f"them out with --cohort or --group. If it follows from the {noun}, as a stage "
+                "does, say so with --consequence."
+            )
+        elif row.verdict == UNCLEAR:
+            yield (
+                f"The column {row.fact!r} all but tells the {noun}. That is harmless in a finer "
+                "label. If it is a batch, the score may be that batch's, and no check can tell."
+            )
+        elif row.verdict == HOLDS and row.with_label >= STRONG and not is_explained:
+            yield f"{link}, so it may add to the score. {within_levels(tables, row)}"
+    local = [row for row in rows if row.strong_in and pd.notna(row.strong_in)]
+    for where in dict.fromkeys(row.strong_in for row in local):
+        names = [repr(row.fact) for row in local if row.strong_in == where]
+        yield (
+            f"In {local[0].cohort} {where}, the {noun} goes closely with {listed(names)}. A score "
+            "there may be partly theirs, so give more weight to the other rows."
+        )
+
+
+def _shifted(tables: Tables, result: Any) -> Iterator[str]:
+    if beats_chance(result) and result.score <= result.chance:
+        yield (
+            "The model ranks the rows of a new cohort better than a guess, but its level is off: "
+            f"its {spelled(result.metric)} there is only {percent(result.score)}%. Calibrate it on "
+            "some rows of the new cohort before you rely on single predictions."
         )
 
 
@@ -141,7 +204,7 @@ def _unused_classes(tables: Tables, result: Any) -> Iterator[str]:
 
 def _uneven(tables: Tables, result: Any) -> Iterator[str]:
     sizes = _folds(tables).test_rows
-    if sizes.max() > _UNEVEN * sizes.min():
+    if sizes.max() > _UNEVEN * sizes.min() and pd.isna(result.get("p_signal")):
         yield (
             f"The folds are very uneven, from {counted(int(sizes.min()), 'row')} to "
             f"{int(sizes.max()):,}, because a group stays in one fold. Every row weighs the same, "

@@ -24,6 +24,7 @@ from spherekernels.maps.views import FLAT_MAPS, View, make_view, usual_map
 from spherekernels.study.assessment import class_rates
 from spherekernels.study.baselines import Estimator
 from spherekernels.study.cautions import cautions_of
+from spherekernels.study.cohorts import cohort_scores, pooled_scores, transfer
 from spherekernels.study.contrasts import Contrast, contrast_table, planned
 from spherekernels.study.kernel_ridge import KernelRidge
 from spherekernels.study.kernel_svm import KernelSvm
@@ -33,7 +34,7 @@ from spherekernels.study.registry import BASELINES, PROCEDURES, baselines_for, k
 from spherekernels.study.scored import Scored, summary
 from spherekernels.study.shortcuts import COLUMNS, shortcuts
 from spherekernels.study.stages import SvmSettings
-from spherekernels.validation.arguments import checked_target
+from spherekernels.validation.arguments import checked_cohorts, checked_target
 from spherekernels.validation.facts import Facts
 from spherekernels.validation.grouping import with_copies_joined
 from spherekernels.validation.targets import Target
@@ -59,12 +60,19 @@ class Comparison:
         A row per method, repeat and sample: what was `predicted` while it was held out.
     cautions : tuple of str
         What a study would warn of, for the first method. `compare` warns of each too.
+    cohorts : DataFrame or None
+        With cohorts, a row per `cohort` and `method`: its `score` and interval. `pooled` is the
+        first method's score there under folds that mix all cohorts.
+    transfer : DataFrame or None
+        With cohorts, the first method's `score` for each `training` and `test` cohort.
     """
 
     scores: pd.DataFrame
     contrasts: pd.DataFrame
     predictions: pd.DataFrame
     cautions: tuple[str, ...] = ()
+    cohorts: pd.DataFrame | None = None
+    transfer: pd.DataFrame | None = None
 
 
 def compare(
@@ -78,6 +86,7 @@ def compare(
     repeats: int | None = None,
     metric: str | None = None,
     class_weight: Any = None,
+    cohorts: Any = None,
 ) -> Comparison:
     """Score classifiers, or regressors, on the same held-out folds, and test their differences.
 
@@ -109,6 +118,10 @@ def compare(
         smallest: then it is balanced accuracy, with balanced classes.
     class_weight : None, "balanced" or dict
         For the named methods. An estimator has its own.
+    cohorts : array of shape (rows,), optional
+        Each row's laboratory or study. Each is held out once, in place of the folds, and the usual
+        metric for two classes is ROC AUC. In `scores`, `p_signal` says whether these cohorts show a
+        signal, and `score` with its interval what a new cohort should expect.
 
     Returns
     -------
@@ -130,7 +143,8 @@ def compare(
     """
     target, metric = checked_target(X, y, groups, metric)
     rows = len(target.y)
-    facts = Facts.of(X.index if hasattr(X, "iloc") else range(rows), group=groups)
+    cohorts = checked_cohorts(cohorts, rows)
+    facts = Facts.of(X.index if hasattr(X, "iloc") else range(rows), group=groups, cohort=cohorts)
     settings = SvmSettings.checked(
         {"folds": folds, "repeats": repeats, "metric": metric, "learning_curve": []}
     )
@@ -167,6 +181,12 @@ def compare(
         tables = tabulate(task, outcome)
         results[name] = Scored(method, tables["svm_folds"], tables["svm_predictions"], plan.rule)
     found, first = _comparison(results, task.metric), next(iter(results.values()))
+    if cohorts is not None:
+        task = replace(task, view=view_of(first.method))
+        by_cohort = cohort_scores({k: one.predictions for k, one in results.items()}, task.metric)
+        pooled = pooled_scores(task, first.method).assign(method=next(iter(results)))
+        by_cohort = by_cohort.drop(columns="pooled").merge(pooled, how="left")
+        found = replace(found, cohorts=by_cohort, transfer=transfer(task, first.method))
     tables = {
         "headline": found.scores,
         "svm": found.scores,
@@ -175,6 +195,7 @@ def compare(
         "classes": pd.DataFrame({"label": target.names}),
         "model_classes": pd.DataFrame(columns=["label", "precision"]),
         "equal_depth": pd.DataFrame(),
+        "confounders": pd.DataFrame(),
     }
     ignored = []
     if table is not None:

@@ -16,6 +16,7 @@ from spherekernels.kernels.registry import KERNELS
 from spherekernels.maps.kinds import AUTO
 from spherekernels.maps.named import SPHERE_MAPS
 from spherekernels.maps.views import FLAT_MAPS
+from spherekernels.read.options import spell
 from spherekernels.study.procedure import model_kernels
 from spherekernels.study.registry import BASELINES, QUICK_BASELINES
 from spherekernels.study.sources import Source
@@ -64,8 +65,27 @@ class DatasetEntry(Source):
     baselines: Baselines = key([], "A list of baselines, in place of the study's.")
     costs: Costs = key([], "A list of values of C for this data set, in place of svm.costs.")
     class_weight: ClassWeight = key(None, "null, balanced, or a factor above 0 for named classes.")
+    positive: str | None = key(None, "The class to find, for which a threshold is chosen.")
+    specificity: Number | None = key(
+        None,
+        "The specificity that this threshold aims at, between 0 and 1; null for 0.9.",
+        gt=0,
+        lt=1,
+    )
     sphere: bool = key(False, "Whether to embed onto a sphere too, in place of embedding.sphere.")
     headline_only: bool = key(False, "Score the model and the other learners, and do no more.")
+
+    @model_validator(mode="after")
+    def _check_decision(self) -> Self:
+        if self.specificity is not None and self.positive is None:
+            raise InputError(
+                f"{spell('specificity')} needs the class to find: {spell('positive')}."
+            )
+        if self.positive is not None and self.label is None:
+            raise InputError(f"{spell('positive')} names a class, so it needs {spell('label')}.")
+        if (self.cohort or self.covariate) and self.label is None and self.target is None:
+            raise InputError("Cohorts and covariates are for a model: give a label or a target.")
+        return self
 
     @property
     def compared_maps(self) -> list[str]:

@@ -39,7 +39,8 @@ class KernelRidge(Method):
         H_checked = checked_distances(task)
 
         def predict(split: Split) -> tuple[HeldOut, RidgeFit]:
-            inner = None if task.named_groups is None else split.inner[0]
+            is_plain = task.named_groups is None and task.facts.cohorts is None
+            inner = None if is_plain else split.inner[0]
             fit = search.fit(view.rows[split.train], view.n, y[split.train], inner, view.on_sphere)
             predicted = predictions_of(fit.margin, fit.mean, view.rows[split.test], 1)
             flags = {

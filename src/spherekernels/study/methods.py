@@ -6,7 +6,7 @@ them. So a kernel SVM, a forest and a user's estimator all meet one test.
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 from spherekernels.base.arrays import Array
+from spherekernels.base.errors import check_choice
 from spherekernels.base.sampling import seed_for
 from spherekernels.kernels.registry import Family
 from spherekernels.learner.memory import is_approximate
@@ -56,7 +57,7 @@ class Task:
 
     @property
     def metric(self) -> str:
-        return self.settings.metric_for(self.target)
+        return self.plan.metric or self.settings.metric_for(self.target)
 
     @property
     def class_weight(self) -> Any:
@@ -133,12 +134,20 @@ class Method(ABC):
 
 
 def draw_plan(
-    target: Target, facts: Facts, settings: SvmSettings, seed: int, rows_of: str = OWN_DATA
+    target: Target,
+    facts: Facts,
+    settings: SvmSettings,
+    seed: int,
+    rows_of: str = OWN_DATA,
+    positive: str | None = None,
 ) -> Plan:
     """Return the plan that every method meets, on the rows of the data set `rows_of`."""
-    settings.metric_for(target)
+    if positive is not None:
+        check_choice("class for --positive", positive, target.names.tolist())
+    metric = settings.metric_for(target, positive is not None or facts.cohorts is not None)
     folds_seed = seed_for(seed, "folds", rows_of)
-    return plan_for(target, facts, settings.folds, settings.repeats_for(target), folds_seed)
+    plan = plan_for(target, facts, settings.folds, settings.repeats_for(target), folds_seed)
+    return replace(plan, metric=metric)
 
 
 def tabulate(task: Task, outcome: Outcome) -> dict[str, pd.DataFrame]:
@@ -198,7 +207,9 @@ def predictions_table(target: Target, facts: Facts, parts: list[HeldOut]) -> pd.
         )
         for part in parts
     )
-    return pd.concat(tables, ignore_index=True)
+    table, cohorts = pd.concat(tables, ignore_index=True), facts.cohorts
+    rows = np.concatenate([part.split.test for part in parts])
+    return table if cohorts is None else table.assign(cohort=cohorts[rows])
 
 
 def grid_edge(index: int, length: int, first: str, last: str) -> str | None:

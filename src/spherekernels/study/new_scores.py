@@ -1,7 +1,5 @@
 """How well a model did on new rows whose true values are known, as text for the terminal."""
 
-from dataclasses import astuple
-
 import numpy as np
 import pandas as pd
 
@@ -89,7 +87,8 @@ def number_report(table: pd.DataFrame, level: float) -> str:
     if pd.notna((explained := main_score(scored, "r2", ONE_TEST_SET))["score"]):
         lines.append(f"  R² {with_ends(explained, 'score')}; their own mean gets 0%")
     for metric in (METRICS["mae"], METRICS["rmse"]):
-        error, low, high = map(metric.format, astuple(ONE_TEST_SET.score(scored, metric.name)))
+        found = ONE_TEST_SET.score(scored, metric.name)
+        error, low, high = map(metric.format, (found.estimate, found.low, found.high))
         lines.append(f"  {metric.words} {error} ({low} to {high})")
     inside = share_interval(int(rows.observed.between(rows.low, rows.high).sum()), len(rows), ALPHA)
     ends = f"{percent(inside.low)} to {percent(inside.high)}"

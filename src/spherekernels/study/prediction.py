@@ -120,6 +120,10 @@ def predict_rows(
     table, notes, scores = _answers(model, new, level, progress), new.notes.tolist(), ""
     if landmarks := model.estimator.n_landmarks_:
         notes.insert(0, f"The model is approximate, on {landmarks:,} landmarks.")
+    if decision := model.threshold:
+        notes.append(
+            "A row is called {!r} where its probability is above {:.3g}.".format(*decision)
+        )
     if not model.knows_its_doubt:
         notes.append(f"{_NO_DOUBT} Run the study again for them.")
     if new.labels is not None:

@@ -6,13 +6,14 @@ procedure, and not that of the luckiest of several.
 
 from abc import abstractmethod
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from statistics import mode
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from spherekernels.base.arrays import Matrix, squared_norms
+from spherekernels.base.arrays import Array, Matrix, squared_norms
 from spherekernels.kernels.registry import Family, sphere_kernels
 from spherekernels.learner.grid import WIDEST_STEP
 from spherekernels.learner.memory import is_approximate
@@ -26,6 +27,7 @@ from spherekernels.study.methods import HeldOut, Method, Outcome, Task
 from spherekernels.study.tables import Tables
 from spherekernels.svm.estimator import SphereSVC
 from spherekernels.validation.plan import Split, plain_fits
+from spherekernels.validation.plans import holds_out_cohorts, inner_folds
 
 MODEL = "model"  # its name among the methods of a study
 USUAL_LEVEL = 0.9
@@ -49,6 +51,7 @@ class Procedure(Method):
     family: Family | None = None
     searched: pd.DataFrame | None = None
     explains: bool = False
+    fixed: tuple[Any, str] | None = None  # a kernel and a map, for splits that nothing searched
     map = AUTO
 
     @property
@@ -68,6 +71,20 @@ class Procedure(Method):
     def cross_validate(self, task: Task) -> Outcome:
         return Outcome([self._predict(task, split) for split in task.plan.splits])
 
+    def settled(self, outcome: Outcome) -> "Procedure":
+        """Return the procedure for any other splits: a search gives way to its usual choice."""
+        choices = [(part.choice["kernel"], part.choice["map"]) for part in outcome.folds]
+        return replace(self, explains=False, fixed=None if self.family else mode(choices))
+
+    @classmethod
+    def fit_all(cls, task: Task, kernel: Any, map: str, **options: Any) -> Any:
+        """Return the model of all rows. With cohorts it chooses as the held-out models did."""
+        model, rows = cls.estimator(task, kernel, map, **options), np.arange(len(task.facts))
+        if task.facts.cohorts is not None:
+            inner = inner_folds(task.target, task.facts, rows, task.settings.folds, task.seed)
+            cls._give_folds(model, task, rows, inner)
+        return model.fit(task.view.rows, task.target.given, groups=task.named_groups)
+
     def drivers(self, task: Task, folds: list[HeldOut], columns: np.ndarray) -> Tables:
         """Return the tables on what drives the model."""
         return {"influence": assessment.drivers([part.influence for part in folds], columns)}
@@ -85,9 +102,14 @@ class Procedure(Method):
     @abstractmethod
     def _blank(task: Task) -> Any: ...
 
+    @staticmethod
     @abstractmethod
-    def _options(self, split: Split, best: pd.Series | None) -> dict[str, Any]:
-        """Return the estimator's arguments in one split, whose `best` search may fix its cell."""
+    def _give_folds(model: Any, task: Task, train: Array, inner: Array) -> None:
+        """Let the model choose its settings on these folds of the training rows."""
+
+    @abstractmethod
+    def _cell(self, best: pd.Series) -> dict[str, Any]:
+        """Return the estimator's arguments that a search has fixed, beside the width."""
 
     @abstractmethod
     def _said(self, task: Task, model: Any, rows: Matrix) -> dict[str, Any]:
@@ -101,6 +123,8 @@ class Procedure(Method):
             is_signed_in_test = X.min() < 0 <= X[split.train].min()
             map = candidate_maps(X)[0].name if is_signed_in_test else AUTO
             return self.family.kernel, map, None
+        if self.fixed is not None:
+            return *self.fixed, None
         assert self.searched is not None
         own = self.searched.query("repeat == @split.repeat and fold == @split.fold")
         best = own.iloc[own.inner_score.round(9).argmax()]
@@ -108,10 +132,10 @@ class Procedure(Method):
 
     def _predict(self, task: Task, split: Split) -> HeldOut:
         X, (kernel, map, best) = task.view.rows, self._choice(task, split)
-        model = self.estimator(task, kernel, map, **self._options(split, best))
+        self._give_folds(model := self.estimator(task, kernel, map), task, split.train, split.inner)
         if best is not None:
             step = np.clip(np.nan_to_num(best.width_step), -WIDEST_STEP, WIDEST_STEP)
-            model.set_params(width_steps=[float(step)])
+            model.set_params(width_steps=[float(step)], **self._cell(best))
         groups, rows = task.named_groups, X[split.test]
         # Of two groups, the one that trains has only its own rows to choose on.
         groups = groups[split.train] if groups is not None and len(set(groups)) > 2 else None
@@ -135,8 +159,12 @@ class SvmProcedure(Procedure):
         winners = task.target.encoded(predictions.predicted, MODEL)
         probability = doubt.to_numpy()[predictions.index, winners]
         return {
-            "model_predictions": predictions.assign(probability=probability),
-            "model_classes": assessment.class_rates(predictions, doubt, task.plan.rule),
+            "model_predictions": predictions.assign(probability=probability).join(
+                doubt.add_prefix("probability_")
+            ),
+            "model_classes": assessment.class_rates(
+                predictions, doubt, task.plan.rule, task.metric
+            ),
             "model_curves": assessment.curves(predictions, doubt),
         }
 
@@ -151,9 +179,12 @@ class SvmProcedure(Procedure):
         model = SphereSVC(cv=svm.folds, class_weight=task.class_weight, approximate=task.is_large)
         return model.set_params(**grid)
 
-    def _options(self, split: Split, best: pd.Series | None) -> dict[str, Any]:
-        cv = [(fit.train, fit.tests[0]) for fit in plain_fits(split.inner)]
-        return {"cv": cv} | ({} if best is None else {"costs": [best.C]})
+    @staticmethod
+    def _give_folds(model: Any, task: Task, train: Array, inner: Array) -> None:
+        model.set_params(cv=[(fit.train, fit.tests[0]) for fit in plain_fits(inner)])
+
+    def _cell(self, best: pd.Series) -> dict[str, Any]:
+        return {"costs": [best.C]}
 
     def _said(self, task: Task, model: SphereSVC, rows: Matrix) -> dict[str, Any]:
         doubt = pd.DataFrame(model.predict_proba(rows), columns=model.classes_)
@@ -193,8 +224,13 @@ class RidgeProcedure(Procedure):
             width_steps=svm.ridge_steps, penalties=svm.penalties, approximate=is_large
         )
 
-    def _options(self, split: Split, best: pd.Series | None) -> dict[str, Any]:
-        return {} if best is None else {"penalties": [best.penalty]}
+    @staticmethod
+    def _give_folds(model: Any, task: Task, train: Array, inner: Array) -> None:
+        if holds_out_cohorts(task.facts, train, inner):  # else single rows tell more
+            model._folds = inner[0]
+
+    def _cell(self, best: pd.Series) -> dict[str, Any]:
+        return {"penalties": [best.penalty]}
 
     def _said(self, task: Task, model: SphereRidge, rows: Matrix) -> dict[str, Any]:
         ends = {level: model.predict_interval(rows, level) for level in LEVELS * self.explains}

@@ -1,7 +1,7 @@
 """A study's model: an estimator, the columns that it takes, and how the reader made them."""
 
 import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -47,6 +47,17 @@ class SavedModel:
     def knows_its_doubt(self) -> bool:
         """Whether it was saved with what probabilities and familiarity need."""
         return self.estimator._reference is not None
+
+    @property
+    def threshold(self) -> tuple[str, float] | None:
+        """The positive class and the probability above which it is called, if a study set them."""
+        found = getattr(self.estimator, "_threshold", None)
+        return found and (self.classes[found[0]], found[1])
+
+    def with_threshold(self, positive: str, threshold: float) -> Self:
+        deciding = copy.copy(self.estimator)
+        deciding._threshold = self.classes.index(positive), threshold
+        return replace(self, estimator=deciding)
 
     def save(self, path: Path) -> None:
         named = copy.copy(self.estimator)

@@ -39,7 +39,7 @@ def _of_classes(
     `significant` is a rank test that allows for the number of columns: among thousands, one will
     split a dozen rows by luck.
     """
-    y, splits = target.y, [split for split in plan.splits if split.repeat == 0]
+    y, splits = target.y, plan.once.splits
     tree = DecisionTreeClassifier(
         max_leaf_nodes=len(target.names), class_weight="balanced", random_state=0
     )
@@ -107,7 +107,7 @@ def score_at_equal_depth(task: Task, method: Method, predictions: pd.DataFrame) 
         return pd.DataFrame()
     if (rarefied := at_equal_depth(X, task.seed_for("depth"))) is None:
         return pd.DataFrame()
-    once = replace(task.plan, splits=[split for split in task.plan.splits if split.repeat == 0])
+    once = task.plan.once
     outcome = method.cross_validate(
         replace(task, view=View("none", rarefied[0], X.shape[1]), plan=once)
     )

@@ -57,8 +57,8 @@ class SvmSettings(Settings):
         None, "The score that selects and compares classifiers; null to choose by their sizes."
     )
 
-    def metric_for(self, target: Target) -> str:
-        return target.main_metric(self.metric)
+    def metric_for(self, target: Target, may_shift: bool = False) -> str:
+        return target.main_metric(self.metric, may_shift)
 
     def repeats_for(self, target: Target) -> int:
         return self.repeats or (1 if len(target.y) > _ONE_REPEAT_ABOVE else USUAL_REPEATS)

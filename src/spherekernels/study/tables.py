@@ -29,6 +29,12 @@ _TEXT = (
     "sentence",
     "grouping",
     "text",
+    "cohort",
+    "training",
+    "test",
+    "fact",
+    "strong_in",
+    "covariates",
 )
 
 
@@ -39,21 +45,29 @@ def stack(parts: Iterable[pd.DataFrame]) -> pd.DataFrame:
 
 @dataclass(frozen=True)
 class Table:
-    """A result table's name, and its columns set off by spaces. The step that writes it says so."""
+    """A result table's name, and its columns set off by spaces. The step that writes it says so.
+
+    Any further columns, one for each class or cohort, start with the `prefix`.
+    """
 
     name: str
     heading: str
+    prefix: str | None = None
 
     @property
     def columns(self) -> list[str]:
         return self.heading.split()
 
+    def shaped(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Return the table with our columns, in order."""
+        further = [name for name in table if self.prefix and name.startswith(self.prefix)]
+        return table.reindex(columns=[*self.columns, *further])
+
     def write(self, path: Path, rows: Any, digits: int = 12) -> None:
         """Write the rows as CSV. Columns that they lack stay empty."""
-        table = pd.DataFrame(rows)
-        if unknown := set(table) - set(self.columns):
+        table = self.shaped(given := pd.DataFrame(rows))
+        if unknown := set(given) - set(table):
             raise KeyError(f"The table {self.name} has no columns {sorted(unknown)}.")
-        table = table.reindex(columns=self.columns)
         for name in set(_TEXT) & set(table):
             table[name] = table[name].map(guard, na_action="ignore")
         packing = {"method": "gzip", "mtime": 0} if path.suffix == ".gz" else None
@@ -86,7 +100,7 @@ def read_tables(declared: Iterable[Table], paths: Iterable[Path]) -> Tables:
     parts: dict[str, list[pd.DataFrame]] = {}
     for path in paths:
         parts.setdefault(path.name.partition(".")[0], []).append(read_table(path))
-    return {t.name: stack(parts.get(t.name, [])).reindex(columns=t.columns) for t in declared}
+    return {t.name: t.shaped(stack(parts.get(t.name, []))) for t in declared}
 
 
 def only_dataset(tables: Tables, dataset: str) -> Tables:

@@ -112,6 +112,10 @@ def number(value: float, form: str = ".3g") -> str:
     return "" if pd.isna(value) else format(value, form).replace("-", "−")
 
 
+def p_value(p: float) -> str:
+    return "p < 0.0001" if p < 1e-4 else f"p = {p:.2g}"
+
+
 def percent(share: float) -> str:
     return number(100 * share, ".1f")
 

@@ -115,6 +115,13 @@ def with_winners_ahead(p: Array, winners: Array, least_lead: float = _LEAST_LEAD
     return p
 
 
+def above_threshold(p: Array, positive: int, threshold: Array | float) -> Array:
+    """Return the positive class where its probability is above the threshold, else the next."""
+    p = p.copy()
+    p[:, positive] = np.where(p[:, positive] > threshold, 2, -1)
+    return p.argmax(axis=1)
+
+
 def _losses(pairs: Array, classes: int, sharpness: float) -> tuple[Array, Array]:
     """Return exp(−a·f) for each pair's first class, and each class's sum over its rivals."""
     exponents = pairs * pairs.dtype.type(-sharpness)

@@ -17,7 +17,7 @@ from spherekernels.learner.estimator import SphereLearner, refuse_positional
 from spherekernels.learner.expansion import vote
 from spherekernels.learner.grid import COSTS, LANDMARKS, WIDTH_STEPS
 from spherekernels.maps.normalizer import checked_rows
-from spherekernels.svm.calibration import Calibration, with_winners_ahead
+from spherekernels.svm.calibration import Calibration, above_threshold, with_winners_ahead
 from spherekernels.svm.final_fit import fit_and_score
 from spherekernels.svm.search import weights_by_class
 from spherekernels.svm.selection import Selection
@@ -104,6 +104,7 @@ class SphereSVC(ClassifierMixin, SphereLearner):
     """
 
     _calibration: Calibration | None
+    _threshold: tuple[int, float] | None = None  # a class, and the probability above which it wins
 
     def __init__(
         self,
@@ -170,7 +171,7 @@ class SphereSVC(ClassifierMixin, SphereLearner):
         machine, held_out = fit_and_score(replace(selection, fits=fits), choice)
         self._map, self._expansion = machine.map, machine.expansion
         self.svc_, self.n_landmarks_ = machine.svc, machine.landmarks
-        self._calibration = held_out.calibration(training)
+        self._calibration, self._threshold = held_out.calibration(training), None
         doubts = _doubt(self._calibration.logits(held_out.pairs, held_out.distances))
         measures = np.vstack([held_out.measures.T, doubts])
         self._rank(machine.reference, training.take(held_out.rows), measures)
@@ -178,7 +179,10 @@ class SphereSVC(ClassifierMixin, SphereLearner):
         return self
 
     def predict(self, X: Any) -> Array:
-        """Return the class with the most one-against-one votes; of several, the first."""
+        """Return the class with the most one-against-one votes; of several, the first.
+
+        A study's model with a positive class follows its threshold instead.
+        """
         winners = self._decide(X)[0]
         return self.classes_[winners]
 
@@ -223,8 +227,13 @@ class SphereSVC(ClassifierMixin, SphereLearner):
         return self._calibration
 
     def _decide(self, X: Any) -> tuple[Array, Array]:
-        rows = self._mapped(X)
-        return self._expansion.decide(rows, self.n_jobs)
+        return self._decide_mapped(self._mapped(X))
+
+    def _decide_mapped(self, rows: Matrix) -> tuple[Array, Array]:
+        winners, scores = self._expansion.decide(rows, self.n_jobs)
+        if self._threshold is not None:
+            winners = above_threshold(self._probabilities(rows), *self._threshold)
+        return winners, scores
 
     def _conclusions(self, pairs: Array, halfway: Array) -> tuple[Array, Array]:
         calibration = self._calibrated("influence")
@@ -235,7 +244,7 @@ class SphereSVC(ClassifierMixin, SphereLearner):
         return self.classes_
 
     def _answers(self, rows: Matrix, level: float) -> dict[str, Array]:
-        winners, scores = self._expansion.decide(rows, self.n_jobs)
+        winners, scores = self._decide_mapped(rows)
         by_class = {"score": np.column_stack([-scores, scores]) if scores.ndim == 1 else scores}
         if self._calibration is not None:
             by_class["probability"] = self._probabilities(rows)
@@ -247,11 +256,14 @@ class SphereSVC(ClassifierMixin, SphereLearner):
 
     def _store_own(self, about: dict[str, Any], arrays: dict[str, Any]) -> None:
         about["calibration"] = self._calibration and asdict(self._calibration)
+        about["threshold"] = self._threshold
         arrays["classes"] = np.array(self.classes_.tolist())
 
     def _restore_own(self, about: dict[str, Any], arrays: dict[str, Any]) -> None:
         self.classes_, self._calibration = arrays["classes"], None
         self._expansion.check(len(self.classes_))
+        if threshold := about.get("threshold"):
+            self._threshold = int(threshold[0]), float(threshold[1])
         if numbers := about["calibration"]:
             priors = np.array(numbers.pop("priors"), float).reshape(len(self.classes_))
             slopes = {name: float(value) for name, value in numbers.items()}

@@ -69,6 +69,17 @@ def _one_for_each_row(X: Any, y: Any, groups: Any, caller: str, noun: str) -> Ar
     return given
 
 
+def checked_cohorts(cohorts: Any, rows: int) -> Array | None:
+    """Return each row's cohort as text, or None if none was given."""
+    if cohorts is None:
+        return None
+    if np.shape(cohorts) != (rows,):
+        raise InputError(f"cohorts has the shape {np.shape(cohorts)}. Give one a row: {rows}.")
+    if (missing := np.flatnonzero(pd.isna(np.asarray(cohorts)))).size:
+        raise InputError(f"The cohort of row {missing[0]} (counting from 0) is missing. Fill it.")
+    return np.asarray(cohorts).astype(str)
+
+
 def checked_weights(sample_weight: Any, rows: int) -> Array | None:
     """Return a weight for each row, or None if none was given."""
     if sample_weight is None:

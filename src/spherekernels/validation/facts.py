@@ -10,6 +10,7 @@ import pandas as pd
 from spherekernels.base.arrays import Array
 
 GROUP, SPLIT, UNIT = "group", "split", "rows that share a fold"
+COHORT, COVARIATE, CONSEQUENCE = "cohort", "covariate", "consequence"
 TEST = "test"
 
 
@@ -23,7 +24,8 @@ class Facts:
     """A `table` with a row per sample, under its id, and the `roles` that some columns play.
 
     Every cell is text as the user wrote it, and empty where it is missing. `roles` takes a role to
-    its column: rows of one "group" stay in one fold, and "split" holds `train` or `test`.
+    its column: rows of one "group" stay in one fold, each "cohort" is held out in turn, and "split"
+    holds `train` or `test`. A role of several columns has their names too, as "covariate age".
     """
 
     table: pd.DataFrame
@@ -41,6 +43,14 @@ class Facts:
     def in_role(self, role: str) -> Array | None:
         """Return the column that plays this role, or None if none does."""
         return np.array(self.table[self.roles[role]].tolist()) if role in self.roles else None
+
+    def all_in_role(self, role: str) -> list[str]:
+        """Return the names of the columns that share this role."""
+        return [name for key, name in self.roles.items() if key == f"{role} {name}"]
+
+    @property
+    def cohorts(self) -> Array | None:
+        return self.in_role(COHORT)
 
     @property
     def ids(self) -> Array:

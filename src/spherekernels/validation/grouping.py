@@ -99,6 +99,11 @@ def with_subjects(X: Matrix, target: Target, facts: Facts) -> tuple[Facts, str]:
     return facts.with_role(GROUP, best.cells, best.name), note
 
 
+def words_of(name: str) -> str:
+    """Return the words in a column's name, as "subject id" for "subjectID_2"."""
+    return " ".join(re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
+
+
 def cures(column: str) -> str:
     return (
         f"To keep the rows of one {column!r} together, add --group with that name. If they are "
@@ -137,9 +142,7 @@ class _Column:
 
     @property
     def words(self) -> str:
-        return " ".join(
-            re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", self.name).lower())
-        )
+        return words_of(self.name)
 
     @property
     def is_named_so(self) -> bool:

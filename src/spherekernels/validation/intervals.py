@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy import stats
@@ -16,9 +16,12 @@ NO_DIFFERENCE, IDENTICAL = "no detectable difference", "identical predictions"
 
 @dataclass(frozen=True)
 class Interval:
+    """`method` tells a paper's reader how to get the ends again. It follows "The interval"."""
+
     estimate: float
     low: float
     high: float
+    method: str = field(default="", compare=False, repr=False)
 
     @property
     def verdict(self) -> str:
@@ -75,16 +78,22 @@ def corrected_interval(
 
 def wilson_interval(share: float, rows: float, freedom: float) -> Interval:
     """Return Wilson's 95% interval for a share of `rows` independent rows, with t in place of z."""
-    pull = float(stats.t.ppf(1 - ALPHA / 2, max(1, freedom))) ** 2 / rows
+    t = float(stats.t.ppf(1 - ALPHA / 2, max(1, freedom)))
+    pull = t**2 / rows
     centre, half = share + pull / 2, math.sqrt(pull * share * (1 - share) + pull**2 / 4)
     low, high = (centre - half) / (1 + pull), (centre + half) / (1 + pull)
-    return Interval(share, min(max(low, 0.0), share), max(min(high, 1.0), share))
+    method = (
+        f"holds every q with (s − q)² ≤ t² q(1 − q)/m, for the score s = {share:.4f}, Student's "
+        f"t = {t:.3f} and the effective sample size m = {rows:.2f}"
+    )
+    return Interval(share, min(max(low, 0.0), share), max(min(high, 1.0), share), method)
 
 
 def share_interval(hits: int, rows: int, alpha: float) -> Interval:
     """Return Clopper and Pearson's exact interval for a share."""
     ends = stats.binomtest(hits, rows).proportion_ci(1 - alpha)
-    return Interval(hits / rows, float(ends.low), float(ends.high))
+    method = f"is Clopper and Pearson's (1934) exact one, for {hits:,} of {rows:,}"
+    return Interval(hits / rows, float(ends.low), float(ends.high), method)
 
 
 def mcnemar_interval(ours_right: Array, theirs_right: Array, alpha: float) -> Interval:

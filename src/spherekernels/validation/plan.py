@@ -63,18 +63,25 @@ class Split:
 class Plan(ABC):
     """The `splits` of one data set, and the `sentence` that tells a paper's reader of them.
 
-    A kind of plan has a `name` for the tables, and the `rule` for its intervals.
+    A kind of plan has a `name` for the tables, and the `rule` for its intervals. `metric` is the
+    main score, where that is settled.
     """
 
     name: ClassVar[str]
     rule: ClassVar[Rule]
     splits: Sequence[Split]
     sentence: str = ""
+    metric: str | None = None
 
     @classmethod
     @abstractmethod
     def draw(cls, target: Target, facts: Facts, folds: int, repeats: int, seed: int) -> Self | None:
         """Return the plan for these rows, or None if their facts do not call for this kind."""
+
+    @property
+    def once(self) -> Self:
+        """The plan without its later repeats."""
+        return replace(self, splits=[split for split in self.splits if split.repeat == 0])
 
     @property
     def fits(self) -> list[Fit]:

@@ -11,7 +11,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import stats
+from scipy.special import expit, logit
 
+from spherekernels.base.arrays import Array
+from spherekernels.validation.association import signal_within
 from spherekernels.validation.intervals import (
     ALPHA,
     Interval,
@@ -24,11 +28,15 @@ from spherekernels.validation.scores import (
     fold_values,
     is_grouped,
     p_within_groups,
+    pooled_score,
     score_interval,
+    score_variance,
 )
-from spherekernels.validation.targets import Classes, target_for
+from spherekernels.validation.targets import Classes, Numbers, target_for
 
 _PLAIN_WITHIN = 0.005  # a second way to beat chance must add few false alarms
+SIGNAL = 0.01  # one-sided, and strict because a study tries up to three learners
+_SHARED = 1.5  # on a cohort's own variance, since cohorts train each other's models
 
 
 @dataclass(frozen=True)
@@ -41,6 +49,8 @@ class Difference:
 
 
 class Rule(ABC):
+    pools_folds = True  # whether the rows of all folds are of one population
+
     @abstractmethod
     def score(self, predictions: pd.DataFrame, metric: str) -> Interval:
         """Return the score with its 95% interval."""
@@ -58,8 +68,13 @@ class Rule(ABC):
         """Return our lead. Unless `keep_metric`, it may be in a metric that has an exact test."""
 
     @abstractmethod
-    def in_words(self, metric: str, has_groups: bool) -> tuple[str, str]:
-        """Return how a paper ends "with a 95% interval …", and "we compared them by …"."""
+    def test_in_words(self, metric: str, has_groups: bool) -> str:
+        """Return how a paper ends "we compared them by …"."""
+
+    def luck(self, predictions: pd.DataFrame, metric: str) -> dict[str, float]:
+        """Return what a guess gets, and any p-value for "no better than that", as columns."""
+        within = p_within_groups(predictions, metric)
+        return {"chance": chance_of(predictions, metric), "p_within": within}
 
 
 class Resampled(Rule):
@@ -90,9 +105,11 @@ class Resampled(Rule):
         found = corrected_interval(gaps, overlap, alpha, by_chance, *freedom)
         return Difference(found, metric, "corrected t")
 
-    def in_words(self, metric: str, has_groups: bool) -> tuple[str, str]:
-        test = "a corrected resampled t-test (Nadeau and Bengio 2003)"
-        return target_for(metric).interval_words, test
+    def test_in_words(self, metric: str, has_groups: bool) -> str:
+        return (
+            "a corrected resampled t-test (Nadeau and Bengio 2003), with the variance "
+            "s²(1/k + n_test/n_train) for the differences in the k folds of a repeat"
+        )
 
 
 class OneTestSet(Rule):
@@ -121,17 +138,94 @@ class OneTestSet(Rule):
         found = corrected_interval(gaps, 1e-12, alpha, most_freedom=freedom)
         return Difference(found, metric, "paired t")
 
-    def in_words(self, metric: str, has_groups: bool) -> tuple[str, str]:
+    def test_in_words(self, metric: str, has_groups: bool) -> str:
         if metric == "accuracy" and not has_groups:
-            return "from the binomial distribution", "McNemar's exact test"
-        return target_for(metric).interval_words, "a paired t-test on jackknife values"
+            return "McNemar's exact test"
+        return "a paired t-test on jackknife values"
+
+
+class ByCohort(Rule):
+    """For folds that are cohorts. Each counts once, and the interval is for their mean.
+
+    That answers what a new cohort should expect. Whether these cohorts show a signal at all is
+    another question, which all their rows answer: `p_signal`.
+    """
+
+    pools_folds = False
+
+    def score(self, predictions: pd.DataFrame, metric: str) -> Interval:
+        parts = scored_cohorts(predictions, metric)
+        scores = np.array([pooled_score(part, metric) for part in parts])
+        variances = np.array([score_variance(part, metric) for part in parts])
+        if len(parts) < 2:
+            lowest = -math.inf if target_for(metric) is Numbers else 0.0
+            return Interval(pd.Series(scores).mean(), lowest, 1.0, "is open: one cohort was scored")
+        mean, rows = float(scores.mean()), np.array([len(part) for part in parts])
+        if target_for(metric) is Numbers:
+            scale, rest = "log(1 − R²)", np.maximum(1 - scores, 1e-12)
+            half, words = _half_width(np.log(rest), variances / rest**2)
+            low, high = 1 - (1 - mean) * np.exp(np.minimum([half, -half], 50))
+        else:  # half a row keeps a perfect score finite, and uncertain
+            scale, shares = "logit", np.clip(scores, 0.5 / rows, 1 - 0.5 / rows)
+            slopes = shares * (1 - shares)
+            within = np.where(variances > 1e-15, variances, slopes / rows) / slopes**2
+            half, words = _half_width(logit(shares), within)
+            low, high = expit(logit(shares.mean()) + np.array([-half, half]))
+        origin = "DeLong (1988)" if metric == "roc_auc" else "jackknife"
+        method = (
+            f"is the {scale} of that mean ± {words}, the larger of the variance between the "
+            f"cohorts on that scale and {_SHARED:g} times their mean {origin} variance"
+        )
+        return Interval(mean, min(float(low), mean), max(float(high), mean), method)
+
+    def difference(
+        self,
+        ours: pd.DataFrame,
+        theirs: pd.DataFrame,
+        folds: pd.DataFrame,
+        metric: str,
+        alpha: float,
+        keep_metric: bool = False,
+    ) -> Difference:
+        gaps, variances = [], []
+        for one, other in zip(*(scored_cohorts(p, metric) for p in (ours, theirs)), strict=True):
+            gaps.append(pooled_score(one, metric) - pooled_score(other, metric))
+            by_unit = fold_values(one, metric, True) - fold_values(other, metric, True)
+            variances.append(np.nanvar(by_unit) / max(len(by_unit) - 1, 1))
+        mean = float(np.mean(gaps))
+        half = _half_width(np.array(gaps), np.array(variances), alpha)[0] if gaps[1:] else math.inf
+        return Difference(Interval(mean, mean - half, mean + half), metric, "t over cohorts")
+
+    def test_in_words(self, metric: str, has_groups: bool) -> str:
+        return "a paired t-test over the cohorts, with its variance found in the same way"
+
+    def luck(self, predictions: pd.DataFrame, metric: str) -> dict[str, float]:
+        chances = [chance_of(part, metric) for part in scored_cohorts(predictions, metric)]
+        p = signal_within(predictions, metric, predictions.fold)[1]
+        return {"chance": pd.Series(chances).mean(), "p_signal": p}
+
+
+def scored_cohorts(predictions: pd.DataFrame, metric: str) -> list[pd.DataFrame]:
+    """Return the predictions of each cohort that has a score. One of a single class has none."""
+    true = target_for(metric).columns[0]
+    is_one_class = predictions[true].nunique() == 1  # as for a class's sensitivity
+    parts = (part for _, part in predictions.groupby("fold"))
+    return [part for part in parts if is_one_class or part[true].nunique() > 1]
+
+
+def _half_width(values: Array, variances: Array, alpha: float = ALPHA) -> tuple[float, str]:
+    """Return half the interval of a mean over cohorts, and its formula with its numbers."""
+    k, variance = len(values), max(values.var(ddof=1), _SHARED * variances.mean())
+    t = float(stats.t.ppf(1 - alpha / 2, k - 1))
+    words = f"t·√(v/k), for k = {k} cohorts, Student's t = {t:.3f} and v = {variance:.4g}"
+    return t * math.sqrt(variance / k), words
 
 
 def _right(predictions: pd.DataFrame) -> np.ndarray:
     return (predictions.predicted == predictions.label).to_numpy()
 
 
-RESAMPLED, ONE_TEST_SET = Resampled(), OneTestSet()
+RESAMPLED, ONE_TEST_SET, BY_COHORT = Resampled(), OneTestSet(), ByCohort()
 
 
 def ends(name: str, interval: Interval) -> dict[str, float]:
@@ -142,14 +236,12 @@ def ends(name: str, interval: Interval) -> dict[str, float]:
 def main_score(predictions: pd.DataFrame, metric: str, rule: Rule) -> dict[str, Any]:
     """Return the score with its interval, and what a guess gets."""
     score = ends("score", rule.score(predictions, metric))
-    luck = {
-        "chance": chance_of(predictions, metric),
-        "p_within": p_within_groups(predictions, metric),
-    }
-    return {"metric": metric, **score, **luck}
+    return {"metric": metric, **score, **rule.luck(predictions, metric)}
 
 
 def beats_chance(score: Any) -> bool:
     """Whether a row with the keys of `main_score` is clearly better than guessing."""
+    if pd.notna(p := score.get("p_signal")):
+        return bool(p < SIGNAL)
     is_within = score.get("p_within", 1) < _PLAIN_WITHIN and score["score"] > score["chance"]
     return bool(score["score_low"] > score["chance"] or is_within)

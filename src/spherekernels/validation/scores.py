@@ -6,7 +6,7 @@ the repeats are averaged.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -14,12 +14,13 @@ import pandas as pd
 from scipy import sparse, stats
 
 from spherekernels.base.arrays import Array, Matrix, dense
+from spherekernels.validation.association import FEW_GROUPS, gains_by_stratum
 from spherekernels.validation.folds import most_freedom
 from spherekernels.validation.intervals import ALPHA, Interval, pseudo_values, wilson_interval
 from spherekernels.validation.metrics import METRICS, score_of
 from spherekernels.validation.targets import Numbers, target_for
 
-_FEW_GROUPS, _AGREEING = 10, 0.75
+_AGREEING = 0.75
 _MOST_UNITS = 2000  # beyond that, independent rows are left out in bundles, to save memory
 
 
@@ -69,16 +70,12 @@ def p_within_groups(predictions: pd.DataFrame, metric: str) -> float:
     It is NaN where groups are many or do not agree, or where the truth is the same throughout each.
     """
     first = predictions[predictions["repeat"] == predictions["repeat"].min()]
-    if not is_grouped(first) or first.group.nunique() > _FEW_GROUPS:
+    if not is_grouped(first) or first.group.nunique() > FEW_GROUPS:
         return np.nan
-    kind, found = target_for(metric), []
-    for _, rows in first.groupby("group"):
-        both = dense(kind.as_vectors(rows[list(kind.columns)].to_numpy().ravel("F")))
-        true, said = (side - side.mean(axis=0) for side in np.split(both, 2))
-        if true.any():
-            variance = np.sum((true.T @ true) * (said.T @ said)) / (len(rows) - 1)
-            found.append((np.sum(true * said), variance))
-    gains, variances = np.reshape(found, (-1, 2)).T
+    kind = target_for(metric)
+    both = dense(kind.as_vectors(first[list(kind.columns)].to_numpy().ravel("F")))
+    true, said = np.split(both, 2)
+    gains, variances = gains_by_stratum(true, said, first.group.to_numpy())
     if len(gains) < 2 or np.mean(gains > 0) <= _AGREEING:
         return np.nan
     return float(stats.norm.sf(gains.sum() / np.sqrt(2 * variances.sum())))
@@ -120,19 +117,38 @@ def score_interval(predictions: pd.DataFrame, metric: str, overlap: float) -> In
     is_number, units = target_for(metric) is Numbers, len(np.unique(repeats[0].unit))
     variance = np.mean([_variance(part, metric, not is_number) for part in repeats])
     freedom = min(units - 1, most_freedom(repeats[0].unit))
+    origin = (
+        f"{f'{overlap:g} times ' * (overlap != 1)}its "
+        f"{'DeLong (1988)' if metric == 'roc_auc' else 'jackknife'} variance over {units:,} "
+        f"{'groups' if is_grouped(predictions) else 'samples'}"
+    )
     if is_number:
         error = 1 - estimate if metric == "r2" else estimate
         if units < 2 or not error > 0:
-            return Interval(estimate, *[estimate if error == 0 else np.nan] * 2)
-        spread = math.sqrt(overlap * variance)
-        reach = np.exp(min(50, stats.t.ppf(1 - ALPHA / 2, freedom) * spread / error))
-        ends = error / reach, error * reach
-        return Interval(estimate, *((1 - ends[1], 1 - ends[0]) if metric == "r2" else ends))
+            end = estimate if error == 0 else np.nan
+            return Interval(estimate, end, end)
+        spread, t = math.sqrt(overlap * variance), stats.t.ppf(1 - ALPHA / 2, freedom)
+        reach = np.exp(min(50, t * spread / error))
+        low, high = error / reach, error * reach
+        method = (
+            f"is 1 − u·exp(±t·e/u), for u = 1 − R² = {error:.4g}, Student's t = {t:.3f} and the "
+            f"standard error e = {spread:.4g}, whose square is {origin}"
+        )
+        if metric == "r2":
+            return Interval(estimate, 1 - high, 1 - low, method)
+        return Interval(estimate, low, high)
     sizes = predictions.label[predictions["repeat"] == predictions["repeat"].min()].value_counts()
     # If the classes weigh alike, the small ones limit what is known.
     most = sizes.sum() if metric == "accuracy" else len(sizes) / np.mean(1 / sizes)
     worth = estimate * (1 - estimate) / variance if variance > 1e-15 else units
-    return wilson_interval(estimate, min(worth, most) / overlap, freedom)
+    found = wilson_interval(estimate, min(worth, most) / overlap, freedom)
+    size = f"s(1 − s) over {origin}, but at most {most / overlap:,.0f}"
+    return replace(found, method=f"{found.method}. That size is {size}")
+
+
+def score_variance(predictions: pd.DataFrame, metric: str) -> float:
+    """Return the variance of the score of one test set, over its rows or groups."""
+    return _variance(_repeats(predictions, metric)[0], metric, target_for(metric) is not Numbers)
 
 
 def _variance(part: _Repeat, metric: str, in_bundles: bool) -> float:

@@ -38,7 +38,6 @@ class Target(ABC):
     metrics: ClassVar[tuple[Metric, ...]]
     even_metric: ClassVar[str]
     side_metrics: ClassVar[tuple[str, str]]
-    interval_words: ClassVar[str]
     is_stratified: ClassVar[bool]
     given: Array
     y: Array
@@ -46,8 +45,14 @@ class Target(ABC):
     sizes: Array = np.array([], dtype=int)
 
     @abstractmethod
-    def main_metric(self, asked: str | None) -> str:
-        """Return the metric that selects and compares, or raise an `InputError` for this one."""
+    def __init__(self, given: Array) -> None: ...
+
+    @abstractmethod
+    def main_metric(self, asked: str | None, may_shift: bool = False) -> str:
+        """Return the metric that selects and compares, or raise an `InputError` for this one.
+
+        Where the threshold or the classes' shares `may_shift`, the usual one depends on neither.
+        """
 
     @abstractmethod
     def draw_folds(
@@ -66,6 +71,9 @@ class Target(ABC):
     def is_uneven(self) -> bool:
         """Whether the classes differ so much in size that accuracy would pass the small ones by."""
         return bool(len(self.sizes) and self.sizes.max() >= _UNEVEN * self.sizes.min())
+
+    def varies(self, rows: Array) -> bool:
+        return len(np.unique(self.y[rows])) > 1
 
     def score(self, metric: str, rows: Array, predicted: Array, margins: Array) -> float:
         return float(score_of(metric, self.tally(metric, rows, predicted, margins)))
@@ -103,19 +111,21 @@ class Classes(Target):
     noun, estimator_type, columns = "class", "classifier", ("label", "predicted")
     metrics, even_metric = CLASS_METRICS, "balanced_accuracy"
     side_metrics = ("accuracy", "balanced_accuracy")
-    interval_words, is_stratified = "after Wilson (1927)", True
+    is_stratified = True
 
     def __init__(self, labels: Array) -> None:
         self.given = labels
         self.names, self.y, self.sizes = np.unique(labels, return_inverse=True, return_counts=True)
 
-    def main_metric(self, asked: str | None) -> str:
+    def main_metric(self, asked: str | None, may_shift: bool = False) -> str:
         if asked == "roc_auc" and len(self.names) > 2:
             raise InputError(
                 f"The metric is roc_auc, which needs two classes, but there are {len(self.names)}. "
                 "Use balanced_accuracy."
             )
-        return asked or (self.even_metric if self.is_uneven else "accuracy")
+        if may_shift and not asked and len(self.names) == 2:
+            return "roc_auc"
+        return asked or (self.even_metric if self.is_uneven or may_shift else "accuracy")
 
     def draw_folds(
         self, folds: int, repeats: int, seed: int, groups: Array | None, train: Array | None = None
@@ -171,12 +181,12 @@ class Numbers(Target):
 
     noun, estimator_type, columns = "target", "regressor", ("observed", "estimate")
     metrics, even_metric, side_metrics = NUMBER_METRICS, "r2", ("rmse", "mae")
-    interval_words, is_stratified = "from the jackknife", False
+    is_stratified = False
 
     def __init__(self, values: Array) -> None:
         self.given = self.y = values
 
-    def main_metric(self, asked: str | None) -> str:
+    def main_metric(self, asked: str | None, may_shift: bool = False) -> str:
         return "r2"
 
     def draw_folds(

@@ -89,7 +89,7 @@ def load_table(
     if table.kind != "table" or as_documents is not None:
         return table
     if documents_column(table, options) is None:
-        table = with_truth_as_numbers(table, (options.label, options.group, *options.ignore))
+        table = with_truth_as_numbers(table, options.named)
     table = with_layout(table, name_of(path), options, known)
     return table if table.tool else with_vectors_as_data(table, options, known)
 

@@ -79,7 +79,7 @@ def _fill_merged(sheet: Any, records: dict[int, list[str]], options: ReadOptions
     """Repeat a merged range's value down its rows. Across, it is a title unless it is a label."""
     from openpyxl.utils import range_boundaries
 
-    roles = {loose_name(name) for name in (options.label, options.group, options.split) if name}
+    roles = set(map(loose_name, options.named))
     with sheet._get_source() as source:  # a sheet that is streamed does not list its ranges
         ranges = _MERGED.findall(source.read())
     for reference in ranges:

@@ -26,7 +26,7 @@ from spherekernels.read.tables.table import (
     rises_like_ids,
 )
 
-ROLES = ("label", "group", "split")
+ROLES = ("label", "group", "split", "cohort")
 _SPARSE_BELOW = 1 / 3  # share of non-zero cells
 
 
@@ -36,7 +36,7 @@ class Samples:
     ids: list[str]
     columns: list[str]
     facts: dict[str, list[str]] = field(default_factory=dict)  # by the user's name for the column
-    roles: dict[str, str] = field(default_factory=dict)  # which fact is the label, group or split
+    roles: dict[str, str] = field(default_factory=dict)  # which fact plays each of the `ROLES`
     has_ids: bool = True  # else the ids only count rows
     has_file_in_ids: bool = False  # as in run1:AAAC-1, since files share ids
     id_name: str | None = None

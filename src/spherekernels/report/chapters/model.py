@@ -11,12 +11,14 @@ from spherekernels.report.chapters import model_figures, number_figures
 from spherekernels.report.chapters.model_figures import short_name
 from spherekernels.study.assessment import COVERAGE
 from spherekernels.study.cautions import explained_away, too_few
+from spherekernels.study.confounders import FOLLOWS
 from spherekernels.study.procedure import MODEL, USUAL_LEVEL
 from spherekernels.study.tables import Tables, only_dataset
 from spherekernels.study.wording import (
     counted,
     listed,
     number,
+    p_value,
     percent,
     points,
     rival_methods,
@@ -103,15 +105,26 @@ def _advice(tables: Tables) -> list[str]:
         guess=guess,
         off=number(ours.mae),
     )
+    if pd.notna(ours.p_signal):
+        said = f"the {spelled(ours.metric)} to expect in a new cohort is {with_ends(ours, 'score')}"
+        said += f", {guess}"
     if reasons := list(explained_away(tables)):
         return ["No model.", *reasons]
     if winner is None and (units := too_few(tables, ours)):
         return [f"No model yet: there are too few test {units} to tell.", f"As for ours, {said}."]
+    if winner is None and pd.notna(ours.p_signal):
+        none = f"No model: the held-out cohorts show no clear signal ({p_value(ours.p_signal)})."
+        return [none, f"As for ours, {said}."]
     if winner is None:
         return ["No model: none is clearly better than guessing.", f"As for ours, {said}."]
     if winner.method == MODEL:
         saved = ", saved as model.npz" if len(tables["model"]) else ""
-        return [f"Use the sphere model{saved}.", sentence(said)]
+        signal = f"The held-out cohorts show a signal ({p_value(ours.p_signal)})."
+        return [
+            f"Use the sphere model{saved}.",
+            *[signal] * pd.notna(ours.p_signal),
+            sentence(said),
+        ]
     return [
         f"Use {rival_name(winner)}: it beats our sphere model here."
         if winner.verdict == WORSE
@@ -124,7 +137,8 @@ def _advice(tables: Tables) -> list[str]:
 def _details(tables: Tables) -> Iterator[str]:
     ours = tables["headline"].iloc[0]
     yield from _grouped(tables).grouping
-    if beats_chance(ours) and ours.score_low <= ours.chance:
+    yield from _on_cohorts(tables)
+    if beats_chance(ours) and ours.score_low <= ours.chance and tables["cohorts"].empty:
         yield (
             "Within each held-out group it is clearly better than a guess. The interval is for a "
             "new group, and is wide because the groups are few."
@@ -143,11 +157,39 @@ def _details(tables: Tables) -> Iterator[str]:
     elif len(stable):
         names = (f"{short_name(row.column)} (toward {row.toward})" for row in stable.itertuples())
         yield f"Our model leans most on {listed(names)}."
+    follow = tables["confounders"].fact[tables["confounders"].verdict == FOLLOWS]
+    if len(follow):
+        yield f"Taken for finer labels or consequences, not batches: {listed(map(repr, follow))}."
     for model in tables["model"].itertuples():
         if pd.notna(model.landmarks):
             yield f"The saved model is approximate, on {model.landmarks:,.0f} landmarks."
         if not model.converged:
             yield "The saved model's final fit stopped at the cap on iterations."
+
+
+def _on_cohorts(tables: Tables) -> Iterator[str]:
+    """Yield the cohorts' scores, the gain over covariates, and what the threshold reaches."""
+    own = tables["cohorts"].loc[lambda rows: rows.method == MODEL].dropna(subset="score")
+    if len(own):
+        each = listed(f"{row.cohort} {percent(row.score)}%" for row in own.itertuples())
+        pooled = (
+            f" With the cohorts mixed in the folds, their mean is {percent(own.pooled.mean())}%."
+        )
+        yield f"Held out in turn, they score: {each}.{pooled * bool(own.pooled.notna().any())}"
+    for row in tables["covariates"].dropna(subset="gain").itertuples():
+        luck = "" if row.gain_low > 0 or row.gain_high < 0 else ", which could be luck"
+        yield (
+            f"To {row.covariates}, the data add {points(row.gain)} points "
+            f"({span(row.gain_low, row.gain_high)}){luck}."
+        )
+    for row in tables["decision"].head(1).itertuples():
+        rates = tables["model_classes"].set_index("label").loc[row.label]
+        yield (
+            f"For a specificity of {100 * row.wanted:g}%, it calls {row.label!r} above a "
+            f"probability of {row.threshold:.3g}. On held-out rows it has a sensitivity of "
+            f"{with_ends(rates, 'sensitivity')} and a specificity of "
+            f"{with_ends(rates, 'specificity')}."
+        )
 
 
 def _against(rival: pd.Series) -> str:
@@ -243,6 +285,9 @@ def _procedure(tables: Tables) -> dict[str, Any]:
         "is_explained_away": any(explained_away(tables)),
         "landmarks": folds.landmarks.max(),
         "result": with_ends(tables["headline"].iloc[0], "score"),
+        "test_rows": " to ".join(
+            dict.fromkeys(f"{n:,}" for n in folds.test_rows.agg(["min", "max"]).astype(int))
+        ),
         "chance": percent(tables["headline"].chance.iloc[0]),
         "rivals": listed(rival_name(row) for row in tables["headline"].iloc[1:].itertuples()),
         "rival_methods": rival_methods(tables["headline"]),
@@ -262,5 +307,10 @@ CHAPTER = Chapter(
         ShownTable("model_classes", _classes),
         ShownTable("influence", _drivers),
     ],
-    helpers={"procedure": _procedure, "targets": _targets, "with_ends": with_ends},
+    helpers={
+        "procedure": _procedure,
+        "targets": _targets,
+        "with_ends": with_ends,
+        "p_value": p_value,
+    },
 )

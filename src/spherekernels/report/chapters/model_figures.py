@@ -1,6 +1,7 @@
 """The model's figures: its score beside the baselines', its curves, and its top features."""
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
@@ -42,6 +43,12 @@ def short_name(column: str) -> str:
     return "".join(ranks[filled[-1] :]).strip() if is_lineage else column
 
 
+def feature_names(columns: Iterable[str], width: int) -> list[str]:
+    """Return the names of ranked features as a figure can show them."""
+    names = (literal(short_name(column), width) for column in columns)
+    return [name if can_draw(name) else f"feature of rank {k}" for k, name in enumerate(names, 1)]
+
+
 @plot("headline")
 def headline(tables: Tables) -> Figure:
     """Scores on held-out rows, with 95% intervals. The dashed line is what a guess gets."""
@@ -56,7 +63,8 @@ def headline(tables: Tables) -> Figure:
     for row in rows.itertuples():
         place = names.index(row.method) if is_one else names.index(row.dataset) + shifts[row.method]
         style = look(row.method)
-        ax.plot([100 * row.score_low, 100 * row.score_high], [place, place], color=style["color"])
+        reach = 100 * max(row.score_low, -1), 100 * row.score_high
+        ax.plot(reach, [place, place], color=style["color"])
         ax.plot(100 * row.score, place, markersize=5 if is_one else 4, **style)
         if is_one:
             ax.text(100 * row.score, place - 0.17, percent(row.score), ha="center", size=7)
@@ -125,12 +133,12 @@ def influence(tables: Tables) -> Figure:
     colours, names = class_colours(labels), drawn_names(labels)
     figure, (ax,) = panels(1, 0.35 + 0.17 * len(top), width=TWO_COLUMNS)
     is_few, ticks = len(labels) <= FEW_CLASSES, []
-    for place, row in enumerate(top.itertuples()):
+    for place, (name, row) in enumerate(
+        zip(feature_names(top.column, 56), top.itertuples(), strict=True)
+    ):
         colour = colours[row.toward] if is_few else GREY
         ax.barh(place, 100 * row.influence, 0.7, color=colour, linewidth=0)
         ax.plot([100 * row.influence_low, 100 * row.influence_high], [place] * 2, color=INK)
-        name = literal(short_name(row.column), 56)
-        name = name if can_draw(name) else f"feature of rank {place + 1}"
         ticks.append(name if is_few else f"{name} → {names[row.toward]}")
     name_rows(ax, ticks)
     ax.set_xlabel("share of all influence (%)")
