@@ -18,9 +18,9 @@ from sklearn.gaussian_process import kernels as flat
 from matern import forget_tables
 from spherekernels import Heat, Matern, VonMisesFisher
 from spherekernels.base.arrays import Array
+from spherekernels.maps.globe import points_on_globe
 from spherekernels.maps.sphere import to_sphere
 from spherekernels.read.loaders import rainfall_grid
-from spherekernels.read.recipe import points_on_globe
 from timing import markdown_table, print_machine
 
 TIMES, CONCENTRATIONS, LENGTHS = (1e-4, 10), (0.05, 5e3), (1e-2, 1e1)

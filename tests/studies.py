@@ -179,6 +179,8 @@ def run_steps(
         folder / "datasets.csv", [sizes | {"classes": len(set(y)) * (y.dtype.kind != "f")}]
     )
 
+    dataset.write_samples(folder / "samples.csv", "d", given)
+
     def files(declared, where=folder):
         where.mkdir(exist_ok=True)
         return [where / f"{table.name}.csv" for table in declared]

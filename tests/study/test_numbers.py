@@ -12,7 +12,7 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from spherekernels import SphereRidge, compare
 from spherekernels.base.errors import InputError
 from spherekernels.cli import main
-from spherekernels.report.chapters import classification, model
+from spherekernels.report.chapters import classification, model, places
 from spherekernels.report.contents import cautions, findings, renamed
 from spherekernels.report.page import render_page
 from spherekernels.steps import report
@@ -67,7 +67,9 @@ def test_the_page_of_a_field_has_its_errors_its_coverage_and_the_globe(tmp_path)
     truth = 3 * (np.cos(north) * np.cos(east)) ** 2 + np.cos(north) * np.sin(east)
     assert np.abs(cells.estimate - truth).mean() < 0.1
     written = replace_figures(
-        [model.CHAPTER, classification.CHAPTER], Drawing(tables, tmp_path / "drafts"), tmp_path
+        [model.CHAPTER, places.CHAPTER, classification.CHAPTER],
+        Drawing(tables, tmp_path / "drafts"),
+        tmp_path,
     )
     assert {"figures/fit-d.png", "figures/field-d.png"} <= {row.file for row in written}
     config = Config.checked({"study": "s", "datasets": {"d": {"loader": "elevations"}}})

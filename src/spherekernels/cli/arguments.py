@@ -94,7 +94,16 @@ def build_parser() -> argparse.ArgumentParser:
 
     predict = command("predict", "Predict the class or the number of new rows, with a saved model.")
     predict.add_argument("model", type=Path, metavar="MODEL", help="a model.npz")
-    predict.add_argument("data", type=Path, metavar="DATA", help="the new rows")
+    data = predict.add_argument("data", type=Path, metavar="DATA", help="the new rows")
+    data.required = False  # with nargs="?", a flag between MODEL and DATA would leave it empty
+    predict.add_argument(
+        "--grid",
+        nargs="?",
+        type=float,
+        default=argparse.SUPPRESS,
+        metavar="DEGREES",
+        help="for places, in place of DATA: a regular grid over the stations, with this step",
+    )
     predict.add_argument("--out", required=True, metavar="FILE", help="a CSV to write")
     predict.add_argument(
         "--allow-mismatch",

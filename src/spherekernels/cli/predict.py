@@ -7,7 +7,7 @@ from pathlib import Path
 from spherekernels.base.errors import InputError
 from spherekernels.base.files import guard, written_whole
 from spherekernels.cli.arguments import reading_options
-from spherekernels.study.prediction import UNSURE, predict_rows
+from spherekernels.study.prediction import UNSURE, predict_grid, predict_rows
 from spherekernels.study.saved_model import SavedModel
 
 _HEADER = b"id,predicted,problem,"
@@ -15,11 +15,16 @@ _HEADER = b"id,predicted,problem,"
 
 def execute(arguments: argparse.Namespace) -> None:
     options = reading_options(arguments)
-    inputs = [arguments.model, arguments.data, *map(Path, filter(None, [options.get("labels")]))]
+    if ("grid" in arguments) == (arguments.data is not None):
+        raise InputError("Give a file of new rows, or for a model of places --grid, and not both.")
+    inputs = map(Path, filter(None, [arguments.model, arguments.data, options.get("labels")]))
     out, model = _checked_out(arguments.out, *inputs), SavedModel.load(arguments.model)
     limits = {"probability": arguments.min_probability, "familiarity": arguments.min_familiarity}
     how = arguments.level, limits, arguments.allow_mismatch, options
-    found = predict_rows(model, arguments.data, *how, _tell)
+    if "grid" in arguments:
+        found = predict_grid(model, arguments.grid, arguments.level, limits)
+    else:
+        found = predict_rows(model, arguments.data, *how, _tell)
     for note in (*found.notes, *found.cautions):
         _tell(f"note: {note}")
     table = found.table

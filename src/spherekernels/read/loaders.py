@@ -12,9 +12,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from spherekernels.maps.globe import points_on_globe
 from spherekernels.read.dataset import Dataset
 from spherekernels.read.formats.source import import_extra
-from spherekernels.read.recipe import GLOBE_COLUMNS, log_returns, points_on_globe
+from spherekernels.read.recipe import GLOBE_COLUMNS, log_returns
 from spherekernels.validation.facts import Facts
 
 _AIRPORT_REGIONS = 6

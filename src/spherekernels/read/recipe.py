@@ -10,17 +10,10 @@ from scipy import sparse
 from spherekernels.base.arrays import Array, Matrix, dense
 from spherekernels.base.errors import InputError
 from spherekernels.base.limits import check_shape
+from spherekernels.maps.globe import points_on_globe
 from spherekernels.read.options import spell
 
 GLOBE_COLUMNS = ["x", "y", "z"]
-
-
-def points_on_globe(latitude: Array, longitude: Array) -> Array:
-    """Return the unit vectors (cos φ cos λ, cos φ sin λ, sin φ), from degrees."""
-    north, east = np.radians(latitude), np.radians(longitude)
-    return np.column_stack(
-        [np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)]
-    )
 
 
 def log_returns(prices: Array, clip: float | None) -> tuple[Array, Array]:

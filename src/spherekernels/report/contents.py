@@ -13,6 +13,7 @@ from spherekernels.report.chapters import (
     embedding,
     markers,
     model,
+    places,
     protocol,
     theory,
 )
@@ -22,6 +23,7 @@ from spherekernels.study.tables import Tables
 
 CHAPTERS = [
     model.CHAPTER,
+    places.CHAPTER,
     cohorts.CHAPTER,
     markers.CHAPTER,
     data.CHAPTER,

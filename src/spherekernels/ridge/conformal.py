@@ -35,7 +35,8 @@ class ErrorBands:
         ]
         return np.concatenate(local) + _OVERALL * self.sizes.mean() + 1e-300
 
-    def ratio(self, level: float) -> float:
-        """Return how many scales an interval reaches: infinity, if rows were too few to tell."""
-        rank = math.ceil(round(level * (len(self.ratios) + 1), 9))
-        return self.ratios[rank - 1] if rank <= len(self.ratios) else np.inf
+
+def ratio_at(ratios: Array, level: float) -> float:
+    """Return how many scales an interval reaches: infinity, if rows were too few to tell."""
+    rank = math.ceil(round(level * (len(ratios) + 1), 9))
+    return ratios[rank - 1] if rank <= len(ratios) else np.inf

@@ -1,22 +1,34 @@
 """The map, the search and the intervals in one scikit-learn regressor."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import RegressorMixin
 
-from spherekernels.base.arrays import Array, Matrix, places_of
+from spherekernels.base.arrays import Array, Matrix, dense, places_of
 from spherekernels.base.errors import InputError
+from spherekernels.base.sampling import sample_rows
 from spherekernels.kernels.base import SphereKernel
+from spherekernels.kernels.heat import Heat
+from spherekernels.kernels.matern import Matern
+from spherekernels.kernels.pairwise import pairwise
 from spherekernels.kernels.registry import family_of
+from spherekernels.kernels.widths import typical_distance
+from spherekernels.learner.clumps import Kept
 from spherekernels.learner.estimator import SphereLearner, refuse_positional
-from spherekernels.learner.grid import grid_results
+from spherekernels.learner.familiarity import Reference
+from spherekernels.learner.grid import WIDEST_STEP, grid_results
 from spherekernels.learner.memory import available_bytes
+from spherekernels.learner.training import Training
+from spherekernels.maps.kinds import are_places
+from spherekernels.maps.named import SphereMap
 from spherekernels.maps.normalizer import checked_rows
-from spherekernels.ridge.conformal import ErrorBands
+from spherekernels.ridge.conformal import ErrorBands, ratio_at
 from spherekernels.ridge.fitting import Regression
+from spherekernels.ridge.kriging import PlaceBands, clearly_best, exact_mean, likeliest, patches_of
 from spherekernels.ridge.search import (
     EXACT_ROWS,
     PENALTIES,
@@ -31,6 +43,7 @@ from spherekernels.validation.grouping import units_of
 from spherekernels.validation.targets import Numbers
 
 HIGHER, LOWER = "higher", "lower"
+_KRIGED = ("heat", "matern", "vmf")
 _BYTES_PER_PAIR = 48  # K, its centred copy, and the eigendecomposition's own
 
 
@@ -38,7 +51,8 @@ class SphereRidge(RegressorMixin, SphereLearner):
     """Kernel ridge regression on the sphere that chooses its own width and penalty.
 
     It has an intercept. Every setting is scored by its exact leave-one-out error, or on 5 folds
-    under a map that learns from the target.
+    under a map that learns from the target. For places on the globe, `map="auto"` is kriging: the
+    likelihood chooses among the heat and Matérn kernels, and intervals widen far from the stations.
 
     Parameters
     ----------
@@ -57,7 +71,7 @@ class SphereRidge(RegressorMixin, SphereLearner):
     Attributes
     ----------
     best_params_ : dict
-        `penalty`, and the width and the map as in `SphereSVC`.
+        `penalty`, and the width and the map as in `SphereSVC`. Kriging adds `kernel` and `nu`.
     best_score_ : float
         The chosen setting's held-out R². It was selected, so it flatters a little.
     cv_results_ : dict of arrays
@@ -80,6 +94,8 @@ class SphereRidge(RegressorMixin, SphereLearner):
     >>> model.predict([[0, 0, 1], [1, 0, 0]]).round(2).tolist()
     [11.0, 10.0]
     """
+
+    _bands: ErrorBands | PlaceBands
 
     def __init__(
         self,
@@ -123,6 +139,8 @@ class SphereRidge(RegressorMixin, SphereLearner):
         running = self._landmarks_for(len(y)), training.seed, self.n_jobs, self._report
         search = RidgeSearch(family_of(self.kernel), steps, penalties, SEARCHED_ROWS, *running)
         training = replace(training, folds=self.__dict__.pop("_folds", None))  # a study's cohorts
+        if self._is_auto and are_places(X) and search.family.name in _KRIGED:
+            return self._krige(training, search)
         regression = Regression(training, search, groups is not None or training.folds is not None)
         machine = regression.fit(map := regression.best_map(self._maps(training)))
         self._map, self._expansion, found = machine.map, machine.expansion, machine.found
@@ -135,6 +153,51 @@ class SphereRidge(RegressorMixin, SphereLearner):
         self.best_score_ = float(1 - np.mean(found.errors**2) / y.var())
         self.n_landmarks_ = search.landmarks and self._expansion.vectors.shape[0]
         self._finish(training, rows, predicted)
+        return self
+
+    def _krige(self, training: Training, search: RidgeSearch) -> Self:
+        """Fit places. The likelihood chooses the kernel, and a width and noise within the grid."""
+        self._map, y, seed = SphereMap("l2"), training.y, training.seed
+        rows, families = dense(training.mapped(self._map)).astype(np.float64), [search.family]
+        if search.family.kernel is Heat:
+            families = [*(family_of(Matern(nu, None)) for nu in (0.5, 1.5)), search.family]
+        steps = [*search.steps, *[WIDEST_STEP] * (tuple(search.steps) == RIDGE_STEPS)]
+        bounds = np.array([[min(ends), max(ends)] for ends in (steps, search.penalties)])
+        typical = typical_distance(pairwise(rows[sample_rows(len(y), 1000, seed)]))
+        tried = likeliest(rows, y, families, typical, bounds, seed, self.n_jobs)
+        process, errors = tried[best := clearly_best(tried)], None
+        kept = Kept.of(training, rows)
+        among = np.flatnonzero(kept.members >= 0)
+        units = training.units[among] if training.folds is None else training.folds[among]
+        units = units if np.ptp(units) else among
+        sites = sample_rows(len(among), SEARCHED_ROWS, seed)
+        patches = patches_of(rows[among], sites, lambda own: units == units[own])
+        if search.landmarks:
+            found = replace(search, kernels=[process.kernel]).fit(rows, 3, y, None)
+            self._expansion, self._mean, errors = (
+                found.margin,
+                found.mean,
+                found.errors[among[sites]],
+            )
+        else:
+            self._mean = float(y.mean())
+            self._expansion = exact_mean(rows, y - self._mean, process, self.n_jobs)
+        self._bands, errors = PlaceBands.of(rows[among], y[among], patches, process, errors)
+        measures = np.zeros((3, len(sites)))
+        measures[1] = np.sort(patches.H[:, -1, :-1], axis=1)[:, :2].mean(axis=1)
+        self._reference = Reference.of(training, self._map, rows, kept).ranked(measures)
+        cells = [
+            one.kernel.describe()
+            | {"penalty": one.noise, "nu": getattr(one.kernel.kernel, "nu", np.inf)}
+            for one in tried
+        ]
+        held_out = [patches.krige(one.kernel, one.noise, y[among] - y.mean())[0] for one in tried]
+        scores = 1 - np.mean(np.square(held_out)[..., -1], axis=1) / y.var()
+        self.cv_results_ = grid_results(pd.DataFrame(cells), scores)
+        self.best_params_ = self.cv_results_["params"][best] | {"kernel": process.kernel.name}
+        self.best_score_ = float(1 - np.mean(errors**2) / y.var())
+        self.n_landmarks_ = search.landmarks and self._expansion.vectors.shape[0]
+        self._finish(training, among[sites], y[among[sites]] - errors)
         return self
 
     def predict(self, X: Any) -> Array:
@@ -170,8 +233,12 @@ class SphereRidge(RegressorMixin, SphereLearner):
         if not (isinstance(level, float | np.floating) and 0 < level < 1):
             raise InputError(f"level must be between 0 and 1, such as 0.9, but is {level!r}.")
         predicted = predictions_of(self._expansion, self._mean, rows, self.n_jobs)
-        scales = self._bands.scales(rows, self._known("intervals"), self.n_jobs)
-        half = self._bands.ratio(level) * scales
+        bands, reference = self._bands, self._known("intervals")
+        if isinstance(bands, PlaceBands):
+            places = dense(rows).astype(np.float64)
+            half = bands.half_widths(places, level, reference.rows, self._expansion.kernel)
+        else:
+            half = ratio_at(bands.ratios, level) * bands.scales(rows, reference, self.n_jobs)
         return {"predicted": predicted, "low": predicted - half, "high": predicted + half}
 
     def _store_own(self, about: dict[str, Any], arrays: dict[str, Any]) -> None:
@@ -181,4 +248,5 @@ class SphereRidge(RegressorMixin, SphereLearner):
     def _restore_own(self, about: dict[str, Any], arrays: dict[str, Any]) -> None:
         self._expansion.check(2)
         self._mean = float(arrays["ridge_mean"])
-        self._bands = ErrorBands(*(arrays[f"ridge_{name}"] for name in ("sizes", "ratios", "near")))
+        kind = PlaceBands if "ridge_sites" in arrays else ErrorBands
+        self._bands = kind(*(arrays[f"ridge_{field.name}"] for field in fields(kind)))

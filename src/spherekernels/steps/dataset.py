@@ -11,11 +11,12 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from spherekernels.base.arrays import as_matrix, row_ranges
+from spherekernels.base.arrays import as_matrix, dense, row_ranges
 from spherekernels.base.errors import InputError
 from spherekernels.base.files import guard
 from spherekernels.base.sampling import sample_rows, seed_for
 from spherekernels.base.threads import serial_blas
+from spherekernels.maps.globe import degrees_of
 from spherekernels.maps.kinds import are_places
 from spherekernels.maps.sphere import require_directions, to_sphere
 from spherekernels.maps.views import usual_map
@@ -23,7 +24,7 @@ from spherekernels.pipeline.digests import data_files, source_checksum
 from spherekernels.pipeline.store import load_dataset, save_dataset
 from spherekernels.read.dataset import Dataset
 from spherekernels.read.loaders import LOADERS
-from spherekernels.read.options import ReadOptions
+from spherekernels.read.options import DEFAULT_LABEL, ReadOptions
 from spherekernels.read.reader import read_dataset
 from spherekernels.study.sources import Source
 from spherekernels.study.tables import Table
@@ -36,10 +37,10 @@ from spherekernels.validation.targets import target_of
 _ROWS_KEPT_PER_CLASS = 10
 
 DATASETS = Table(
-    "datasets", "dataset rows source_rows columns classes checksum grouping are_places"
+    "datasets", "dataset rows source_rows columns classes checksum grouping are_places predicts"
 )
 NOTES = Table("notes", "dataset note")
-SAMPLES = Table("samples", "dataset id target text")
+SAMPLES = Table("samples", "dataset id target text label latitude longitude")
 TABLES = (DATASETS, NOTES, SAMPLES)
 
 
@@ -86,6 +87,7 @@ def run(
         "checksum": checksum or _content_digest(whole),
         "grouping": grouping,
         "are_places": are_places(used.X),
+        "predicts": source.target or (None if source.label == DEFAULT_LABEL else source.label),
     }
     DATASETS.write(summary, [row])
     shown = [*_files_read(source), *used.notes]
@@ -117,10 +119,13 @@ def grouped(data: Dataset, options: ReadOptions) -> tuple[Facts, str]:
 
 
 def write_samples(path: Path, dataset: str, data: Dataset) -> None:
-    """Write each row's numeric target and the start of its text. With neither, there is no row."""
+    """Write each row's numeric target, the start of its text, and its place. Or else no row."""
     target = data.y if data.classes is None else None
     rows = {"dataset": dataset, "id": data.ids, "target": target, "text": data.texts}
-    SAMPLES.write(path, [] if target is None and data.texts is None else rows)
+    if is_place := are_places(data.X):
+        north, east = degrees_of(dense(data.X))
+        rows |= {"label": data.classes, "latitude": north, "longitude": east}
+    SAMPLES.write(path, rows if is_place or target is not None or data.texts is not None else [])
 
 
 def _require_unchanged(source: Source, planned: str | None) -> str | None:

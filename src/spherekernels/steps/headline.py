@@ -7,7 +7,7 @@ from typing import Any
 from spherekernels.kernels.registry import KERNELS
 from spherekernels.pipeline.store import load_dataset
 from spherekernels.steps.svm import FOLDS, task_for
-from spherekernels.study import cohorts, confounders, covariates, decision, markers
+from spherekernels.study import cohorts, confounders, covariates, decision, markers, places
 from spherekernels.study.evaluation import evaluate
 from spherekernels.study.procedure import model_kernels
 from spherekernels.study.registry import PROCEDURES
@@ -30,7 +30,8 @@ TABLES = (
     Table(
         "equal_depth", "dataset depth metric score score_low score_high chance p_within p_signal"
     ),
-    Table("model_field", "dataset latitude longitude estimate half_width familiarity"),
+    Table("model_field", f"dataset {places.FIELD_COLUMNS}"),
+    Table("distances", f"dataset {places.DISTANCE_COLUMNS}"),
     Table("model_curves", "dataset curve label x y y_low y_high"),
     Table(
         "influence", "dataset column influence influence_low influence_high toward top share_in_top"

@@ -18,7 +18,7 @@ from spherekernels.study.tables import Table, read_tables
 MODEL = Table(
     "model",
     "dataset map kernel rows width_step concentration t C support_vectors landmarks converged "
-    "metric score score_low score_high penalty",
+    "metric score score_low score_high penalty nu",
 )
 TABLES = (MODEL,)
 

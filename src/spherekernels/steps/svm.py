@@ -22,7 +22,7 @@ FOLDS = Table(
     "svm_folds",
     f"{_METHOD} repeat fold n train_rows test_rows {_SCORES} majority_accuracy {_CHOICE} "
     "width_edge cost_edge duplicates converged indefinite heat_vmf_gap landmarks "
-    "novelty most_freedom inner_score penalty r2 rmse mae form",
+    "novelty most_freedom inner_score penalty r2 rmse mae form nu",
 )
 TABLES = (
     FOLDS,

@@ -12,8 +12,6 @@ from sklearn.metrics import average_precision_score, precision_recall_curve, roc
 
 from spherekernels.base.arrays import Array
 from spherekernels.base.sampling import sample_rows
-from spherekernels.read.recipe import points_on_globe
-from spherekernels.ridge.estimator import SphereRidge
 from spherekernels.study.contrasts import Contrast, contrast_table
 from spherekernels.study.scored import Scored
 from spherekernels.validation.intervals import wilson_interval
@@ -104,16 +102,6 @@ def number_curves(predictions: pd.DataFrame, half_widths: pd.DataFrame) -> pd.Da
     ]
     observed = pd.DataFrame({"curve": OBSERVED, "x": dots.observed, "y": dots.estimate})
     return pd.concat([observed, pd.DataFrame(levels)])
-
-
-def globe_field(model: SphereRidge, level: float) -> pd.DataFrame:
-    """Return what a model of points on S² says on a grid of the whole globe."""
-    north, east = (axis.ravel() for axis in np.mgrid[-89:90:2, -179:180:2])
-    points = points_on_globe(north, east)
-    widths = np.ptp(model.predict_interval(points, level), axis=1)
-    values = {"estimate": model.predict(points), "half_width": widths / 2}
-    grid = {"latitude": north, "longitude": east}
-    return pd.DataFrame(grid | values | {"familiarity": model.familiarity(points)})
 
 
 def drivers(folds: Sequence[pd.DataFrame], columns: Array) -> pd.DataFrame:

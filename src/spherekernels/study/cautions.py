@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from spherekernels.study.confounders import EXPLAINS, HOLDS, STRONG, UNCLEAR
+from spherekernels.study.places import GOOD
 from spherekernels.study.shortcuts import ONE_COLUMN, follows_depth
 from spherekernels.study.tables import Tables, only_dataset
 from spherekernels.study.wording import counted, listed, p_value, percent, share, spelled, with_ends
@@ -51,9 +52,15 @@ def cautions_of(tables: Tables) -> Iterator[str]:
 
 def objections(tables: Tables) -> Iterator[str]:
     """Yield why the model of one data set should not be used, if there is a reason."""
-    for _, result in tables["headline"].head(1).iterrows():
+    for _, result in tables["headline"].head(0 if is_local(tables) else 1).iterrows():
         yield from _chance(tables, result)
     yield from explained_away(tables)
+
+
+def is_local(tables: Tables) -> bool:
+    """Whether a model of places fails on the held-out rows, but is good near its stations."""
+    is_good = len(bands := tables["distances"]) and bands.verdict.iloc[0] == GOOD
+    return bool(is_good and not any(beats_chance(row) for _, row in tables["headline"].iterrows()))
 
 
 def explained_away(tables: Tables) -> Iterator[str]:
@@ -102,7 +109,9 @@ def _at_equal_depth(row: Any) -> str:
 
 def _chance(tables: Tables, result: Any) -> Iterator[str]:
     has_winner = any(beats_chance(row) for _, row in tables["headline"].iterrows())
-    if units := too_few(tables, result):
+    if is_local(tables):
+        yield "In a new group or far from its stations, our model is no better than a guess."
+    elif units := too_few(tables, result):
         yield (
             f"There are too few test {units} to tell whether our model is better than chance: its "
             f"{spelled(result.metric)} is {with_ends(result, 'score')}, where a guess gets "

@@ -196,6 +196,7 @@ def compare(
         "model_classes": pd.DataFrame(columns=["label", "precision"]),
         "equal_depth": pd.DataFrame(),
         "confounders": pd.DataFrame(),
+        "distances": pd.DataFrame(),
     }
     ignored = []
     if table is not None:

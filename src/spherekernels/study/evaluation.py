@@ -5,14 +5,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from spherekernels.base.arrays import Array
+from spherekernels.base.arrays import Array, dense
 from spherekernels.maps.kinds import are_places
+from spherekernels.study.assessment import drivers
 from spherekernels.study.cohorts import cohort_scores, pooled_scores, transfer
 from spherekernels.study.confounders import EXPLAINS, confounders, levels_of, site_of
 from spherekernels.study.covariates import covariate_scores
 from spherekernels.study.decision import USUAL_SPECIFICITY, decide
 from spherekernels.study.markers import markers, panel_scores
-from spherekernels.study.methods import Task, tabulate
+from spherekernels.study.methods import Outcome, Task, tabulate
+from spherekernels.study.places import by_distance, field
 from spherekernels.study.procedure import MODEL, Procedure
 from spherekernels.study.shortcuts import score_at_equal_depth
 from spherekernels.study.tables import Tables
@@ -37,30 +39,37 @@ def evaluate(
         predictions, found["decision"] = decide(predictions, doubt, positive, wanted)
     found |= method.assess(task, predictions, doubt)
     predictions = found["model_predictions"]
-    tested = np.concatenate([split.test for split in task.plan.once.splits])
-    checked = confounders(facts.take(tested), predictions[: len(tested)], task.metric)
-    found["confounders"], batches = checked, list(checked.fact[checked.verdict == EXPLAINS])
     if facts.cohorts is not None:
         own = cohort_scores({MODEL: predictions}, task.metric).drop(columns="pooled")
         found["cohorts"] = own.merge(pooled_scores(task, again), how="left")
         found["transfer"] = transfer(task, again)
     if facts.all_in_role(COVARIATE):
         found["covariates"] = covariate_scores(task, again, outcome, predictions)
-    is_sound = beats_chance(main_score(predictions, task.metric, task.plan.rule))
-    if is_sound:
-        equal = score_at_equal_depth(task, replace(method, explains=False), predictions)
-        found["equal_depth"] = equal
+    if are_places(task.view.rows):  # most facts of a place follow from it, and are no confounders
+        model = again.usual_fit(task)
+        found["model_field"] = cells = field(model, dense(task.view.rows))
+        return found | {"distances": by_distance(task, model, predictions, cells.km.to_numpy())}
+    return found | _reasons(task, replace(method, explains=False), outcome, predictions, columns)
+
+
+def _reasons(
+    task: Task, method: Procedure, outcome: Outcome, predictions: pd.DataFrame, columns: Array
+) -> Tables:
+    """Return the tables on what the score rests on: other facts, depth, or the features."""
+    facts, tested = task.facts, np.concatenate([split.test for split in task.plan.once.splits])
+    checked = confounders(facts.take(tested), predictions[: len(tested)], task.metric)
+    found, batches = {"confounders": checked}, list(checked.fact[checked.verdict == EXPLAINS])
+    if is_sound := beats_chance(main_score(predictions, task.metric, task.plan.rule)):
+        found["equal_depth"] = equal = score_at_equal_depth(task, method, predictions)
         if len(equal) and not beats_chance(equal.iloc[0]):
             return found  # any marker would be one of depth
-    # A model that only guesses has columns that it leans on too, but they mean nothing.
-    if is_sound := is_sound and not batches:
-        found |= method.drivers(task, outcome.folds, columns)
-    if not are_places(task.view.rows):
-        site = site_of(facts)
-        sites = None if site is None else facts.table[site].to_numpy(str)
-        levels = {name: levels_of(facts.table[name].astype(str)) for name in batches}
-        by = pd.DataFrame({"": np.zeros(len(facts)) if sites is None else sites, **levels})
-        strata = by.groupby(list(by)).ngroup().to_numpy()
-        found["markers"] = markers(task, columns, strata, sites)
-        found["panels"] = pd.DataFrame(panel_scores(task, strata) if is_sound else [])
+    site = site_of(facts)
+    sites = None if site is None else facts.table[site].to_numpy(str)
+    levels = {name: levels_of(facts.table[name].astype(str)) for name in batches}
+    by = pd.DataFrame({"": np.zeros(len(facts)) if sites is None else sites, **levels})
+    strata = by.groupby(list(by)).ngroup().to_numpy()
+    found["markers"] = markers(task, columns, strata, sites)
+    if is_sound and not batches:  # a model that only guesses leans on some columns too
+        found["influence"] = drivers([part.influence for part in outcome.folds], columns)
+        found["panels"] = pd.DataFrame(panel_scores(task, strata))
     return found

@@ -8,12 +8,17 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.spatial import KDTree
 
+from spherekernels.base.arrays import dense
 from spherekernels.base.errors import InputError
 from spherekernels.base.threads import slices
+from spherekernels.maps.globe import Chart, kilometres, points_on_globe
+from spherekernels.maps.kinds import are_places
 from spherekernels.read.formats.load import Paths, as_paths
 from spherekernels.read.formats.source import errors_about, name_of
 from spherekernels.read.new_rows import NewRows, read_new_rows
+from spherekernels.read.recipe import Recipe
 from spherekernels.read.target import parse_target
 from spherekernels.study.matching import check_match
 from spherekernels.study.new_scores import as_classes, class_report, number_report, rejection_report
@@ -22,6 +27,7 @@ from spherekernels.study.saved_model import SavedModel
 
 UNSURE = "unsure"
 _ROWS_PER_REPORT = 20_000
+_MOST_CELLS = 2_000_000
 _STRANGE, _TOO_MANY_STRANGE = 0.05, 0.25
 _NO_DOUBT = "The model was saved with no probabilities or familiarity."
 
@@ -66,6 +72,12 @@ class Model:
             warnings.warn(caution, UserWarning, stacklevel=2)
         found.table.attrs.update(notes=found.notes, scores=found.scores)
         return found.table
+
+    def predict_grid(
+        self, step: float | None = None, *, level: float | None = None
+    ) -> pd.DataFrame:
+        """Return the table of `predict --grid`: a model of places, every `step` degrees."""
+        return predict_grid(self._saved, step, level, {}).table
 
 
 def load_model(path: str | Path) -> Model:
@@ -153,6 +165,34 @@ def predict_rows(
         table.loc[list(reasons), "predicted"] = UNSURE if names else np.nan
         table.loc[list(reasons), "problem"] = list(reasons.values())
     return Prediction(table, notes, list(filter(None, cautions)), scores.lstrip("\n"))
+
+
+def predict_grid(
+    model: SavedModel, step: float | None, level: float | None, limits: dict[str, float | None]
+) -> Prediction:
+    """Predict a regular grid of latitude and longitude, over a view of the model's stations."""
+    recipe, stations = Recipe.from_json(model.recipe), dense(model.stations)
+    if model.map.name != "l2" or not are_places(stations):
+        raise InputError("--grid is for a model of places. Give this one a file of new rows.")
+    south, north, west, east = Chart.of(stations).degrees()
+    if step is None:  # a round step, for 100 to 250 across
+        rounded = np.outer(10.0 ** np.arange(-8, 1), [1, 2, 5]).ravel()
+        step = rounded[np.searchsorted(rounded, max(north - south, east - west) / 250)]
+    if not step > 0 or (north - south) * (east - west) / step**2 > _MOST_CELLS:
+        raise InputError(f"--grid takes a step in degrees that gives up to {_MOST_CELLS:,} cells.")
+    ends = (south, north), (west, east)
+    lines = ((np.arange(np.floor(a / step), np.ceil(b / step)) + 0.5) * step for a, b in ends)
+    north, east = (axis.ravel() for axis in np.meshgrid(*lines, indexing="ij"))
+    north, east = north.clip(-90, 90).round(10), ((east + 180) % 360 - 180).round(10)
+    points = points_on_globe(north, east)
+    rows = pd.DataFrame(points, columns=model.columns)
+    if recipe.transform == "sphere":
+        rows = pd.DataFrame(dict(zip(recipe.inputs, (north, east), strict=True)))
+    table = predict_rows(model, rows, level, limits, True, {}).table
+    km = kilometres(KDTree(stations).query(points)[0])
+    table = table.assign(latitude=north, longitude=east, km_to_station=km.round(3))
+    caution = model.objection and f"Do not rely on this model. {model.objection}"
+    return Prediction(table, [f"The grid's step is {step:g}°."], [caution] * bool(caution), "")
 
 
 def _answers(

@@ -13,13 +13,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from spherekernels.base.arrays import Array, Matrix, squared_norms
+from spherekernels.base.arrays import Array, Matrix
 from spherekernels.kernels.registry import Family, sphere_kernels
 from spherekernels.learner.grid import WIDEST_STEP
 from spherekernels.learner.memory import is_approximate
 from spherekernels.maps.kinds import AUTO, candidate_maps
 from spherekernels.maps.named import SPHERE_MAPS
-from spherekernels.read.recipe import GLOBE_COLUMNS
 from spherekernels.ridge.estimator import SphereRidge
 from spherekernels.ridge.search import EXACT_ROWS
 from spherekernels.study import assessment
@@ -76,6 +75,10 @@ class Procedure(Method):
         choices = [(part.choice["kernel"], part.choice["map"]) for part in outcome.folds]
         return replace(self, explains=False, fixed=None if self.family else mode(choices))
 
+    def usual_fit(self, task: Task) -> Any:
+        """Return the model of all rows that a settled procedure makes."""
+        return self.fit_all(task, *self._choice(task, task.plan.splits[0])[:2])
+
     @classmethod
     def fit_all(cls, task: Task, kernel: Any, map: str, **options: Any) -> Any:
         """Return the model of all rows. With cohorts it chooses as the held-out models did."""
@@ -84,10 +87,6 @@ class Procedure(Method):
             inner = inner_folds(task.target, task.facts, rows, task.settings.folds, task.seed)
             cls._give_folds(model, task, rows, inner)
         return model.fit(task.view.rows, task.target.given, groups=task.named_groups)
-
-    def drivers(self, task: Task, folds: list[HeldOut], columns: np.ndarray) -> Tables:
-        """Return the tables on what drives the model."""
-        return {"influence": assessment.drivers([part.influence for part in folds], columns)}
 
     @abstractmethod
     def assess(self, task: Task, predictions: pd.DataFrame, doubt: pd.DataFrame) -> Tables:
@@ -201,15 +200,6 @@ class RidgeProcedure(Procedure):
             "model_predictions": predictions.assign(low=low, high=high),
             "model_curves": assessment.number_curves(predictions, doubt),
         }
-
-    def drivers(self, task: Task, folds: list[HeldOut], columns: np.ndarray) -> Tables:
-        X = task.view.rows
-        if columns.tolist() != GLOBE_COLUMNS or not np.allclose(squared_norms(X), 1):
-            return super().drivers(task, folds, columns)
-        # On the globe, a map tells more than the influence of x, y and z.
-        model = self.estimator(task, *self._choice(task, task.plan.splits[0])[:2])
-        model.fit(X, task.target.y, groups=task.named_groups)
-        return {"model_field": assessment.globe_field(model, USUAL_LEVEL)}
 
     @staticmethod
     def row_scores(folds: pd.DataFrame, metric: str) -> pd.Series:

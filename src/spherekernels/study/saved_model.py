@@ -49,6 +49,12 @@ class SavedModel:
         return self.estimator._reference is not None
 
     @property
+    def stations(self) -> Matrix:
+        """The vectors that it keeps, which for a model of places are its training places."""
+        reference = self.estimator._reference
+        return self.expansion.vectors if reference is None else reference.rows
+
+    @property
     def threshold(self) -> tuple[str, float] | None:
         """The positive class and the probability above which it is called, if a study set them."""
         found = getattr(self.estimator, "_threshold", None)

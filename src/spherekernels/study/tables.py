@@ -33,6 +33,7 @@ _TEXT = (
     "training",
     "test",
     "fact",
+    "predicts",
     "strong_in",
     "covariates",
 )

@@ -116,6 +116,16 @@ def p_value(p: float) -> str:
     return "p < 0.0001" if p < 1e-4 else f"p = {p:.2g}"
 
 
+def distance(km: float) -> str:
+    return f"{km:,g} km" if km >= 1 else f"{1000 * km:g} m"
+
+
+def predicted_name(tables: Any) -> str:
+    """Return the user's name for what one data set's model predicts."""
+    names = tables["datasets"].predicts.dropna()
+    return next(filter(None, names), "the class" if len(tables["classes"]) else "the target")
+
+
 def percent(share: float) -> str:
     return number(100 * share, ".1f")
 

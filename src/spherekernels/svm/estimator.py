@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import logsumexp, softmax
 from sklearn.base import ClassifierMixin
 
-from spherekernels.base.arrays import Array, Matrix, places_of
+from spherekernels.base.arrays import Array, Matrix, dense, places_of
 from spherekernels.base.threads import slices, thread_count
 from spherekernels.kernels.base import SphereKernel
 from spherekernels.kernels.registry import family_of
@@ -16,8 +16,10 @@ from spherekernels.learner import memory
 from spherekernels.learner.estimator import SphereLearner, refuse_positional
 from spherekernels.learner.expansion import vote
 from spherekernels.learner.grid import COSTS, LANDMARKS, WIDTH_STEPS
+from spherekernels.maps.kinds import are_places
 from spherekernels.maps.normalizer import checked_rows
 from spherekernels.svm.calibration import Calibration, above_threshold, with_winners_ahead
+from spherekernels.svm.fading import faded, fading_curve
 from spherekernels.svm.final_fit import fit_and_score
 from spherekernels.svm.search import weights_by_class
 from spherekernels.svm.selection import Selection
@@ -105,6 +107,7 @@ class SphereSVC(ClassifierMixin, SphereLearner):
 
     _calibration: Calibration | None
     _threshold: tuple[int, float] | None = None  # a class, and the probability above which it wins
+    _fading: Array | None = None  # for places: the trust in the model by distance from a station
 
     def __init__(
         self,
@@ -172,6 +175,11 @@ class SphereSVC(ClassifierMixin, SphereLearner):
         self._map, self._expansion = machine.map, machine.expansion
         self.svc_, self.n_landmarks_ = machine.svc, machine.landmarks
         self._calibration, self._threshold = held_out.calibration(training), None
+        self._fading = None
+        if self._is_auto and are_places(X):
+            self._fading = fading_curve(
+                dense(training.mapped(self._map)), training.y, training.seed
+            )
         doubts = _doubt(self._calibration.logits(held_out.pairs, held_out.distances))
         measures = np.vstack([held_out.measures.T, doubts])
         self._rank(machine.reference, training.take(held_out.rows), measures)
@@ -194,7 +202,8 @@ class SphereSVC(ClassifierMixin, SphereLearner):
         """Return each class's probability, calibrated on rows that the search held out.
 
         The predicted class is the most probable one. But `class_weight` shifts only predictions:
-        the probabilities are those of the classes as they occur in the training rows.
+        the probabilities are those of the classes as they occur in the training rows. For places
+        on the globe they fade toward those shares far from any station.
         """
         self._calibrated("probabilities")
         return self._probabilities(self._mapped(X))
@@ -216,7 +225,10 @@ class SphereSVC(ClassifierMixin, SphereLearner):
             p, winners = softmax(logits, axis=1), vote(pairs, len(self.classes_))[0]
             is_shifted = self.class_weight is not None
             found.append(p if is_shifted else with_winners_ahead(p, winners, least_lead))
-        return np.vstack(found)
+        if self._fading is None:
+            return np.vstack(found)
+        priors, stations = self._calibrated("probabilities").priors, self._known("fading").rows
+        return faded(np.vstack(found), priors, self._fading, dense(stations), dense(rows))
 
     def _doubts(self, rows: Matrix) -> list[Array]:
         return [np.concatenate([_doubt(logits) for _, logits in self._logits(rows)])]
@@ -231,6 +243,9 @@ class SphereSVC(ClassifierMixin, SphereLearner):
 
     def _decide_mapped(self, rows: Matrix) -> tuple[Array, Array]:
         winners, scores = self._expansion.decide(rows, self.n_jobs)
+        if self._fading is not None and self.class_weight is None:
+            logs = np.log(np.maximum(self._probabilities(rows), 1e-300))
+            winners, scores = logs.argmax(axis=1), logs if scores.ndim > 1 else np.diff(logs)[:, 0]
         if self._threshold is not None:
             winners = above_threshold(self._probabilities(rows), *self._threshold)
         return winners, scores
@@ -256,12 +271,13 @@ class SphereSVC(ClassifierMixin, SphereLearner):
 
     def _store_own(self, about: dict[str, Any], arrays: dict[str, Any]) -> None:
         about["calibration"] = self._calibration and asdict(self._calibration)
-        about["threshold"] = self._threshold
+        about["threshold"], arrays["fading"] = self._threshold, self._fading
         arrays["classes"] = np.array(self.classes_.tolist())
 
     def _restore_own(self, about: dict[str, Any], arrays: dict[str, Any]) -> None:
         self.classes_, self._calibration = arrays["classes"], None
         self._expansion.check(len(self.classes_))
+        self._fading = arrays.get("fading")
         if threshold := about.get("threshold"):
             self._threshold = int(threshold[0]), float(threshold[1])
         if numbers := about["calibration"]:

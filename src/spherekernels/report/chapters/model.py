@@ -9,8 +9,9 @@ from spherekernels import __version__
 from spherekernels.report.chapter import Chapter, Finding, ShownTable
 from spherekernels.report.chapters import model_figures, number_figures
 from spherekernels.report.chapters.model_figures import short_name
+from spherekernels.report.chapters.places import reach_in_words
 from spherekernels.study.assessment import COVERAGE
-from spherekernels.study.cautions import explained_away, too_few
+from spherekernels.study.cautions import explained_away, is_local, too_few
 from spherekernels.study.confounders import FOLLOWS
 from spherekernels.study.procedure import MODEL, USUAL_LEVEL
 from spherekernels.study.tables import Tables, only_dataset
@@ -93,6 +94,8 @@ def _winner(tables: Tables) -> pd.Series | None:
 
 def _choice(tables: Tables) -> str:
     winner = _winner(tables)
+    if is_local(tables):
+        return f"{spelled(MODEL)} near its stations"
     return "no model" if winner is None else spelled(winner.method)
 
 
@@ -108,6 +111,11 @@ def _advice(tables: Tables) -> list[str]:
     if pd.notna(ours.p_signal):
         said = f"the {spelled(ours.metric)} to expect in a new cohort is {with_ends(ours, 'score')}"
         said += f", {guess}"
+    reach = [reach_in_words(tables)] if len(tables["distances"]) else []
+    if is_local(tables):
+        return ["Use the sphere model near its stations only.", *reach, f"Elsewhere, {said}."]
+    if reach:
+        said = said.replace("rows that it has not seen", "held-out stations")
     if reasons := list(explained_away(tables)):
         return ["No model.", *reasons]
     if winner is None and (units := too_few(tables, ours)):
@@ -123,6 +131,7 @@ def _advice(tables: Tables) -> list[str]:
         return [
             f"Use the sphere model{saved}.",
             *[signal] * pd.notna(ours.p_signal),
+            *reach,
             sentence(said),
         ]
     return [
@@ -131,6 +140,7 @@ def _advice(tables: Tables) -> list[str]:
         else f"Use {rival_name(winner)}: it is clearly better than a guess, and ours is not.",
         f"Its {spelled(ours.metric)} on rows that it has not seen is "
         f"{with_ends(winner, 'score')}, against {with_ends(ours, 'score')} for ours, {guess}.",
+        *(line.replace("It is", "Ours is", 1) for line in reach),
     ]
 
 
