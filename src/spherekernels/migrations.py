@@ -104,7 +104,7 @@ def model_content(about: State, arrays: State) -> tuple[State, State]:
         "training_classes": "reference_classes",
         "strangeness": "reference_strangeness",
     }
-    arrays = arrays | {"ridge_near": 25}
+    arrays = arrays | {"ridge_near": 25, "ridge_noise": 0.0}
     return about, {names.get(name, name): value for name, value in arrays.items()}
 
 

@@ -174,3 +174,11 @@ def test_copies_of_rows_are_held_out_together(options):
     low, high = model.predict_interval(new).T
     assert np.mean((low <= truth) & (truth <= high)) > 0.8
     assert model.best_score_ < model.score(new, truth) + 0.2
+
+
+def test_intervals_widen_away_from_the_training_rows():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(200, 4))
+    model = SphereRidge(map="zscore").fit(X, np.sin(2 * X[:, 0]) + 0.1 * rng.normal(size=200))
+    near, far = (np.ptp(model.predict_interval(rows), axis=1) for rows in (X / 2, X + 6))
+    assert np.median(far) > 2 * np.median(near)

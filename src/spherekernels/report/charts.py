@@ -36,7 +36,9 @@ def draw_ground(ax: Axes, chart: Chart) -> None:
             ax.plot(*_path(chart, line.latitude, line.longitude), color=INK, linewidth=0.35)
     ticks = MaxNLocator(6 if chart.is_whole else 5, steps=[1, 2, 3, 5, 6, 10])
     across, along = np.linspace(west, east, 300), np.linspace(south, north, 300)
-    lines = [(ax.yaxis, "NS", y, y + 0 * across, across) for y in ticks.tick_values(south, north)]
+    lines: list = [
+        (ax.yaxis, "NS", y, y + 0 * across, across) for y in ticks.tick_values(south, north)
+    ]
     lines += [(ax.xaxis, "EW", x, along, x + 0 * along) for x in ticks.tick_values(west, east)]
     marks: dict = {ax.xaxis: {}, ax.yaxis: {}}
     for axis, sides, value, *degrees in lines:

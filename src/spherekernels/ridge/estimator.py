@@ -238,7 +238,8 @@ class SphereRidge(RegressorMixin, SphereLearner):
             places = dense(rows).astype(np.float64)
             half = bands.half_widths(places, level, reference.rows, self._expansion.kernel)
         else:
-            half = ratio_at(bands.ratios, level) * bands.scales(rows, reference, self.n_jobs)
+            scales = bands.scales(rows, reference, self._expansion.kernel, self.n_jobs)
+            half = ratio_at(bands.ratios, level) * scales
         return {"predicted": predicted, "low": predicted - half, "high": predicted + half}
 
     def _store_own(self, about: dict[str, Any], arrays: dict[str, Any]) -> None:

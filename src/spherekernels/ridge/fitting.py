@@ -95,7 +95,9 @@ class Regression:
         means = None if training.keeps_rows else kept.vectors
         found = search.fit(rows, n, y, self.folds if self.has_groups else None, means=means)
         near = NEAR_ROWS // (1 if training.keeps_rows else SMALLEST_CLUMP)
-        bands = ErrorBands(kept.means_of(np.abs(found.errors)), np.empty(0), near)
+        bands = ErrorBands(
+            kept.means_of(np.abs(found.errors)), np.empty(0), near, found.params["penalty"]
+        )
         is_final = training.keeps_rows or search.landmarks
         expansion = found.margin if is_final else _without_rows(training, rows, kept, found)
         if is_refitted:
@@ -117,7 +119,8 @@ class Regression:
             rows, reference, n_jobs = new.mapped(machine.map), machine.reference, new.n_jobs
             predicted = predictions_of(machine.expansion, machine.found.mean, rows, n_jobs)
             measures = reference.measure(machine.map.without_ignored(new.X), rows, n_jobs).T
-            parts.append([test, predicted, machine.bands.scales(rows, reference, n_jobs), measures])
+            scales = machine.bands.scales(rows, reference, machine.expansion.kernel, n_jobs)
+            parts.append([test, predicted, scales, measures])
         return [np.concatenate(part) for part in zip(*parts, strict=True)]
 
     @property

@@ -23,12 +23,11 @@ from spherekernels.kernels.registry import Family
 from spherekernels.learner.expansion import Expansion
 from spherekernels.learner.grid import ScaledKernel, width_grid
 from spherekernels.learner.screening import CLEAR
-from spherekernels.ridge.conformal import ratio_at
+from spherekernels.ridge.conformal import OVERALL, ratio_at
 
 NEIGHBOURS = 24
 _SCORED, _EARLY = 1000, 200  # stations in the likelihood; the early ones of its order see far
 _CELLS_PER_BLOCK, _PLACES_PER_BLOCK = 1 << 21, 2000
-_OVERALL = 0.5  # steadies the scale where a few neighbours were lucky
 _LONG_RANGE = 6.0  # the deviance that a range as long as the typical distance must earn
 
 
@@ -205,4 +204,4 @@ class PlaceBands:
     def _scales(self, places: Array, skip: int = 0) -> Array:
         count = np.arange(min(NEIGHBOURS, len(self.sites) - 1)) + 1 + skip
         near = KDTree(self.sites).query(places, count)[1]
-        return self.sizes[near].mean(axis=1) + _OVERALL * self.sizes.mean() + 1e-300
+        return self.sizes[near].mean(axis=1) + OVERALL * self.sizes.mean() + 1e-300

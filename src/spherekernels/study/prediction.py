@@ -182,15 +182,15 @@ def predict_grid(
         raise InputError(f"--grid takes a step in degrees that gives up to {_MOST_CELLS:,} cells.")
     ends = (south, north), (west, east)
     lines = ((np.arange(np.floor(a / step), np.ceil(b / step)) + 0.5) * step for a, b in ends)
-    north, east = (axis.ravel() for axis in np.meshgrid(*lines, indexing="ij"))
-    north, east = north.clip(-90, 90).round(10), ((east + 180) % 360 - 180).round(10)
-    points = points_on_globe(north, east)
+    lat, lon = (axis.ravel() for axis in np.meshgrid(*lines, indexing="ij"))
+    lat, lon = lat.clip(-90, 90).round(10), ((lon + 180) % 360 - 180).round(10)
+    points = points_on_globe(lat, lon)
     rows = pd.DataFrame(points, columns=model.columns)
     if recipe.transform == "sphere":
-        rows = pd.DataFrame(dict(zip(recipe.inputs, (north, east), strict=True)))
+        rows = pd.DataFrame(dict(zip(recipe.inputs, (lat, lon), strict=True)))
     table = predict_rows(model, rows, level, limits, True, {}).table
     km = kilometres(KDTree(stations).query(points)[0])
-    table = table.assign(latitude=north, longitude=east, km_to_station=km.round(3))
+    table = table.assign(latitude=lat, longitude=lon, km_to_station=km.round(3))
     caution = model.objection and f"Do not rely on this model. {model.objection}"
     return Prediction(table, [f"The grid's step is {step:g}°."], [caution] * bool(caution), "")
 

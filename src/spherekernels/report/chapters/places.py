@@ -23,7 +23,7 @@ _PALE = 0.6  # of white, where the model is no better than a guess
 
 def reach_in_words(tables: Tables) -> str:
     """Return how far the model reaches, as "good within 250 km of a station, weak to …"."""
-    bands, parts = tables["distances"], []
+    bands, parts = tables["distances"], list[str]()
     guess = "no better than " + ("a guess" if len(tables["classes"]) else "the mean")
     useful = bands[bands.verdict != USELESS]
     for verdict, end in useful.groupby("verdict", sort=False).km_to.max().items():
