@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from spherekernels import read_dataset
+from spherekernels import TextEncoder, read_dataset
 from spherekernels.base.arrays import Array, Matrix
 
 MICROBIOMES = {
@@ -26,7 +26,6 @@ NUMBERS = {
     "gevers pcdai-ileum": ("gevers-gg-taxatable", "gevers-task-pcdai-ileum"),
     "gevers pcdai-rectum": ("gevers-gg-taxatable", "gevers-task-pcdai-rectum"),
 }
-_ENCODER = "Xenova/all-MiniLM-L6-v2"
 
 
 def located(folder: Path, stem: str) -> Path:
@@ -70,21 +69,5 @@ def banking(folder: Path, part: str, cache: Path) -> tuple[Array, Array]:
     table, stored = pd.read_csv(located(folder, f"banking77-{part}")), cache / f"banking-{part}.npy"
     if not stored.exists():
         cache.mkdir(parents=True, exist_ok=True)
-        np.save(stored, _embedded(list(table.text)))
+        np.save(stored, TextEncoder().fit_transform(table.text))
     return np.load(stored), table.category.to_numpy(str)
-
-
-def _embedded(texts: list[str]) -> Array:
-    import onnxruntime
-    from huggingface_hub import hf_hub_download
-    from tokenizers import Tokenizer
-
-    tokenizer = Tokenizer.from_file(hf_hub_download(_ENCODER, "tokenizer.json"))
-    tokenizer.padding = None
-    model = onnxruntime.InferenceSession(hf_hub_download(_ENCODER, "onnx/model.onnx"))
-    vectors = []
-    for tokens in map(tokenizer.compile().encode, texts):
-        ids = np.array([tokens.ids])
-        inputs = {"input_ids": ids, "attention_mask": 1 + 0 * ids, "token_type_ids": 0 * ids}
-        vectors.append(model.run(None, inputs)[0][0].mean(axis=0))
-    return np.array(vectors) / np.linalg.norm(vectors, axis=1, keepdims=True)

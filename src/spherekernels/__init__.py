@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from spherekernels.migrations import register_moved_modules
 
 if TYPE_CHECKING:  # for editors and mypy
+    from spherekernels.clusters.estimator import SphereClustering
     from spherekernels.definiteness.certificate import geodesic_counterexample
     from spherekernels.definiteness.schoenberg import schoenberg_coefficients
     from spherekernels.definiteness.spectrum import check_definiteness
@@ -20,6 +21,7 @@ if TYPE_CHECKING:  # for editors and mypy
     from spherekernels.kernels.matern import Matern
     from spherekernels.kernels.parametrix import Parametrix
     from spherekernels.maps.normalizer import SphereNormalizer
+    from spherekernels.read.encoder import TextEncoder
     from spherekernels.read.reader import read_dataset
     from spherekernels.ridge.estimator import SphereRidge
     from spherekernels.study.comparison import compare
@@ -44,6 +46,8 @@ _HOMES = {
     "schoenberg_coefficients": "definiteness.schoenberg",
     "SphereSVC": "svm.estimator",
     "SphereRidge": "ridge.estimator",
+    "SphereClustering": "clusters.estimator",
+    "TextEncoder": "read.encoder",
     "compare": "study.comparison",
     "load_model": "study.prediction",
     "SNE": "embedding.estimators",
@@ -58,10 +62,12 @@ __all__ = [
     "Heat",
     "Matern",
     "Parametrix",
+    "SphereClustering",
     "SphereKernel",
     "SphereNormalizer",
     "SphereRidge",
     "SphereSVC",
+    "TextEncoder",
     "VonMisesFisher",
     "check_definiteness",
     "compare",

@@ -121,6 +121,7 @@ def with_first_defaults(asked: State, stored: State) -> State:
     datasets = {name: {"baselines": baselines} | one for name, one in asked["datasets"].items()}
     chosen = {"baselines": stored["baselines"]} | ({"maps": stored["maps"]} if is_chosen else {})
     svm = {"repeats": stored["svm"]["repeats"], "metric": "accuracy"}
+    chosen["model"] = stored["model"]  # a study without labels had none
     return chosen | asked | {"datasets": datasets, "svm": svm | asked["svm"]}
 
 

@@ -6,7 +6,6 @@ import pytest
 from sklearn.metrics import average_precision_score, precision_score, recall_score, roc_auc_score
 
 from spherekernels.report.chapters import model
-from spherekernels.report.chapters.model_figures import short_name
 from spherekernels.report.contents import findings
 from spherekernels.report.page import render_page
 from spherekernels.steps.figures import PICTURES, Drawing, replace_figures
@@ -15,6 +14,7 @@ from spherekernels.study.assessment import curves, headline
 from spherekernels.study.config import Config
 from spherekernels.study.procedure import SvmProcedure
 from spherekernels.study.scored import Scored
+from spherekernels.study.wording import short_name
 from spherekernels.validation.rules import ONE_TEST_SET
 from studies import run_steps
 

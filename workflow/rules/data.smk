@@ -1,5 +1,5 @@
 rule dataset:
-    """Load and check a data set."""
+    """Load and check a data set, and encode its texts if that is asked."""
     input:
         made=made_files,
         located=located_files,
@@ -13,9 +13,10 @@ rule dataset:
     log:
         f"{LOGS}/{{dataset}}/dataset.log",
     retries: RETRIES_ON_DATA
-    localrule: SMALL_DATA
+    localrule: SMALL_DATA and not any(entry.encoder for entry in DATASETS.values())
     conda:
         "../envs/spherekernels.yaml"
+    threads: lambda w: 8 if DATASETS[w.dataset].encoder else 1
     resources:
         mem_mb=reading_memory,
         runtime=reading_minutes,

@@ -27,3 +27,23 @@ rule embedding:
         ),
     script:
         "../scripts/run_step.py"
+
+
+rule picture:
+    """One t-SNE picture, for a quick study or for clusters."""
+    input:
+        data=rules.dataset.output.data,
+    output:
+        tables=[f"{WORK}/{{dataset}}/picture/coordinates.csv"],
+    log:
+        f"{LOGS}/{{dataset}}/picture.log",
+    conda:
+        "../envs/spherekernels.yaml"
+    threads: embedding_threads
+    resources:
+        mem_mb=embedding_memory,
+        runtime=minutes(30),
+    params:
+        settings=step("picture", lambda w: {**w, "seed": STUDY.seed}),
+    script:
+        "../scripts/run_step.py"

@@ -1,5 +1,13 @@
 from spherekernels.steps.headline import TABLES as HEADLINE_TABLES
 
+CLUSTER_TABLES = (
+    "clusters",
+    "cluster_names",
+    "cluster_levels",
+    "markers",
+    "confounders",
+)
+
 
 rule headline:
     """Score the whole procedure behind the model, with every choice made inside the folds."""
@@ -23,6 +31,37 @@ rule headline:
             "headline",
             lambda w: model_settings(w.dataset)
             | DATASETS[w.dataset].model_dump(include={"positive", "specificity"}),
+        ),
+    script:
+        "../scripts/run_step.py"
+
+
+rule clusters:
+    """Find and name the clusters of a data set without labels."""
+    input:
+        data=rules.dataset.output.data,
+        samples=rules.dataset.output.samples,
+    output:
+        model=f"{WORK}/{{dataset}}/clusters/fitted.npz",
+        tables=[f"{WORK}/{{dataset}}/clusters/{name}.csv" for name in CLUSTER_TABLES],
+    log:
+        f"{LOGS}/{{dataset}}/clusters.log",
+    conda:
+        "../envs/spherekernels.yaml"
+    threads: svm_threads
+    resources:
+        mem_mb=memory(1500, 6),
+        runtime=minutes(20),
+    params:
+        settings=step(
+            "clusters",
+            lambda w: {
+                **w,
+                "n_clusters": DATASETS[w.dataset].n_clusters,
+                "map": DATASETS[w.dataset].maps[0],
+                "keep_rows": STUDY.svm.keep_rows,
+                "seed": STUDY.seed,
+            },
         ),
     script:
         "../scripts/run_step.py"

@@ -3,11 +3,13 @@
 from spherekernels.steps.tables import DATA_TABLES
 
 TABLES = [f"{OUT}tables/{table.name}.csv" for table in DATA_TABLES]
+UNLABELLED = [name for name, entry in DATASETS.items() if entry.has_no_labels]
 PARTS = (
     per_dataset([rules.dataset.output.summary, rules.dataset.output.notes])
     + per_dataset([rules.dataset.output.samples, *rules.checks.output])
     + per_dataset([rules.folds.output.summary, *rules.headline.output])
-    + ([rules.model.output.summary] if STUDY.model else [])
+    + ([rules.model.output.summary] if STUDY.model and not UNLABELLED else [])
+    + per_dataset(rules.clusters.output.tables, UNLABELLED)
 )
 if not STUDY.quick:
     COMPARED = [name for name, entry in DATASETS.items() if not entry.headline_only]
@@ -20,6 +22,7 @@ if not STUDY.quick:
     )
 else:
     PARTS += per_method(rules.svm.output, rules.baseline.output, [])
+PARTS += per_dataset(rules.picture.output, DATASETS if STUDY.quick else UNLABELLED)
 WITH_THEORY = STUDY.theory and not STUDY.quick
 
 
@@ -47,7 +50,7 @@ rule tables:
 rule save:
     """Save the model with the study's verdict on it."""
     input:
-        fitted=rules.model.output.model,
+        fitted=f"{WORK}/{FIRST}/{'clusters/' * bool(UNLABELLED)}fitted.npz",
         tables=TABLES,
     output:
         model=f"{OUT}model.npz",

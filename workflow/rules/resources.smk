@@ -54,7 +54,8 @@ def reading_memory(wildcards, attempt):
 
 
 def reading_minutes(wildcards, attempt):
-    return attempt * int(10 + 0.02 * source_mb(wildcards.dataset))
+    per_mb = 3 if DATASETS[wildcards.dataset].encoder else 0.02
+    return attempt * int(10 + per_mb * source_mb(wildcards.dataset))
 
 
 def gram_memory(wildcards, input, attempt):

@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 
 from spherekernels import __version__
 from spherekernels.base.errors import MISTAKE
-from spherekernels.read.options import ReadOptions
+from spherekernels.read.options import USUAL_ENCODER, ReadOptions
 
 _EXAMPLES = {
     "inspect": "spherekernels inspect counts.csv --label diagnosis",
@@ -14,9 +14,10 @@ _EXAMPLES = {
     "predict": "spherekernels predict study/model.npz new.csv --out predictions.csv",
 }
 SVM_FLAGS = ("folds", "metric", "class_weight", "keep_rows")
-ENTRY_FLAGS = ("max_rows", "positive", "specificity")
+ENTRY_FLAGS = ("max_rows", "positive", "specificity", "n_clusters")
 # How new rows are laid out. All else that was done to the training rows is in the model.
 _LAYOUT = ("id", "header", "samples_in", "sheet", "layer", "decimal", "encoding", "format")
+_LAYOUT_AND_ENCODER = (*_LAYOUT, "encoder")  # which may have moved
 
 
 class _Parser(argparse.ArgumentParser):
@@ -84,9 +85,12 @@ def build_parser() -> argparse.ArgumentParser:
     run.add_argument(
         "--specificity", type=float, metavar="P", help="what that threshold aims at (default: 0.9)"
     )
+    run.add_argument(
+        "--n-clusters", type=int, metavar="N", help="without a label (default: chosen by the data)"
+    )
     run.add_argument("--seed", type=int, metavar="N", help="the study's seed (default: 0)")
     run.add_argument(
-        "--quick", action="store_true", help="only the model, its linear rival and its chapter"
+        "--quick", action="store_true", help="only the model, its linear rival and one picture"
     )
     run.add_argument("--cores", type=int, metavar="N", help="cores to use (default: all)")
     run.add_argument("--slurm", action="store_true", help="submit the long jobs to Slurm")
@@ -128,7 +132,7 @@ def build_parser() -> argparse.ArgumentParser:
         "--level", type=float, metavar="P", help="of a number's intervals (default: 0.9)"
     )
     predict.add_argument("--labels", metavar="FILE", help="a second file that holds that column")
-    _add_reading_flags(predict, _LAYOUT)
+    _add_reading_flags(predict, _LAYOUT_AND_ENCODER)
     return parser
 
 
@@ -147,6 +151,8 @@ def _add_reading_flags(parser: argparse.ArgumentParser, only: tuple[str, ...] = 
         how: dict[str, Any] = {"choices": kind.get("enum")}
         if kind["type"] == "boolean":
             how = {"action": argparse.BooleanOptionalAction if "anyOf" in option else "store_true"}
+        elif name == "encoder" and not only:
+            how = {"nargs": "?", "const": USUAL_ENCODER, "metavar": "MODEL"}
         elif kind["type"] == "array":
             how["action"] = "append"
         elif kind["type"] != "string":

@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -28,12 +29,21 @@ def read_given(arguments: argparse.Namespace) -> tuple[Dataset, dict[str, Any]]:
     ReadOptions.checked(options)  # `read_dataset` cannot tell a given label from its default
     if sum(path.stat().st_size for path in map(data_file, arguments.data) if path.is_file()) > 1e6:
         print("Reading…", file=sys.stderr, flush=True)
+    asked = dict(options)
+    if encoder := asked.pop("encoder", None):  # a study encodes once, in a job
+        from spherekernels.read.encoder import TextEncoder
+
+        TextEncoder(encoder).fit()
+        asked["drop_zero_rows"] = True  # it can read a text without a word
     try:
-        data = read_dataset(arguments.data, **options)
+        data = read_dataset(arguments.data, **asked)
     except MissingLabelError:
         if {"label", "target"} & set(options):
             raise
-        data = read_dataset(arguments.data, None, **options)
+        data = read_dataset(arguments.data, None, **asked)
+    if encoder:
+        note = f"The encoder {encoder} will turn the texts into vectors, in place of these words."
+        data = replace(data, notes=np.append(data.notes, note))
     return data, options if data.y is not None else options | {"label": None}
 
 
@@ -46,7 +56,7 @@ def describe(data: Dataset) -> str:
         f"values   {data.X.min():g} to {data.X.max():g}, {100 * filled:.3g}% not zero",
     ]
     if data.y is None:
-        lines.append("classes  none, so a study runs all but the SVM; --label names their column")
+        lines.append("classes  none, so a study looks for clusters; --label names their column")
     elif data.classes is None:
         lines.append(
             f"target   {data.y.min():g} to {data.y.max():g}, with the mean {data.y.mean():.4g}"

@@ -48,8 +48,6 @@ def write_config(arguments: argparse.Namespace) -> Path:
         raise InputError("A number is scored by R². Leave out --metric and --class-weight.")
     data, options = read_given(arguments)
     print(describe(data), file=sys.stderr)
-    if arguments.quick and data.y is None:
-        raise InputError("--quick makes a model, which needs --label or --target.")
     path = arguments.out / "config.yaml"
     follow_carried_data(path)
     stored, asked = _stored_study(path), _config_for(arguments, options)
@@ -86,6 +84,8 @@ def _config_for(arguments: argparse.Namespace, options: dict[str, Any]) -> dict[
     entry |= {name: getattr(arguments, name) for name in ENTRY_FLAGS}
     for name in {"labels", "features_of"} & set(entry):
         entry[name] = str(Path(entry[name]).resolve())
+    if "encoder" in entry and Path(entry["encoder"]).is_dir():
+        entry["encoder"] = str(Path(entry["encoder"]).resolve())
     svm = {name: given for name in SVM_FLAGS if (given := getattr(arguments, name)) is not None}
     return {
         "study": "study",

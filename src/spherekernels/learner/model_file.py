@@ -41,7 +41,8 @@ def read_model(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
         if about["kind"] != _KIND:
             raise KeyError("kind")
         is_newer = about["format_version"] > FORMAT_VERSION
-        if not is_newer and (kernel := about["kernel"]["name"]) in KERNELS:
+        kernel = None if is_newer else about.get("kernel", {}).get("name")  # clusters have none
+        if not is_newer and kernel in (None, *KERNELS):
             return model_content(about, arrays)
     if not is_newer:
         raise InputError(f"{path} needs the kernel {kernel!r}, which this version lacks.")
@@ -77,9 +78,10 @@ def kernel_from(plain: dict[str, Any]) -> SphereKernel:
 
 def plain_params(params: dict[str, Any]) -> dict[str, Any]:
     """Return the estimator's arguments as JSON can hold them. Splitters and generators are lost."""
-    plain, kernel = dict(params), params["kernel"]
-    is_object = isinstance(kernel, SphereKernel)
-    plain["kernel"] = plain_kernel(kernel) if is_object else family_of(kernel).name
+    plain = dict(params)
+    if (kernel := params.get("kernel")) is not None:
+        is_object = isinstance(kernel, SphereKernel)
+        plain["kernel"] = plain_kernel(kernel) if is_object else family_of(kernel).name
     if isinstance(params.get("class_weight"), Mapping):  # JSON would turn its keys into text
         plain["class_weight"] = list(params["class_weight"].items())
     for name in {"random_state", "cv"} & set(params):
@@ -90,7 +92,7 @@ def plain_params(params: dict[str, Any]) -> dict[str, Any]:
 def params_from(plain: dict[str, Any]) -> dict[str, Any]:
     grids = {"width_steps", "costs", "penalties"} & set(plain)
     params = plain | {key: tuple(np.ravel(plain[key]).tolist()) for key in grids}
-    if isinstance(plain["kernel"], dict):
+    if isinstance(plain.get("kernel"), dict):
         params["kernel"] = kernel_from(plain["kernel"])
     if isinstance(plain.get("class_weight"), list):
         params["class_weight"] = dict(plain["class_weight"])

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from spherekernels.base.arrays import Array
+from spherekernels.base.arrays import Array, Matrix
 from spherekernels.base.errors import InputError
 from spherekernels.learner.training import Training
 from spherekernels.maps.kinds import candidate_maps
@@ -56,6 +56,12 @@ def is_clear(gains: Array, changes: Array, worth: Array, units: Array) -> Array:
 
 def maps_to_try(training: Training, finds_odd_columns: bool) -> list[SphereMap]:
     """Return the maps that suit these rows, the usual one first. They ignore any odd columns."""
+    X, ignored = without_odd_columns(training, finds_odd_columns)
+    return [replace(map, ignored=ignored) for map in candidate_maps(X, with_labels=True)]
+
+
+def without_odd_columns(training: Training, finds_odd_columns: bool) -> tuple[Matrix, Array | None]:
+    """Return the rows with zeros in any odd columns, and those columns, of which it warns."""
     blank = SphereMap("l2")
     if finds_odd_columns and (odd := odd_columns(training.X)).size:
         names = odd if training.places.columns is None else np.asarray(training.places.columns)[odd]
@@ -63,11 +69,10 @@ def maps_to_try(training: Training, finds_odd_columns: bool) -> list[SphereMap]:
             f"The columns {names.tolist()} are unlike the counts or shares around them, as an age "
             'or a depth would be, so map="auto" ignores them. To use them, name a map.',
             UserWarning,
-            stacklevel=4,
+            stacklevel=5,
         )
         blank = replace(blank, ignored=odd)
-    maps = candidate_maps(blank.without_ignored(training.X), with_labels=True)
-    return [replace(map, ignored=blank.ignored) for map in maps]
+    return blank.without_ignored(training.X), blank.ignored
 
 
 def screen_maps(

@@ -38,6 +38,14 @@ def candidate_maps(X: Matrix, with_labels: bool = False) -> list[SphereMap]:
     ]
 
 
+def cluster_map(X: Matrix) -> SphereMap:
+    """Return the map for clusters. Logarithms would let the rare features' noise, and depth, in."""
+    usual = candidate_maps(X)[0]
+    if usual.name != "log_share":
+        return usual
+    return SPHERE_MAPS["sqrt" if kind_of(X) == "compositions" or _have_peaks(X) else "l2"]
+
+
 def _have_peaks(X: Matrix) -> bool:
     """Whether a few columns rule the typical row, as among taxa, and unlike pixels or ratings."""
     with np.errstate(all="ignore"):

@@ -80,6 +80,13 @@ def read_new_rows(
     ]
     if steps.kind != "documents" and steps.transform is None:
         parts = [as_facts(part, {*steps.facts, *odd_names(part)} - {*inputs}) for part in parts]
+    if steps.encoder is not None:
+        from spherekernels.read.encoder import encoded  # slow to import
+
+        how = chosen.encoder or steps.encoder, steps.encoder_checksum
+        parts = [encoded(part, *how)[0] for part in parts]
+    elif chosen.encoder is not None:
+        raise InputError("The model was trained without an encoder. Leave out --encoder.")
     for file, part in zip(paths, parts, strict=True):
         with errors_about(file):
             part.notes += _notes_on_columns(part, inputs, steps)
@@ -93,6 +100,7 @@ def read_new_rows(
         raise InputError("The model is damaged: its recipe does not give its columns.")
     X = sparse.csr_array(steps.without_traces(in_columns(X, names, columns)))
     empty = "has no known word" if steps.kind == "documents" else "is all zero"
+    empty = "has no text" if steps.encoder else empty
     bad = dict.fromkeys(np.flatnonzero((X != 0).sum(axis=1) == 0).tolist(), empty)
     bad |= steps.problems(samples.X, inputs)
     problems = np.array([bad.get(i, "") for i in range(X.shape[0])], dtype=str)
@@ -100,7 +108,7 @@ def read_new_rows(
     ids, all_notes = np.array(samples.ids, dtype=str), np.array(samples.notes + notes, dtype=str)
     absent = ~np.isin(columns, whole.columns) & (steps.transform is None)
     unused, matched = _unused_counts(whole, inputs)
-    if steps.transform is not None:
+    if steps.transform or steps.encoder:
         matched[:] = np.nan
     return NewRows(best_form(X), ids, problems, all_notes, columns, absent, unused, matched, labels)
 

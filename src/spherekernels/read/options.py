@@ -8,6 +8,7 @@ from spherekernels.base.errors import InputError
 from spherekernels.base.settings import Number, Settings, Text, Whole, key
 
 DEFAULT_LABEL = "class"
+USUAL_ENCODER = "Xenova/all-MiniLM-L6-v2"
 NO_GROUP = "none"  # as the group: there is none, and a study is not to look for one
 Format = Literal[
     "table",
@@ -56,6 +57,7 @@ class ReadOptions(_WithClass, Settings):
     longitude: str | None = key(None, "The column of longitudes in degrees.")
     returns: bool = key(False, "Turn each sample's prices into log returns.")
     clip: Number | None = key(None, "Cut log returns off at plus and minus this size.", gt=0)
+    encoder: Text | None = key(None, "A hub's model or a folder, to turn texts into vectors.")
     features_of: Text | None = key(None, "Keep only the features that this file has too.")
     min_rows: Whole | None = key(None, "Drop columns that are non-zero in fewer samples.", ge=1)
     max_columns: Whole | None = key(None, "Keep this many columns, by their totals.", ge=1)
@@ -104,6 +106,9 @@ class ReadOptions(_WithClass, Settings):
             raise InputError(f"A number has no classes, so leave out {spell('min_class_size')}.")
         if self.classes and (self.label is None or len(set(self.classes)) < 2):
             raise InputError(f"{spell('class')} needs a label, and two or more of its classes.")
+        cuts = ("min_rows", "max_columns", "least_share", "features_of", "returns", "latitude")
+        if self.encoder is not None and (given := [name for name in cuts if getattr(self, name)]):
+            raise InputError(f"An encoder's vectors are used whole: remove {spell(given[0])}.")
         if self.cohort is not None and self.split is not None:
             raise InputError(f"Give {spell('cohort')} or {spell('split')}, not both.")
         if (self.latitude is None) != (self.longitude is None):

@@ -15,7 +15,7 @@ from spherekernels.read.classes import check_classes
 from spherekernels.read.cleaning import clean, without_totals
 from spherekernels.read.dataset import Dataset
 from spherekernels.read.dates import in_time_order, refuse_dates_in_rows
-from spherekernels.read.formats.documents import column_documents, documents_column
+from spherekernels.read.formats.documents import column_documents, documents_column, start_of
 from spherekernels.read.formats.load import Paths, Source, as_paths, load_table
 from spherekernels.read.formats.source import errors_about, name_of
 from spherekernels.read.labels import (
@@ -136,6 +136,11 @@ def read_dataset(
         elif chosen.returns:
             samples = in_time_order(samples)
             recipe = replace(recipe, transform="returns", inputs=samples.columns, clip=chosen.clip)
+        elif chosen.encoder is not None:
+            from spherekernels.read.encoder import encoded  # slow to import
+
+            samples, checksum = encoded(samples, chosen.encoder)
+            recipe = replace(recipe, encoder=chosen.encoder, encoder_checksum=checksum)
         data = _as_dataset(clean(samples, recipe, chosen), recipe, chosen)
         return replace(data, facts=replace(data.facts, roles={**data.facts.roles, **told}))
 
@@ -263,7 +268,7 @@ def _as_dataset(samples: Samples, recipe: Recipe, options: ReadOptions) -> Datas
         listed=_text_array([name for _, name in listed]),
         listed_in=np.array([k for k, _ in listed], dtype=int),
         recipe=recipe.with_totals(samples.X).to_json(),
-        texts=None if samples.texts is None else np.array(samples.texts, dtype=object),
+        texts=None if samples.texts is None else np.array([*map(start_of, samples.texts)], object),
     )
 
 

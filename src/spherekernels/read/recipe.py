@@ -43,6 +43,8 @@ class Recipe:
     missing: list[str] = field(default_factory=list)  # as the options of these names gave them
     not_missing: list[str] = field(default_factory=list)
     gene_ids: dict[str, str] = field(default_factory=dict)  # of the columns named by a symbol
+    encoder: str | None = None  # what turned the documents into vectors, and its checksum
+    encoder_checksum: str | None = None
 
     def with_totals(self, X: Matrix) -> Self:
         """Return the recipe with the scale of these finished rows, to hold new rows to."""

@@ -77,5 +77,6 @@ class Chapter:
     tables: Sequence[ShownTable] = ()
     helpers: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
     uses_data: bool = True
+    unless: str | None = None  # a table whose rows keep it off the page
     opens: bool = False
     is_answer: bool = False  # it comes before the findings on the methods

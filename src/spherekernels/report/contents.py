@@ -7,6 +7,7 @@ from pathlib import Path
 from spherekernels.report.chapter import Chapter, Finding
 from spherekernels.report.chapters import (
     classification,
+    clusters,
     cohorts,
     data,
     definiteness,
@@ -23,6 +24,7 @@ from spherekernels.study.tables import Tables
 
 CHAPTERS = [
     model.CHAPTER,
+    clusters.CHAPTER,
     places.CHAPTER,
     cohorts.CHAPTER,
     markers.CHAPTER,
@@ -37,7 +39,12 @@ CHAPTERS = [
 
 def chapters_for(tables: Tables) -> list[Chapter]:
     """Return the chapters that apply to a study."""
-    return [chapter for chapter in CHAPTERS if len(tables[chapter.needs])]
+    return [
+        chapter
+        for chapter in CHAPTERS
+        if set(tables[chapter.needs].get("dataset", tables[chapter.needs].index))
+        - set(tables[chapter.unless].dataset if chapter.unless else ())
+    ]
 
 
 def findings(tables: Tables, opening: bool = False) -> list[Finding]:

@@ -242,11 +242,13 @@ class SphereRidge(RegressorMixin, SphereLearner):
             half = ratio_at(bands.ratios, level) * scales
         return {"predicted": predicted, "low": predicted - half, "high": predicted + half}
 
-    def _store_own(self, about: dict[str, Any], arrays: dict[str, Any]) -> None:
+    def _store(self, about: dict[str, Any], arrays: dict[str, Any]) -> None:
+        super()._store(about, arrays)
         own = {"mean": self._mean, **vars(self._bands)}
         arrays |= {f"ridge_{name}": value for name, value in own.items()}
 
-    def _restore_own(self, about: dict[str, Any], arrays: dict[str, Any]) -> None:
+    def _restore(self, about: dict[str, Any], arrays: dict[str, Any], vectors: Matrix) -> None:
+        super()._restore(about, arrays, vectors)
         self._expansion.check(2)
         self._mean = float(arrays["ridge_mean"])
         kind = PlaceBands if "ridge_sites" in arrays else ErrorBands

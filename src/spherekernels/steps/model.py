@@ -45,7 +45,7 @@ def run(
     fitted = PROCEDURES[type(task.target)].fit_all(task, kernel, map, **options)
     saved = SavedModel(fitted, loaded.columns, loaded.recipe)
     saved.save(model)
-    final = saved.expansion
+    final = fitted._expansion
     row: dict[str, Any] = {"dataset": dataset, "map": map, "kernel": kernel}
     row |= {"rows": len(loaded.ids), "support_vectors": final.vectors.shape[0]}
     row |= {"landmarks": fitted.n_landmarks_, "converged": final.converged}

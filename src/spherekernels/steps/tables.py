@@ -8,6 +8,7 @@ import pandas as pd
 from spherekernels.embedding.quality import compare_tails
 from spherekernels.steps import (
     checks,
+    clusters,
     dataset,
     definiteness,
     embedding,
@@ -76,6 +77,7 @@ _STEPS = (
     protocol,
     headline,
     model,
+    clusters,
     embedding,
 )
 DATA_TABLES = [*(table for step in _STEPS for table in step.TABLES), *TABLES]
@@ -99,6 +101,11 @@ def run(parts: list[Path], tables: list[Path]) -> None:
     scores = stack(one["headline"].head(1) for one in derived if "headline" in one)
     if len(scores):
         found["model"] = found["model"].drop(columns=_SCORE).merge(scores[["dataset", *_SCORE]])
+    if len(found["clusters"]):  # they colour the pictures
+        points, named = found["coordinates"], found["clusters"].merge(found["cluster_names"])
+        named["label"] = (named.cluster.astype(str) + " " + named.name).str.strip()
+        labels = points[["dataset", "id"]].merge(named, how="left").label
+        found["coordinates"] = points.assign(label=labels.fillna(points.label))
     write_tables(DATA_TABLES, tables, [found, *derived])
 
 

@@ -72,6 +72,7 @@ class DatasetEntry(Source):
         gt=0,
         lt=1,
     )
+    n_clusters: Whole | None = key(None, "Without labels, how many clusters; null to choose.", ge=1)
     sphere: bool = key(False, "Whether to embed onto a sphere too, in place of embedding.sphere.")
     headline_only: bool = key(False, "Score the model and the other learners, and do no more.")
 
@@ -81,11 +82,17 @@ class DatasetEntry(Source):
             raise InputError(
                 f"{spell('specificity')} needs the class to find: {spell('positive')}."
             )
+        if self.n_clusters and not self.has_no_labels:
+            raise InputError(f"{spell('n_clusters')} is for data without a label or a target.")
         if self.positive is not None and self.label is None:
             raise InputError(f"{spell('positive')} names a class, so it needs {spell('label')}.")
-        if (self.cohort or self.covariate) and self.label is None and self.target is None:
+        if (self.cohort or self.covariate) and self.has_no_labels:
             raise InputError("Cohorts and covariates are for a model: give a label or a target.")
         return self
+
+    @property
+    def has_no_labels(self) -> bool:
+        return self.label is None and self.target is None
 
     @property
     def compared_maps(self) -> list[str]:
@@ -158,9 +165,6 @@ class Config(Settings):
         self._keep_only()
         if self.model and (obstacle := self._obstacle_to_a_model()):
             raise InputError(obstacle)
-        entries = self.datasets.values()
-        if self.quick and all(entry.label is None and entry.target is None for entry in entries):
-            raise InputError("A quick study makes a model, which needs a label or a target.")
         return self
 
     def _keep_only(self) -> None:
@@ -176,8 +180,8 @@ class Config(Settings):
 
     def _obstacle_to_a_model(self) -> str | None:
         entry, *others = self.datasets.values()
-        if others or (entry.label is None and entry.target is None):
-            return "`model` needs a study of one data set, with labels. Set it to false."
+        if others:
+            return "`model` needs a study of one data set. Set it to false."
         if entry.reduce_to or self.svm.t_star:
             return "`model` does not go with `reduce_to` or `t_star`. Remove one."
         return None

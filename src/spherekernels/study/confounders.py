@@ -27,6 +27,7 @@ COLUMNS = (
 EXPLAINS, HOLDS, UNRELATED = "explains the score", "the score holds within it", "no link"
 FOLLOWS, UNCLEAR = "a finer label or a consequence", "cannot be told from the label"
 UNSEEN = "goes with the label, but the model does not follow it"
+FOLLOWED, EXPLAINS_CLUSTERS = "the clusters follow it", "could explain the clusters"
 HELD_OUT, UNCHECKED = "held out", "not checked"
 STRONG = 0.25  # of the label's variation; a normal fact then has a ROC AUC of about 0.8
 
@@ -43,7 +44,8 @@ _CONSEQUENCE = re.compile(
     r"|calprotectin)s?\b"
 )
 _HABIT = re.compile(r"smok|marital|body mass|antibiotic|sample type")  # as in smoking_status
-_MOST_BINS, _ROWS_A_BIN = 10, 15
+_MOST_BINS, _ROWS_A_BIN, _MOST_LEVELS = 10, 15, 500
+_MERELY = 0.5  # of a batch's variation, between clusters
 _SEEN, _SAME = 0.01, 0.98  # a p-value; and the share of variation from which a fact is the label
 
 
@@ -55,6 +57,28 @@ def confounders(facts: Facts, predictions: pd.DataFrame, metric: str) -> pd.Data
     which it nearly tells the label.
     """
     return pd.DataFrame(_checks(facts, predictions, metric), columns=COLUMNS.split())
+
+
+def followed_by(labels: Array, facts: pd.DataFrame) -> pd.DataFrame:
+    """Return for each fact the share of its variation that these clusters explain, `with_label`.
+
+    Clusters that follow a batch or a depth closely get the verdict that it explains them.
+    """
+    found, rows = [], np.arange(len(labels))
+    for name, cells in facts.astype(str).items():
+        levels = levels_of(cells)
+        row = {"fact": name, "levels": (count := len(np.unique(levels[levels >= 0])))}
+        if not 2 <= count <= min((levels >= 0).sum() / 2, _MOST_LEVELS):
+            found.append(row | {"verdict": UNCHECKED})
+            continue
+        is_number = as_numbers(cells) is not None and count < cells[cells != ""].nunique()
+        values = levels[:, None] * 1.0 if is_number else np.eye(count)[levels % count]
+        share, p = _explained(values, np.where(levels < 0, -1, labels), 0 * rows, rows)
+        verdict = FOLLOWED if share >= STRONG and p < _SEEN else UNRELATED
+        if verdict == FOLLOWED and share >= _MERELY and _BATCH.search(words_of(name)):
+            verdict = EXPLAINS_CLUSTERS
+        found.append(row | {"with_label": share, "p_label": p, "verdict": verdict})
+    return pd.DataFrame(found, columns=COLUMNS.split())
 
 
 def site_of(facts: Facts) -> str | None:

@@ -20,7 +20,9 @@ from spherekernels.validation.association import associate, truth_vectors
 from spherekernels.validation.plan import SEARCH_SAMPLE
 from spherekernels.validation.rules import ends
 
-COLUMNS = "column label effect log2_fold_change prevalence prevalence_rest p fdr cohorts agreeing"
+COLUMNS = (
+    "column label effect log2_fold_change prevalence prevalence_rest p fdr cohorts agreeing cluster"
+)
 FALSE_DISCOVERIES = 0.05
 PANEL_SIZES = (1, 2, 5, 10, 20, 50, 100)
 _FEWEST_ROWS = 5  # in which a feature is not zero, or it is not tested

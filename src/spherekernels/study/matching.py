@@ -39,7 +39,7 @@ def check_match(new: NewRows, model: SavedModel, allow_mismatch: bool) -> tuple[
     recipe = Recipe.from_json(model.recipe)
     problems = np.where(new.problems != "", new.problems, model.map.problems(new.X))
     new = replace(new, problems=problems)
-    if recipe.transform is not None:
+    if recipe.transform or recipe.encoder:
         return new, ""
     notes, fault = _overlap(new, model, "words" if recipe.kind == "documents" else "counts")
     if recipe.kind != "documents":
@@ -60,13 +60,13 @@ def check_match(new: NewRows, model: SavedModel, allow_mismatch: bool) -> tuple[
 
 def _overlap(new: NewRows, model: SavedModel, unit: str) -> tuple[list[str], str]:
     """Return notes on what the file and the model share, and why that is too little, if it is."""
-    vectors = model.expansion.vectors[_spread(model.expansion.vectors.shape[0])]
+    vectors = model.vectors[_spread(model.vectors.shape[0])]
     rows = _uncentred(vectors, model.map)[:, : len(model.columns)]
     weights, absent = _column_means(rows * rows), new.absent
     notes, is_short = [], False
     if unit == "counts":
         if model.map.takes_counts or rows.min() >= 0:
-            absent = absent | _zeroed(new, model, rows, model.expansion.decide(vectors)[0])
+            absent = absent | _zeroed(new, model, rows, model.sides(vectors))
         # A file of a few samples may list only what they hold, and so lack much and yet be whole.
         # `seen` is each feature's chance to be in such a file.
         seen = 1 - (1 - _prevalence(rows, model)) ** new.X.shape[0]
@@ -128,9 +128,7 @@ def _share_changed(model: SavedModel, vectors: Matrix, absent: Array) -> float:
     rest = sparse.csr_array(sparse.csr_array(_uncentred(vectors, model.map)).multiply(is_kept))
     if not (left := np.flatnonzero(onto.problems(rest) == "")).size:
         return 1.0
-    before, after = (
-        model.expansion.decide(rows)[0] for rows in (vectors[left], onto.apply(rest[left]))
-    )
+    before, after = (model.sides(rows) for rows in (vectors[left], onto.apply(rest[left])))
     return float(1 - (before == after).sum() / vectors.shape[0])
 
 
@@ -184,7 +182,7 @@ def _scale_of_training(X: Matrix, model: SavedModel) -> str | None:
     def evenness_at(factor: float) -> float:
         return float(np.median(_evenness(model.map.apply(X * factor), model.map)))
 
-    known = _evenness(model.expansion.vectors, model.map)
+    known = _evenness(model.vectors, model.map)
     for size, near, far in (("larger", 10, 1e12), ("smaller", 0.1, 1e-12)):
         now, then, limit = map(evenness_at, (1, near, far))
         if max(now, then) < known.min() <= limit or min(now, then) > known.max() >= limit:

@@ -123,6 +123,8 @@ def predict_rows(
 ) -> Prediction:
     """Read new rows as the model's were read, check that they match it, and predict them."""
     names, place = model.classes, name_of(as_paths(data)[0])
+    if model.has_clusters and {"label", "labels", "target"} & set(options):
+        raise InputError("Clusters have no true labels to score. Leave out --label or --target.")
     if names and (level is not None or options.get("target") is not None):
         raise InputError("--level and --target are for a model of a number. This one has classes.")
     least, level = _checked_limits(limits, model), USUAL_LEVEL if level is None else level
@@ -130,7 +132,7 @@ def predict_rows(
     with errors_about(place):
         new, mismatch = check_match(new, model, allow_mismatch)
     table, notes, scores = _answers(model, new, level, progress), new.notes.tolist(), ""
-    if landmarks := model.estimator.n_landmarks_:
+    if landmarks := getattr(model.estimator, "n_landmarks_", None):
         notes.insert(0, f"The model is approximate, on {landmarks:,} landmarks.")
     if decision := model.threshold:
         notes.append(
@@ -209,7 +211,9 @@ def _answers(
     table = pd.DataFrame({"id": new.ids, "predicted": "", "problem": new.problems})
     table["predicted"] = found.predicted.reindex(table.index, fill_value="" if names else np.nan)
     table = table.join(found.drop(columns="predicted"))
-    table.insert(3 + (len(names) or 2), "matched", new.matched.round(4))
+    table.insert(
+        3 if model.has_clusters else 3 + (len(names) or 2), "matched", new.matched.round(4)
+    )
     return table
 
 
@@ -239,8 +243,8 @@ def _on_strange_rows(familiarity: pd.Series) -> str:
 
 def _checked_limits(given: dict[str, float | None], model: SavedModel) -> dict[str, float]:
     limits = {what: least for what, least in given.items() if least is not None}
-    if not model.classes and "probability" in limits:
-        raise InputError("--min-probability is for a model of classes. This one predicts a number.")
+    if (model.has_clusters or not model.classes) and "probability" in limits:
+        raise InputError("--min-probability is for a model of classes. Use --min-familiarity.")
     for what, least in limits.items():
         if not 0 <= least <= 1:
             raise InputError(f"--min-{what} is from 0 to 1, but {least:g} was given.")

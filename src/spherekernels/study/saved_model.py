@@ -10,8 +10,8 @@ import pandas as pd
 from scipy import sparse
 
 from spherekernels.base.arrays import BY_POSITION, Array, Matrix, as_matrix
-from spherekernels.learner.estimator import SphereLearner, open_learner
-from spherekernels.learner.expansion import Expansion
+from spherekernels.clusters.estimator import SphereClustering
+from spherekernels.learner.model import SphereModel, open_model
 from spherekernels.maps.duplicates import first_copies
 from spherekernels.maps.named import SphereMap
 from spherekernels.ridge.estimator import SphereRidge
@@ -25,7 +25,7 @@ class SavedModel:
     `objection` says why the model should not be used, if there is a reason.
     """
 
-    estimator: SphereLearner
+    estimator: SphereModel
     columns: Array
     recipe: str
     objection: str = ""
@@ -35,13 +35,22 @@ class SavedModel:
         return self.estimator._map
 
     @property
-    def expansion(self) -> Expansion:
-        return self.estimator._expansion
+    def vectors(self) -> Matrix:
+        return self.estimator._vectors
+
+    def sides(self, rows: Matrix) -> Array:
+        """Return each mapped row's class or cluster by number, or its side of the mean."""
+        return self.estimator._sides(rows)
+
+    @property
+    def has_clusters(self) -> bool:
+        return isinstance(self.estimator, SphereClustering)
 
     @property
     def classes(self) -> list[str]:
-        """The classes as text. A model of a number has none."""
-        return [str(name) for name in getattr(self.estimator, "classes_", ())]
+        """The classes or clusters as text. A model of a number has none."""
+        clusters = range(getattr(self.estimator, "n_clusters_", 0))
+        return [str(name) for name in getattr(self.estimator, "classes_", clusters)]
 
     @property
     def knows_its_doubt(self) -> bool:
@@ -52,7 +61,7 @@ class SavedModel:
     def stations(self) -> Matrix:
         """The vectors that it keeps, which for a model of places are its training places."""
         reference = self.estimator._reference
-        return self.expansion.vectors if reference is None else reference.rows
+        return self.vectors if reference is None else reference.rows
 
     @property
     def threshold(self) -> tuple[str, float] | None:
@@ -74,7 +83,7 @@ class SavedModel:
     @classmethod
     def load(cls, path: Path) -> Self:
         """Open a study's model, or an estimator's own file, whose columns may be numbered."""
-        estimator = open_learner(path, [SphereSVC, SphereRidge])
+        estimator = open_model(path, [SphereSVC, SphereRidge, SphereClustering])
         columns = vars(estimator).pop("feature_names_in_", np.arange(estimator.n_features_in_))
         return cls(estimator, columns.astype(str), estimator._recipe, estimator._objection)
 

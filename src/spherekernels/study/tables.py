@@ -13,6 +13,7 @@ Tables: TypeAlias = dict[str, pd.DataFrame]
 
 SETTING = ["affinity", "form", "perplexity"]  # embeddings of one setting share their P
 ALL_ROWS = "all rows"  # the form of the one t-SNE embedding that takes no sample
+OVERVIEW = "overview"  # the form of the picture of a quick study, or of clusters
 SPHERE = "sphere"  # the form of the embeddings that lie on a sphere, as unit vectors x, y, z
 _TEXT = (
     "dataset",
@@ -33,6 +34,7 @@ _TEXT = (
     "training",
     "test",
     "fact",
+    "name",
     "predicts",
     "strong_in",
     "covariates",

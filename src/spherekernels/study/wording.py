@@ -1,5 +1,6 @@
 """Names, numbers and lists as the page and the figures write them."""
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -8,6 +9,7 @@ import pandas as pd
 from spherekernels.kernels.registry import KERNELS
 from spherekernels.validation.metrics import METRICS
 
+_LONG_NAME = 40
 # A name that is not here is written as the tables have it.
 _SPELLINGS = {
     "rbf": "RBF",
@@ -62,6 +64,14 @@ def rival_methods(headline: pd.DataFrame) -> str:
         for row in headline.itertuples()
         if getattr(row, "form", None) in _FORMS
     )
+
+
+def short_name(column: str) -> str:
+    """Return a name as it is, or of a long lineage such as k__Bacteria;…;s__coli the last name."""
+    ranks = re.split(r"(?<=[;|])", column)
+    filled = [k for k, rank in enumerate(ranks) if re.search(r"[^\W\d_]{3}", rank)]
+    is_lineage = len(column) > _LONG_NAME and len(ranks) > 2 and filled
+    return "".join(ranks[filled[-1] :]).strip() if is_lineage else column
 
 
 def spelled(name: str) -> str:

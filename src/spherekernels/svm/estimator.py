@@ -269,12 +269,14 @@ class SphereSVC(ClassifierMixin, SphereLearner):
             for k, name in enumerate(self.classes_)
         }
 
-    def _store_own(self, about: dict[str, Any], arrays: dict[str, Any]) -> None:
+    def _store(self, about: dict[str, Any], arrays: dict[str, Any]) -> None:
+        super()._store(about, arrays)
         about["calibration"] = self._calibration and asdict(self._calibration)
         about["threshold"], arrays["fading"] = self._threshold, self._fading
         arrays["classes"] = np.array(self.classes_.tolist())
 
-    def _restore_own(self, about: dict[str, Any], arrays: dict[str, Any]) -> None:
+    def _restore(self, about: dict[str, Any], arrays: dict[str, Any], vectors: Matrix) -> None:
+        super()._restore(about, arrays, vectors)
         self.classes_, self._calibration = arrays["classes"], None
         self._expansion.check(len(self.classes_))
         self._fading = arrays.get("fading")

@@ -139,11 +139,10 @@ def count_words(texts: list[str]) -> Table:
         X = sparse.csr_array(counter.fit_transform(texts))
         names = sorted(counter.vocabulary_)
     check_shape(len(texts), len(names), X.nnz)
-    starts = [_start_of(text) for text in texts]
-    return Table(names, X, texts=starts, kind="documents", samples_in="rows", absent_is_zero=True)
+    return Table(names, X, texts=texts, kind="documents", samples_in="rows", absent_is_zero=True)
 
 
-def _start_of(text: str) -> str:
+def start_of(text: str) -> str:
     """Return a document's first characters on one line, with an ellipsis if it goes on."""
     head = text.strip()[: 4 * _START]
     line = _UNPRINTABLE.sub(" ", head)

@@ -43,7 +43,7 @@ class Samples:
     absent_is_zero: bool = False
     level: str | None = None  # the rank that the file states, or that the reader chose for it
     notes: list[str] = field(default_factory=list)
-    texts: list[str] | None = None  # the start of each document
+    texts: list[str] | None = None  # each document
 
     @property
     def labels(self) -> list[str] | None:

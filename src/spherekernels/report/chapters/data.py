@@ -14,7 +14,11 @@ from spherekernels.study.wording import is_kernel, named
 
 def _cautions(tables: Tables) -> Iterator[str]:
     for row in tables["datasets"].query("classes == 0").itertuples():
-        if row.dataset not in {*tables["svm"].dataset, *tables["headline"].dataset}:
+        if row.dataset not in {
+            *tables["svm"].dataset,
+            *tables["headline"].dataset,
+            *tables["clusters"].dataset,
+        }:
             yield f"{row.dataset} has no labels, so no classifier was trained on it."
 
 

@@ -10,20 +10,20 @@ from matplotlib.figure import Figure
 from spherekernels.report.chapter import plot
 from spherekernels.report.scatter import Scatter
 from spherekernels.report.style import keys_for, legend_above, look, name_rows, offsets, panels
-from spherekernels.study.tables import ALL_ROWS, SETTING, SPHERE, Tables
+from spherekernels.study.tables import ALL_ROWS, OVERVIEW, SETTING, SPHERE, Tables
 from spherekernels.study.wording import number, setting_name, spelled
 
 _SPREAD = ("kl", "trustworthiness", "separation")
 
 
-@plot("coordinates", per_dataset=True)
+@plot("embedding", per_dataset=True)
 def embeddings(tables: Tables) -> Figure:
     """The methods in a column have the same affinities, start and optimiser. Colours are the
     classes or the target, which the methods never see. Of many classes, the most compact are named.
     """
     points = tables["coordinates"]
     points = points[points.perplexity.isin(points.perplexity.iloc[:1])]
-    points = points[~points.form.isin([ALL_ROWS, SPHERE])]
+    points = points[~points.form.isin([ALL_ROWS, OVERVIEW, SPHERE])]
     runs = tables["embedding"].query("seed == 0").set_index(["method", *SETTING])
     scatter = Scatter(tables, points)
     groups = sorted(points.groupby(["method", *SETTING], sort=False), key=lambda group: group[0][0])
@@ -40,7 +40,7 @@ def embeddings(tables: Tables) -> Figure:
     return scatter.explained(figure)
 
 
-@plot("coordinates", per_dataset=True)
+@plot("embedding", per_dataset=True)
 def whole(tables: Tables) -> Figure | None:
     """One large picture by t-SNE. Where the comparison of methods takes a sample, every row can
     be embedded once more, from a PCA start. Where colours run out, a class's name stands at its

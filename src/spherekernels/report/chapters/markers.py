@@ -45,7 +45,7 @@ def markers(tables: Tables) -> Figure | None:
     difference is, how many rows have the feature at all (open dots: the other classes), and where
     there are cohorts, whether each points the same way (red) or the other way (blue).
     """
-    if (top := _top(tables)).empty:
+    if (top := _top(tables)).empty:  # as for clusters, which have no p-values
         return None
     by_cohort = top.filter(regex="^effect_").dropna(axis=1, how="all")
     labels, has_gaps = tables["markers"].label, bool((top.prevalence_rest < 0.95).any())
@@ -123,6 +123,7 @@ CHAPTER = Chapter(
     "markers",
     "Markers",
     needs="markers",
+    unless="clusters",
     is_answer=True,
     figures=[markers, panel],
     tables=[ShownTable("markers", _markers)],

@@ -8,7 +8,6 @@ import pandas as pd
 from spherekernels import __version__
 from spherekernels.report.chapter import Chapter, Finding, ShownTable
 from spherekernels.report.chapters import model_figures, number_figures
-from spherekernels.report.chapters.model_figures import short_name
 from spherekernels.report.chapters.places import reach_in_words
 from spherekernels.study.assessment import COVERAGE
 from spherekernels.study.cautions import explained_away, is_local, too_few
@@ -25,6 +24,7 @@ from spherekernels.study.wording import (
     rival_methods,
     rival_name,
     sentence,
+    short_name,
     span,
     spelled,
     with_ends,

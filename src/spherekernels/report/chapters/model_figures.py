@@ -1,6 +1,5 @@
 """The model's figures: its score beside the baselines', its curves, and its top features."""
 
-import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -27,20 +26,11 @@ from spherekernels.report.style import (
 from spherekernels.ridge.estimator import HIGHER, LOWER
 from spherekernels.study.assessment import CALIBRATION, PRECISION_RECALL, ROC
 from spherekernels.study.tables import Tables, stack
-from spherekernels.study.wording import named, percent, spelled
+from spherekernels.study.wording import named, percent, short_name, spelled
 
 SHOWN = 15  # features
 _WEAKEST = 3  # classes that are named among many
-_LONG_NAME = 40
 _CHANCE: dict[str, Any] = {"color": GREY, "linestyle": "--", "linewidth": 0.8}
-
-
-def short_name(column: str) -> str:
-    """Return a name as it is, or of a long lineage such as k__Bacteria;…;s__coli the last name."""
-    ranks = re.split(r"(?<=[;|])", column)
-    filled = [k for k, rank in enumerate(ranks) if re.search(r"[^\W\d_]{3}", rank)]
-    is_lineage = len(column) > _LONG_NAME and len(ranks) > 2 and filled
-    return "".join(ranks[filled[-1] :]).strip() if is_lineage else column
 
 
 def feature_names(columns: Iterable[str], width: int) -> list[str]:

@@ -1,0 +1,1 @@
+"""Clusters of rows that have no labels."""

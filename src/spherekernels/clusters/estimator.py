@@ -1,0 +1,267 @@
+"""The map, the neighbour graph and its communities in one scikit-learn clusterer."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.base import ClusterMixin
+from sklearn.decomposition import PCA
+from sklearn.metrics import silhouette_score
+
+from spherekernels.base.arrays import Array, Matrix, dense, places_of
+from spherekernels.base.errors import InputError, check_choice, check_count
+from spherekernels.base.sampling import sample_rows
+from spherekernels.base.threads import map_blocks, serial_blas, slices
+from spherekernels.clusters.communities import RESOLUTIONS, Graph
+from spherekernels.clusters.gaps import has_clusters
+from spherekernels.clusters.naming import telling_features, typicality
+from spherekernels.kernels.pairwise import pairwise
+from spherekernels.learner.clumps import Kept
+from spherekernels.learner.familiarity import Reference
+from spherekernels.learner.model import SphereModel
+from spherekernels.learner.screening import without_odd_columns
+from spherekernels.learner.training import SMALLEST_CLUMP, Training
+from spherekernels.maps.compositions import unit_rows
+from spherekernels.maps.duplicates import first_copies
+from spherekernels.maps.kinds import AUTO, cluster_map
+from spherekernels.maps.named import ALL_MAPS, SphereMap
+from spherekernels.maps.normalizer import checked_rows
+from spherekernels.neighbours.distances import Distances
+from spherekernels.validation.folds import assign_folds
+from spherekernels.validation.grouping import units_of
+from spherekernels.validation.plan import plain_fits
+from spherekernels.validation.targets import Classes
+
+_AXES = 50
+_GRAPHED, _JUDGED, _KEPT, _HELD_OUT = 15_000, 2000, 5000, 1000  # rows, at most
+_ROWS_PER_BLOCK = 10_000
+_STABLE = 0.5  # the Jaccard overlap under which a cluster has dissolved (Hennig 2007)
+
+
+class SphereClustering(ClusterMixin, SphereModel):
+    """Finds clusters on the sphere, and their number. Data that has none gets one.
+
+    It finds communities in the graph of nearest neighbours at many levels, and takes the level with
+    the best silhouette. Of more than 15,000 rows it does so on a sample, which the rest then join.
+
+    Parameters
+    ----------
+    n_clusters : int or None
+        None chooses the number.
+    map, counts, idf : str, str or None, bool
+        Any map of `SphereNormalizer`. "auto" takes the one that suits the kind of data.
+    keep_rows, random_state, n_jobs, verbose
+        As in `SphereSVC`.
+
+    Attributes
+    ----------
+    labels_ : array of shape (rows,)
+        Each row's cluster, from 0. The largest come first.
+    n_clusters_ : int
+    stability_ : array of shape (n_clusters_,)
+        How well each is found again in samples of 80% of the rows, from 0 to 1 (Jaccard). From 0.75
+        it is stable, and under 0.5 it has dissolved.
+    levels_ : DataFrame
+        The clusters of every level that was tried: a row for each row, and a column for each number
+        of clusters. They are there even where the data has none.
+    silhouettes_ : Series
+        Each of those levels' silhouette.
+
+    References
+    ----------
+    Traag, Waltman and van Eck (2019). From Louvain to Leiden. Scientific Reports 9, 5233.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> SphereClustering().fit(load_wine().data).n_clusters_
+    3
+    """
+
+    def __init__(
+        self,
+        n_clusters: int | None = None,
+        map: str = "auto",
+        *,
+        counts: str | None = None,
+        idf: bool = False,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+        keep_rows: bool = False,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.map = map
+        self.counts = counts
+        self.idf = idf
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+        self.keep_rows = keep_rows
+
+    def fit(self, X: Any, y: Any = None, *, groups: Any = None) -> Self:
+        """Find the clusters of X. No mean that the model keeps has two rows of one of `groups`."""
+        check_choice("map", self.map, (AUTO, *ALL_MAPS))
+        places, wanted = places_of(X), self.n_clusters
+        wanted = wanted if wanted is None else check_count("n_clusters", wanted, 1)
+        X = checked_rows(self, X, reset=True, ensure_min_features=2, ensure_min_samples=2)
+        everyone = np.arange(X.shape[0])
+        training = self._training(X, places, Classes(0 * everyone), everyone, None)
+        used = sample_rows(len(everyone), _GRAPHED, training.seed)
+        used = used[np.unique(first_copies(X[used]))]  # copies would be clusters of their own
+        part, blank = training.take(used), SphereMap(self.map, self.counts, self.idf)
+        if self.map == AUTO:
+            blank = self._usual_map(part)
+        self._map = part.fitted(blank)
+        rows = part.mapped(self._map).astype(np.float64, copy=False)
+        project = projection(rows, training.seed)
+        # Of wide rows, the directions from their centre part the clusters better.
+        is_wide = (scores := project(rows)).shape[1] < rows.shape[1]
+        onto = unit_rows if is_wide else np.asarray
+        levels, labels = self._search(
+            rows, scores, points := onto(scores.copy()), wanted, training.seed
+        )
+        nearest = np.zeros(len(everyone), int)
+        nearest[used], rest = np.arange(len(used)), np.setdiff1d(everyone, used)
+        for at in (rest[block] for block in slices(len(rest), _ROWS_PER_BLOCK)):
+            new = onto(project(training.take(at).mapped(self._map)))
+            nearest[at] = Distances(points).nearest_to(new, 1, self.n_jobs)[0][:, 0]
+        self.labels_, self.n_clusters_ = labels[nearest], int(labels.max()) + 1
+        self.levels_ = pd.DataFrame(levels, dtype=np.int32).iloc[nearest].reset_index(drop=True)
+        units = units_of(part.X, None if groups is None else np.asarray(groups)[used])
+        self._keep(replace(part, y=labels, units=units), blank)
+        return self
+
+    def _usual_map(self, training: Training) -> SphereMap:
+        if not self._is_auto:
+            return SphereMap("l2", self.counts, self.idf)
+        X, ignored = without_odd_columns(training, self._finds_odd_columns)
+        return replace(cluster_map(X), ignored=ignored)
+
+    def _search(
+        self, rows: Matrix, scores: Array, points: Array, wanted: int | None, seed: int
+    ) -> tuple[dict[int, Array], Array]:
+        """Return the levels by their number of clusters, and the chosen clusters."""
+        one, self.stability_ = np.zeros(len(points), int), np.ones(1)
+        levels, self.silhouettes_ = {1: one}, pd.Series(dtype=float)
+        if (wanted or 1) > max(1, len(points) // SMALLEST_CLUMP):
+            raise InputError(
+                f"{wanted} clusters need {SMALLEST_CLUMP} distinct rows each. Ask for fewer."
+            )
+        if len(points) < 2 * SMALLEST_CLUMP:
+            return levels, one
+        self._report("finding communities")
+        graph, judged = Graph.of(points, self.n_jobs), sample_rows(len(points), _JUDGED, seed)
+        found = map_blocks(lambda r: graph.communities(r, seed), RESOLUTIONS, self.n_jobs)
+        H = pairwise(rows[judged], n_jobs=self.n_jobs)
+        np.fill_diagonal(H, 0)
+        tried = pd.DataFrame({"count": [labels.max() + 1 for labels in found]})
+        tried["score"] = [
+            silhouette_score(H, labels[judged], metric="precomputed")
+            if np.ptp(labels[judged])
+            else 0
+            for labels in found
+        ]
+        tried = tried.sort_values("score", ascending=False, kind="stable").drop_duplicates("count")
+        levels |= {count: found[at] for at, count in tried["count"].sort_values().items()}
+        self.silhouettes_ = tried.set_index("count").score.sort_index().rename_axis(None)
+
+        def stability(at: int, labels: Array) -> Array:
+            return graph.stability(labels, RESOLUTIONS[at], wanted, seed, self.n_jobs)
+
+        if wanted is None:
+            if not has_clusters(scores, levels.values(), self.n_jobs):
+                return levels, one
+            best = tried.index[tried["count"] > 1][0]
+            found_again = stability(best, found[best])
+            if np.average(found_again, weights=np.bincount(found[best])) < _STABLE:
+                return levels, one
+            self.stability_ = found_again
+            return levels, found[best]
+        if (enough := tried["count"][tried["count"] >= wanted]).empty:
+            raise InputError(
+                f"These rows fall into at most {max(levels)} clusters, not {wanted}. Ask for fewer."
+            )
+        labels = graph.communities(RESOLUTIONS[best := enough.idxmin()], seed, wanted)
+        self.stability_ = stability(best, labels)
+        return levels, labels
+
+    def _keep(self, training: Training, blank: SphereMap) -> None:
+        """Keep means of each cluster's rows, and what familiarity needs of held-out ones."""
+        some = sample_rows(len(training.y), _KEPT, training.seed, training.y, 5 * SMALLEST_CLUMP)
+        part, measures, tested = training.take(some), [], []
+
+        def reference(own: Training, map: SphereMap) -> Reference:
+            rows = own.mapped(map).astype(np.float64, copy=False)
+            return Reference.of(own, map, rows, Kept.of(own, rows))
+
+        units = part.units if np.ptp(part.units) else np.arange(len(some))
+        folds = assign_folds(0 * units, min(5, len(set(units))), 1, part.seed, units)
+        for own, test in part.held_out(part.finer(plain_fits(folds)), _HELD_OUT):
+            new, map = part.take(test), own.fitted(blank)
+            found = reference(own, map).measure(
+                map.without_ignored(new.X), new.mapped(map), self.n_jobs
+            )
+            measures.append(found)
+            tested.append(test)
+        final = reference(part, self._map)
+        if measures:
+            self._rank(final, part.take(np.concatenate(tested)), np.hstack(measures))
+        else:  # one distinct row
+            self._reference = final.ranked(np.zeros((3, 1)))
+        self._note_scale(part)
+
+    def predict(self, X: Any) -> Array:
+        """Return each row's cluster: that of the nearest mean. `familiarity` says if any fits."""
+        return self._sides(self._mapped(X))
+
+    def markers(self, X: Any, columns: Any = None, top: int = 10) -> pd.DataFrame:
+        """Return what tells each cluster's rows of X from the rest, and its most typical rows.
+
+        `columns` names the features, where X is no DataFrame. The result has up to `top` rows for
+        each `cluster`: the `column`, its ROC AUC in `effect`, its `prevalence` there and in the
+        rest, and the cluster's `typical_rows`, by X's index. It has no p-values, since any clusters
+        differ in the data that they were found in.
+        """
+        rows, given = self._mapped(X), self._checked(X)
+        names = getattr(X, "columns", range(given.shape[1])) if columns is None else columns
+        if len(names) != given.shape[1]:
+            raise InputError(f"Give a name for each of the {given.shape[1]:,} columns.")
+        labels = self._sides(rows)
+        table = telling_features(self._map.without_ignored(given), np.asarray(names), labels, top)
+        ids = np.asarray(X.index) if hasattr(X, "iloc") else np.arange(len(labels))
+        order = pd.Series(typicality(rows, labels)).sort_values(ascending=False, kind="stable")
+        typical = {k: ids[own.index[:3]].tolist() for k, own in order.groupby(labels[order.index])}
+        return table.assign(typical_rows=[typical[k] for k in table.cluster])
+
+    @property
+    def _vectors(self) -> Matrix:
+        return self._known("clusters").rows
+
+    def _sides(self, rows: Matrix) -> Array:
+        reference = self._known("clusters")
+        nearest = [H.argmin(axis=1) for H in reference.distances(rows, self.n_jobs)]
+        return np.asarray(reference.classes)[np.concatenate(nearest)]
+
+    def _answers(self, rows: Matrix, level: float) -> dict[str, Array]:
+        return {"predicted": self._sides(rows).astype(str)}
+
+    def _store(self, about: dict[str, Any], arrays: dict[str, Any]) -> None:
+        arrays["stability"] = self.stability_
+
+    def _restore(self, about: dict[str, Any], arrays: dict[str, Any], vectors: Matrix) -> None:
+        self.stability_, self.n_clusters_ = arrays["stability"], len(arrays["stability"])
+
+
+def projection(rows: Matrix, seed: int) -> Callable[[Matrix], Array]:
+    """Return what takes mapped rows to dense ones: if wide, to their principal components."""
+    if rows.shape[1] <= _AXES + 1 or rows.shape[0] < 2 * SMALLEST_CLUMP:
+        return lambda new: dense(new).astype(np.float64)
+    solver = "arpack" if sparse.issparse(rows) else "randomized"
+    axes = PCA(min(_AXES, rows.shape[0] // 3), svd_solver=solver, random_state=seed)
+    with serial_blas():
+        axes.fit(rows[sample_rows(rows.shape[0], _KEPT, seed)])
+    return lambda new: axes.transform(new).astype(np.float64)
