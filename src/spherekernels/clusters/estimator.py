@@ -36,16 +36,15 @@ from spherekernels.validation.plan import plain_fits
 from spherekernels.validation.targets import Classes
 
 _AXES = 50
-_GRAPHED, _JUDGED, _KEPT, _HELD_OUT = 15_000, 2000, 5000, 1000  # rows, at most
+_GRAPHED, _JUDGED, _KEPT, _HELD_OUT = 15_000, 1500, 5000, 1000  # rows, at most
 _ROWS_PER_BLOCK = 10_000
-_STABLE = 0.5  # the Jaccard overlap under which a cluster has dissolved (Hennig 2007)
 
 
 class SphereClustering(ClusterMixin, SphereModel):
     """Finds clusters on the sphere, and their number. Data that has none gets one.
 
-    It finds communities in the graph of nearest neighbours at many levels, and takes the level with
-    the best silhouette. Of more than 15,000 rows it does so on a sample, which the rest then join.
+    It finds communities in the graph of nearest neighbours at many levels, and takes the level whose
+    clusters fit the distances best. Of more than 15,000 rows it does so on a sample.
 
     Parameters
     ----------
@@ -67,8 +66,8 @@ class SphereClustering(ClusterMixin, SphereModel):
     levels_ : DataFrame
         The clusters of every level that was tried: a row for each row, and a column for each number
         of clusters. They are there even where the data has none.
-    silhouettes_ : Series
-        Each of those levels' silhouette.
+    level_scores_ : Series
+        Each of those levels' score.
 
     References
     ----------
@@ -121,9 +120,7 @@ class SphereClustering(ClusterMixin, SphereModel):
         # Of wide rows, the directions from their centre part the clusters better.
         is_wide = (scores := project(rows)).shape[1] < rows.shape[1]
         onto = unit_rows if is_wide else np.asarray
-        levels, labels = self._search(
-            rows, scores, points := onto(scores.copy()), wanted, training.seed
-        )
+        levels, labels = self._search(scores, points := onto(scores.copy()), wanted, training.seed)
         nearest = np.zeros(len(everyone), int)
         nearest[used], rest = np.arange(len(used)), np.setdiff1d(everyone, used)
         for at in (rest[block] for block in slices(len(rest), _ROWS_PER_BLOCK)):
@@ -142,11 +139,11 @@ class SphereClustering(ClusterMixin, SphereModel):
         return replace(cluster_map(X), ignored=ignored)
 
     def _search(
-        self, rows: Matrix, scores: Array, points: Array, wanted: int | None, seed: int
+        self, scores: Array, points: Array, wanted: int | None, seed: int
     ) -> tuple[dict[int, Array], Array]:
         """Return the levels by their number of clusters, and the chosen clusters."""
         one, self.stability_ = np.zeros(len(points), int), np.ones(1)
-        levels, self.silhouettes_ = {1: one}, pd.Series(dtype=float)
+        levels, self.level_scores_ = {1: one}, pd.Series(dtype=float)
         if (wanted or 1) > max(1, len(points) // SMALLEST_CLUMP):
             raise InputError(
                 f"{wanted} clusters need {SMALLEST_CLUMP} distinct rows each. Ask for fewer."
@@ -156,18 +153,13 @@ class SphereClustering(ClusterMixin, SphereModel):
         self._report("finding communities")
         graph, judged = Graph.of(points, self.n_jobs), sample_rows(len(points), _JUDGED, seed)
         found = map_blocks(lambda r: graph.communities(r, seed), RESOLUTIONS, self.n_jobs)
-        H = pairwise(rows[judged], n_jobs=self.n_jobs)
+        H = pairwise(points[judged], n_jobs=self.n_jobs)
         np.fill_diagonal(H, 0)
         tried = pd.DataFrame({"count": [labels.max() + 1 for labels in found]})
-        tried["score"] = [
-            silhouette_score(H, labels[judged], metric="precomputed")
-            if np.ptp(labels[judged])
-            else 0
-            for labels in found
-        ]
+        tried["score"] = [_merit(H, labels[judged]) for labels in found]
         tried = tried.sort_values("score", ascending=False, kind="stable").drop_duplicates("count")
         levels |= {count: found[at] for at, count in tried["count"].sort_values().items()}
-        self.silhouettes_ = tried.set_index("count").score.sort_index().rename_axis(None)
+        self.level_scores_ = tried.set_index("count").score.sort_index().rename_axis(None)
 
         def stability(at: int, labels: Array) -> Array:
             return graph.stability(labels, RESOLUTIONS[at], wanted, seed, self.n_jobs)
@@ -176,10 +168,7 @@ class SphereClustering(ClusterMixin, SphereModel):
             if not has_clusters(scores, levels.values(), self.n_jobs):
                 return levels, one
             best = tried.index[tried["count"] > 1][0]
-            found_again = stability(best, found[best])
-            if np.average(found_again, weights=np.bincount(found[best])) < _STABLE:
-                return levels, one
-            self.stability_ = found_again
+            self.stability_ = stability(best, found[best])
             return levels, found[best]
         if (enough := tried["count"][tried["count"] >= wanted]).empty:
             raise InputError(
@@ -254,6 +243,18 @@ class SphereClustering(ClusterMixin, SphereModel):
 
     def _restore(self, about: dict[str, Any], arrays: dict[str, Any], vectors: Matrix) -> None:
         self.stability_, self.n_clusters_ = arrays["stability"], len(arrays["stability"])
+
+
+def _merit(H: Array, labels: Array) -> float:
+    """Return the silhouette times Hubert's Γ, the correlation of distance with being apart.
+
+    The first alone favours many tight clusters, and the second a few broad ones.
+    """
+    if not np.ptp(labels):
+        return 0.0
+    pairs = np.triu_indices(len(labels), 1)
+    gamma = np.corrcoef(H[pairs], (labels[:, None] != labels)[pairs])[0, 1]
+    return float(silhouette_score(H, labels, metric="precomputed") * max(gamma, 0))
 
 
 def projection(rows: Matrix, seed: int) -> Callable[[Matrix], Array]:

@@ -1,12 +1,12 @@
 """Whether the rows have clusters at all. Any cloud can be cut into communities, noise too.
 
 Two signs tell that a part is set off: a valley in the density between it and all its neighbours,
-and a boundary that fewer edges cross than a cut through its middle. A deep valley is enough, and
-a shallower one needs the thin boundary. A gradient that bends shows both by its shape alone, so
+and a boundary that fewer edges cross than a cut through its middle. Either is enough where it is
+strong, and else both are needed. A gradient that bends shows both by its shape alone, so
 communities that form one unbroken chain are no clusters.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from scipy import sparse, stats
@@ -18,7 +18,7 @@ from spherekernels.neighbours.distances import neighbour_graph
 
 _DEEP, _SHALLOW = 1e-3, 0.03  # p-values of a valley
 _LOW = 0.7  # of the lower peak's rows, at most, lie in a valley
-_THIN = 0.5  # a boundary's edges over those across the middle
+_THINNEST, _THIN = 0.3, 0.6  # a boundary's edges over those across the middle
 _LINKS, _TOUCHING = 4, 0.01  # communities in a chain; and a share of one's edges
 
 
@@ -26,7 +26,7 @@ def has_clusters(points: Array, levels: Iterable[Array], n_jobs: int | None) -> 
     """Whether some of the communities at these levels are set off from the rest."""
     near = neighbours(points, n_jobs)
     edges = neighbour_graph(near, np.ones(near.shape))
-    edges, is_deep, is_shallow, is_thin = edges + edges.T, False, False, False
+    edges, is_deep, is_shallow, boundary = edges + edges.T, False, False, np.inf
     for labels in (labels for labels in levels if labels.any()):
         members = sparse.csr_array((np.ones(len(labels)), (labels, np.arange(len(labels)))))
         between = (members @ edges @ members.T).toarray()
@@ -40,8 +40,8 @@ def has_clusters(points: Array, levels: Iterable[Array], n_jobs: int | None) -> 
             is_deep or not _is_whole(p > _DEEP),
             is_shallow or not _is_whole(p > _SHALLOW),
         )
-        is_thin = is_thin or _has_thin_boundary(points, labels, edges, between)
-    return is_deep or (is_shallow and is_thin)
+        boundary = min(boundary, *_boundaries(points, labels, edges, between))
+    return is_deep or boundary < (_THIN if is_shallow else _THINNEST)
 
 
 def _is_whole(joined: Array) -> bool:
@@ -65,14 +65,13 @@ def _valleys(points: Array, labels: Array) -> Array:
     return np.where(valley <= _LOW * peak, stats.binom.cdf(valley, valley + peak, 0.5), 1.0)
 
 
-def _has_thin_boundary(
+def _boundaries(
     points: Array, labels: Array, edges: sparse.csr_array, between: Array
-) -> bool:
+) -> Iterator[float]:
+    """Yield each community's edges to the rest, and a few, over those across its middle."""
     for name, leaving in enumerate(between.sum(axis=1) - between.diagonal()):
         own = points[rows := np.flatnonzero(labels == name)]
         own = own - own.mean(axis=0)
         along = own @ np.linalg.eigh(own.T @ own)[1][:, -1]
         is_high = along > np.median(along)
-        if leaving + 3 < _THIN * edges[rows[is_high]][:, rows[~is_high]].sum():
-            return True
-    return False
+        yield (leaving + 3) / max(1, edges[rows[is_high]][:, rows[~is_high]].sum())

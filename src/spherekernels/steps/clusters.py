@@ -22,7 +22,7 @@ from spherekernels.study.wording import short_name
 TABLES = (
     Table("clusters", "dataset id cluster typicality"),
     Table("cluster_names", "dataset cluster name rows stability map"),
-    Table("cluster_levels", "dataset clusters silhouette"),
+    Table("cluster_levels", "dataset clusters score"),
 )
 _MARKERS, _IN_A_NAME = 10, 3
 
@@ -65,9 +65,7 @@ def run(
     results = {
         "clusters": pd.DataFrame(found),
         "cluster_names": names,
-        "cluster_levels": fitted.silhouettes_.rename_axis("clusters").reset_index(
-            name="silhouette"
-        ),
+        "cluster_levels": fitted.level_scores_.rename_axis("clusters").reset_index(name="score"),
         "markers": markers,
         "confounders": followed_by(labels, facts),
     }

@@ -23,7 +23,7 @@ def _answer(tables: Tables) -> Iterator[Finding]:
         question = f"Which groups are {'these' if len(tables['datasets']) == 1 else f'in {name}'}?"
         if len(rows) == 1:
             answer = "There are no clusters: the rows form one group."
-            why = "No stable part is set off from the rest, as in noise or a smooth gradient."
+            why = "No part is set off from the rest, as in noise or a smooth gradient."
             yield Finding(question, answer, [why, "To cut it all the same, use --n-clusters N."])
             continue
         stable = rows[rows.stability >= STABLE]
