@@ -102,7 +102,8 @@ def test_a_study_without_labels_names_its_clusters_and_warns_of_a_batch(tmp_path
     table.assign(plate=np.array(list("aabb"))[KINDS], sex=["f"] * 120 + ["m"] * 120).to_csv(
         data := tmp_path / "taxa.csv", index_label="id"
     )
-    assert main(["run", str(data), "--quick", "--out", str(study := tmp_path / "study")]) == 0
+    study = tmp_path / "study"
+    assert main(["run", str(data), "--quick", "--out", str(study)]) == 0
     said = capsys.readouterr().out
     assert "There are 4 clusters. 4 of them, with 100% of the rows, are stable" in said
     assert ("may merely follow 'plate'" in said, "'sex'" in said) == (True, False)

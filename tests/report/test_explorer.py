@@ -256,7 +256,7 @@ def test_search_finds_the_very_id_first_and_says_where_a_missing_one_is(reader):
     reader.page.fill("#search", "LATE")
     assert reader.words("#found") == ["Not in this sample, but in t-SNE, heat, all rows"]
     reader.page.fill("#search", "south")
-    assert (reader.words("#found"), reader.tip()) == (["No such id"], [])
+    assert (reader.words("#found"), reader.tip()) == (["No such id or text"], [])
 
 
 def test_errors_and_probabilities_colour_their_rows(reader):

@@ -9,6 +9,7 @@ rule dataset:
         summary=f"{WORK}/{{dataset}}/datasets.csv",
         notes=f"{WORK}/{{dataset}}/notes.csv",
         samples=f"{WORK}/{{dataset}}/samples.csv",
+        facts_table=f"{WORK}/{{dataset}}/facts.csv",
         lists=f"{OUT}lists/notes-{{dataset}}.csv",
     log:
         f"{LOGS}/{{dataset}}/dataset.log",

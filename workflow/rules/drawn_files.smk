@@ -26,7 +26,7 @@ def captioned_figures(lists):
     """The pictures for `snakemake --report`, which wants a file per caption."""
     figures = []
     for row in (row for path in lists if BUNDLING for row in listed_files(path)):
-        if row["file"].startswith("work/"):  # the page's pictures, which are always PNG
+        if re.fullmatch(r"work/.*\.png", row["file"]):  # the page's pictures
             caption = Path(CAPTIONS.name, f"{len(figures)}.rst")
             caption.write_text(re.sub(r"([*|])", r"\\\1", row["caption"]), "utf-8")
             marks = {"caption": str(caption), "category": row["chapter"]}

@@ -7,6 +7,7 @@ UNLABELLED = [name for name, entry in DATASETS.items() if entry.has_no_labels]
 PARTS = (
     per_dataset([rules.dataset.output.summary, rules.dataset.output.notes])
     + per_dataset([rules.dataset.output.samples, *rules.checks.output])
+    + per_dataset(rules.dataset.output.facts_table)
     + per_dataset([rules.folds.output.summary, *rules.headline.output])
     + ([rules.model.output.summary] if STUDY.model and not UNLABELLED else [])
     + per_dataset(rules.clusters.output.tables, UNLABELLED)
@@ -104,6 +105,7 @@ rule report:
     output:
         redraw_mark("report"),
         page=f"{OUT}report.html",
+        page_to_send=f"{OUT}report-to-send.html",
         files=file_list("report"),
         provenance=f"{OUT}provenance.json",
         summary=f"{OUT}summary.txt",

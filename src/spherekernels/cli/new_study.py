@@ -28,6 +28,7 @@ _HEADER = "# Made by `spherekernels run`. After an edit, run: spherekernels run 
 _OUTPUTS = (
     "config.yaml",
     "report.html",
+    "report-to-send.html",
     "summary.txt",
     "provenance.json",
     "model.npz",

@@ -38,12 +38,12 @@ _OTHER_KEYS = set(Config.model_fields) - {"figures"}
 
 
 def publish(study: Path, example: str | Path) -> None:
-    """Store all tables but the predictions and the documents' text, and an example of a report.
+    """Store all tables but the predictions, facts and texts, and an example of a report.
 
     Each method keeps one embedding of up to 2,000 rows in the plane, and one on the sphere.
     """
     tables = _read(study)
-    del tables["svm_predictions"], tables["model_predictions"]
+    del tables["svm_predictions"], tables["model_predictions"], tables["facts"]
     for name in ("influence", "markers"):
         tables[name] = tables[name].groupby("dataset").head(_MOST_DRIVERS)
     points = tables["coordinates"]
@@ -51,8 +51,8 @@ def publish(study: Path, example: str | Path) -> None:
     points = points.merge(settings[~settings.dataset.duplicated() | (settings.form == SPHERE)])
     tables["coordinates"] = points.groupby(["dataset", "method", "form"]).head(_MOST_POINTS)
     drawn = pd.concat(tables[name][["dataset", "id"]] for name in ("coordinates", "kernel_pca"))
-    targets = tables["samples"].dropna(subset="target").drop(columns="text")
-    tables["samples"] = targets.merge(drawn.drop_duplicates())
+    known = tables["samples"].dropna(subset=["target", "latitude"], how="all").drop(columns="text")
+    tables["samples"] = known.merge(drawn.drop_duplicates())
     for folder in ("tables", "figures"):
         (PUBLISHED / folder).mkdir(parents=True, exist_ok=True)
     for name, rows in tables.items():

@@ -18,7 +18,7 @@ from spherekernels.neighbours.distances import Distances, neighbour_graph
 
 RESOLUTIONS = 2.0 ** np.arange(-5, 4.5, 0.5)
 _NEIGHBOURS = 15
-_RESAMPLES, _RESAMPLED = 5, 0.8
+_RESAMPLES, _RESAMPLED = 5, 0.5
 
 
 @dataclass(frozen=True)
@@ -65,12 +65,12 @@ class Graph:
     def stability(
         self, labels: Array, resolution: float, at_most: int | None, seed: int, n_jobs: int | None
     ) -> Array:
-        """Return each cluster's mean Jaccard overlap with its best match, in samples of the rows."""
+        """Return each cluster's mean Jaccard overlap with its best match, in halves of the rows."""
 
         def once(draw: int) -> Array:
             rng = np.random.default_rng([seed, draw])
             rows = rng.permutation(len(labels))[: int(_RESAMPLED * len(labels))]
-            again = Graph.of(self.points[rows], 1).communities(resolution, seed, at_most)
+            again = Graph.of(self.points[rows], 1).communities(resolution, draw, at_most)
             both = np.zeros((labels.max() + 1, again.max() + 1))
             np.add.at(both, (labels[rows], again), 1)
             return np.max(both / (both.sum(axis=1)[:, None] + both.sum(axis=0) - both), axis=1)

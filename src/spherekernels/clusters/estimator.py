@@ -43,7 +43,7 @@ _ROWS_PER_BLOCK = 10_000
 class SphereClustering(ClusterMixin, SphereModel):
     """Finds clusters on the sphere, and their number. Data that has none gets one.
 
-    It finds communities in the graph of nearest neighbours at many levels, and takes the level whose
+    It finds communities in the graph of nearest neighbours at many levels, and takes that whose
     clusters fit the distances best. Of more than 15,000 rows it does so on a sample.
 
     Parameters
@@ -61,7 +61,7 @@ class SphereClustering(ClusterMixin, SphereModel):
         Each row's cluster, from 0. The largest come first.
     n_clusters_ : int
     stability_ : array of shape (n_clusters_,)
-        How well each is found again in samples of 80% of the rows, from 0 to 1 (Jaccard). From 0.75
+        How well each is found again in random halves of the rows, from 0 to 1 (Jaccard). From 0.75
         it is stable, and under 0.5 it has dissolved.
     levels_ : DataFrame
         The clusters of every level that was tried: a row for each row, and a column for each number

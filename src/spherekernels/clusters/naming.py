@@ -13,7 +13,7 @@ from spherekernels.maps.kinds import kind_of
 from spherekernels.validation.association import associate, truth_vectors
 
 COLUMNS = "cluster column effect prevalence prevalence_rest"
-_MOST_ROWS = 5000
+_MOST_ROWS, _FEWEST_ROWS = 5000, 3
 _LIFT = 2  # a word's prevalence over that in the rest, which rules out any language's stop words
 _CONTRACTED = {
     "don",
@@ -46,7 +46,8 @@ def telling_features(
     if are_words:
         stops = ENGLISH_STOP_WORDS | _CONTRACTED
         is_stop = [len(word) < 2 or word in stops for word in np.char.lower(columns.astype(str))]
-        effects[(own < _LIFT * rest) | is_stop] = 0
+        is_rare = present.sum(axis=0) < _FEWEST_ROWS  # it would name a row, and no cluster
+        effects[(own < _LIFT * rest) | is_stop | is_rare] = 0
     return pd.DataFrame(
         [
             (name, columns[j], effects[k, j], own[k, j], rest[k, j])

@@ -23,7 +23,8 @@ class Finding:
 class Plot:
     """A figure, saved as `name`, or as `name-dataset` from each data set's rows alone.
 
-    It has no file where the table that it `needs` is empty, or where `draw` returns None.
+    It has no file where the table that it `needs` is empty, or where `draw` returns None. One that
+    `shows_rows` one by one stays out of the page for sending.
     """
 
     name: str
@@ -31,13 +32,15 @@ class Plot:
     needs: str
     caption: str
     per_dataset: bool
+    shows_rows: bool = False
 
 
-def plot(needs: str, per_dataset: bool = False) -> Callable[[Draw], Plot]:
+def plot(needs: str, per_dataset: bool = False, shows_rows: bool = False) -> Callable[[Draw], Plot]:
     """Turn a function that draws into the `Plot` of its name. Its docstring is the caption."""
 
     def wrap(draw: Draw) -> Plot:
-        return Plot(draw.__name__, draw, needs, " ".join((draw.__doc__ or "").split()), per_dataset)
+        caption = " ".join((draw.__doc__ or "").split())
+        return Plot(draw.__name__, draw, needs, caption, per_dataset, shows_rows)
 
     return wrap
 

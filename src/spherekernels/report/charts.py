@@ -18,7 +18,7 @@ from spherekernels.maps.globe import Chart, points_on_globe
 from spherekernels.report.style import INK
 from spherekernels.study.wording import distance
 
-_COASTS_FROM = 300  # km across; in a smaller view, so coarse a line would mislead
+COASTS_FROM = 300  # km across; in a smaller view, so coarse a line would mislead
 
 
 @cache
@@ -31,7 +31,7 @@ def coastlines() -> pd.DataFrame:
 def draw_ground(ax: Axes, chart: Chart) -> None:
     left, right, bottom, top = chart.box
     south, north, west, east = chart.degrees()
-    if right - left > _COASTS_FROM:
+    if right - left > COASTS_FROM:
         for _, line in coastlines().groupby("line"):
             ax.plot(*_path(chart, line.latitude, line.longitude), color=INK, linewidth=0.35)
     ticks = MaxNLocator(6 if chart.is_whole else 5, steps=[1, 2, 3, 5, 6, 10])

@@ -12,20 +12,29 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.colors import to_hex
 
+from spherekernels.maps.globe import EARTH_RADIUS, Chart, points_on_globe
+from spherekernels.report.charts import COASTS_FROM, coastlines
 from spherekernels.report.colours import FEW_CLASSES, TARGET_COLOURS, class_colours, colour_range
 from spherekernels.report.geometry import anchors, places_of
 from spherekernels.report.held_out import held_out
-from spherekernels.study.tables import ALL_ROWS, SETTING, Tables
-from spherekernels.study.wording import number, setting_name, spelled
+from spherekernels.study.tables import ALL_ROWS, FACT, OVERVIEW, SETTING, Tables, stack
+from spherekernels.study.wording import number, predicted_name, setting_name, spelled
 
 _TEXT_BYTES = 3_000_000  # of all documents' starts; they pack to about half of that
 _SHADES = 64
+_MOST_FACTS, _MOST_KINDS, _FACT_LETTERS = 40, 256, 60
+_RANKS = {OVERVIEW: 0, ALL_ROWS: 1}  # in the menu
 _DIGITS = {"target": 7, "probability": 2}
 _ON_TARGETS_SCALE = ("target", "estimate", "low", "high")
 _MISTAKES = {"right": "#b8c7d3", "wrong in some repeats": "#E69F00", "wrong": "#b2182b"}
 _ERRORS = "blend:#1b4f9c,#6baed6,#e6dcae,#ef8a62,#a50f15"  # not grey at 0: grey is no prediction
 _CERTAINTY = "blend:#67001f,#d6452b,#f0a23c,#9cc3d5"  # doubt is dark, and so stands out
 _MEASURES = {"trustworthiness": "trustworthiness", "recall_10": "recall"}
+
+
+def can_explore(tables: Tables) -> bool:
+    """Whether one data set has an embedding, or places."""
+    return len(tables["coordinates"]) > 0 or bool(tables["samples"].latitude.notna().any())
 
 
 def packed(tables: Tables) -> str:
@@ -37,7 +46,9 @@ def packed(tables: Tables) -> str:
 def contents(tables: Tables) -> dict[str, Any]:
     """Return the embedded rows' `columns`, their `views`, and the `colourings` beside the class."""
     points, (method, predictions) = tables["coordinates"], held_out(tables)
-    rows = points.drop_duplicates("id").set_index("id")[["label"]]
+    stations = tables["samples"].dropna(subset="latitude")
+    rows = stack([stations, points]).drop_duplicates("id").set_index("id")[["label"]]
+    target = predicted_name(tables, "target")
     rows = rows.join(tables["samples"].set_index("id")[["target", "text"]]).join(predictions)
     rows = rows.dropna(axis="columns", how="all")
     labels = [*tables["classes"].label, *rows.label.unique(), *rows.get("predicted", rows.label)]
@@ -55,13 +66,20 @@ def contents(tables: Tables) -> dict[str, Any]:
         _view(part, rows.index, codes, tables["embedding"])
         for _, part in points.groupby([*SETTING, "method"], sort=False)
     ]
+    if len(stations):
+        views.append(_earth(stations, codes))
+    facts = tables["facts"].set_index("id").filter(regex=f"^{FACT}").reindex(rows.index).fillna("")
+    facts = facts.loc[:, (facts != "").any()].iloc[:, :_MOST_FACTS]
     return {
+        "target": target,
+        "facts": [_fact(name.removeprefix(FACT), cells) for name, cells in facts.items()],
+        "noun": "cluster" if len(tables["cluster_names"]) else "class",
         "columns": columns,
         "classes": list(colours),
         "colours": list(colours.values()),
-        "namesClusters": len(colours) > FEW_CLASSES,
+        "namesClusters": len(colours) > (1 if len(tables["cluster_names"]) else FEW_CLASSES),
         "method": method,
-        "colourings": list(_colourings(rows)),
+        "colourings": list(_colourings(rows, target)),
         "views": sorted(views, key=lambda view: view["rank"]),
     }
 
@@ -81,9 +99,10 @@ def _view(
         f"{words} {value:.3f}" for name, words in _MEASURES.items() for value in run[name].dropna()
     ]
     named = anchors(places, points.label.to_numpy())
+    setting = OVERVIEW if first.form == OVERVIEW else setting_name(*first[SETTING])
     return {
-        "title": f"{spelled(first.method)}, {setting_name(*first[SETTING])}",
-        "rank": 0 if first.form == ALL_ROWS else 1 if first.method == "tsne" else 2,  # in the menu
+        "title": f"{spelled(first.method)}, {setting}",
+        "rank": _RANKS.get(first.form, 2 if first.method == "tsne" else 3),
         "measures": measures,
         "rowSteps": np.diff(points.row, prepend=0).tolist(),  # mostly ones, which pack to nothing
         "unit": unit,
@@ -92,13 +111,56 @@ def _view(
     }
 
 
-def _colourings(rows: pd.DataFrame) -> Iterator[dict[str, Any]]:
+def _earth(stations: pd.DataFrame, codes: dict[str, int]) -> dict[str, Any]:
+    """Return the view of the first rows where they are, with the `coasts` if it is wide enough."""
+    places = points_on_globe(*stations[["latitude", "longitude"]].to_numpy(float).T)
+    chart = Chart.of(places)
+    reach = (
+        1.0
+        if chart.is_whole
+        else min(1.0, np.hypot(*np.abs(chart.box).reshape(2, 2).max(axis=1)) / EARTH_RADIUS)
+    )
+    unit, lines = round(30_000 / reach), coastlines().groupby("line")
+    coasts = [
+        points_on_globe(line.latitude, line.longitude).T.round(3).tolist() for _, line in lines
+    ]
+    return {
+        "title": "the Earth",
+        "rank": -1,
+        "measures": [],
+        "rowSteps": [0] + [1] * (len(places) - 1),
+        "unit": unit,
+        "axes": np.rint(unit * places.T).astype(int).tolist(),
+        "anchors": [
+            [codes[k], dot] for k, dot in anchors(places, stations.label.to_numpy()).items()
+        ],
+        "zoom": 1 / reach,
+        "coasts": coasts * bool(2 * reach * EARTH_RADIUS > COASTS_FROM),
+    }
+
+
+def _fact(name: str, cells: pd.Series) -> dict[str, Any]:
+    """Return each row's `code` among a fact's `values`, and a colouring with a shade for each."""
+    codes, values = pd.factorize(cells.mask(cells == "").str[:_FACT_LETTERS], sort=True)
+    numbers = pd.Series(pd.to_numeric(values, errors="coerce")).replace([-np.inf, np.inf], np.nan)
+    colouring = None
+    if len(values) > FEW_CLASSES and numbers.notna().all():
+        ends = colour_range(numbers.to_numpy()[codes[codes >= 0]])
+        colouring = _scale(name, numbers, ends, TARGET_COLOURS)
+    elif len(values) <= _MOST_KINDS:
+        colours = list(class_colours(values).values())
+        colouring = {"name": name, "legend": name, "colours": colours, "kinds": list(values)}
+        colouring["shades"] = list(range(len(values)))
+    return {"name": name, "values": list(values), "codes": codes.tolist(), "colouring": colouring}
+
+
+def _colourings(rows: pd.DataFrame, target: str) -> Iterator[dict[str, Any]]:
     """Yield each way to colour: `colours`, each row's `shade` among them or −1, and their key.
 
     Dots with a higher `layer` are drawn on top, so that a few errors show among many rows.
     """
     if "target" in rows:
-        yield _scale("target", rows.target, colour_range(rows.target), TARGET_COLOURS)
+        yield _scale(target, rows.target, colour_range(rows.target), TARGET_COLOURS)
     if "estimate" in rows and "target" in rows:
         errors = rows.estimate - rows.target
         widest = max(map(abs, colour_range(errors)))
@@ -106,7 +168,7 @@ def _colourings(rows: pd.DataFrame) -> Iterator[dict[str, Any]]:
             "held-out prediction", rows.estimate, colour_range(rows.target), TARGET_COLOURS
         )
         yield _scale("held-out error", errors, (-widest, widest), _ERRORS) | {
-            "legend": "prediction minus target",
+            "legend": f"prediction minus {target}",
             "layers": [abs(2 * shade - _SHADES + 1) // 16 for shade in range(_SHADES)],
         }
     if "wrong" in rows:

@@ -9,16 +9,18 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize, to_rgb, to_rgba_array
 from matplotlib.figure import Figure
+from matplotlib.patches import Ellipse
 from matplotlib.patheffects import withStroke
 from matplotlib.transforms import Bbox
 
 from spherekernels.base.arrays import Array
 from spherekernels.base.sampling import sample_rows
 from spherekernels.report.colours import FEW_CLASSES, TARGET_COLOURS, class_colours, colour_range
-from spherekernels.report.geometry import anchors, flattened, hammer, places_of
-from spherekernels.report.lettering import drawn_names
+from spherekernels.report.geometry import anchors, flattened, places_of
+from spherekernels.report.lettering import can_draw, drawn_names, literal
 from spherekernels.report.style import GREY, key
 from spherekernels.study.tables import Tables
+from spherekernels.study.wording import predicted_name
 
 _NAME_SIZE = 5.5  # points
 _MOST_NAMES, _COUNTED_DOTS = 200, 3000
@@ -33,6 +35,8 @@ class Scatter:
         classes = [*tables["classes"].label, *points.label.unique()]
         self.colours, self.names = class_colours(classes), drawn_names(classes)
         self.targets = tables["samples"].set_index("id").target.dropna()
+        name = literal(predicted_name(tables, "target"))
+        self.target_name = name if can_draw(name) else "target"
         self.scale = ScalarMappable(cmap=TARGET_COLOURS)
         if len(self.targets):
             self.scale.set_norm(Normalize(*colour_range(self.targets.to_numpy(float))))
@@ -44,7 +48,8 @@ class Scatter:
         places = places_of(points)
         if is_sphere := places.shape[1] == 3:
             places = flattened(places)
-            _draw_graticule(ax)
+            # Only the outline: under meridians, the picture would pass for the Earth.
+            ax.add_patch(Ellipse((0, 0), 32**0.5, 8**0.5, fill=False, color=GREY, linewidth=0.6))
         if len(self.targets):
             colours = self.scale.to_rgba(points.id.map(self.targets).to_numpy(float))
         else:
@@ -68,7 +73,9 @@ class Scatter:
         if len(self.targets):
             axes = [ax for ax, _, _ in self._drawn]
             shrink = min(1, 2 / figure.get_figheight())
-            figure.colorbar(self.scale, ax=axes, label="target", extend="both", shrink=shrink)
+            figure.colorbar(
+                self.scale, ax=axes, label=self.target_name, extend="both", shrink=shrink
+            )
         elif self.names_clusters:
             figure.draw_without_rendering()  # settles the panels' sizes, in which names must fit
             self._name_clusters(cover)
@@ -129,13 +136,3 @@ class _Names:
         """A line's height away from the cluster is as bad as hiding 1 in 300 of the dots."""
         away = np.linalg.norm(box.get_points().mean(axis=0) - anchor) / box.height
         return float(away + 300 * box.count_contains(self.dots) / len(self.dots))
-
-
-def _draw_graticule(ax: Axes) -> None:
-    along = np.linspace(-np.pi, np.pi, 121)
-    meridians = [(np.full(121, east), along / 2) for east in np.radians(range(-180, 181, 60))]
-    parallels = [(along, np.full(121, north)) for north in np.radians(range(-60, 61, 30))]
-    for line in meridians[1:-1] + parallels:
-        ax.plot(*hammer(*line).T, color="#e2e2e2", linewidth=0.4, zorder=0)
-    for edge in (meridians[0], meridians[-1]):
-        ax.plot(*hammer(*edge).T, color=GREY, linewidth=0.6, zorder=0)

@@ -108,6 +108,8 @@ def key(label: str, **style: Any) -> Line2D:
 def legend_above(figure: Figure, keys: Sequence[Line2D]) -> None:
     letters = 5 + max(columns_of(str(entry.get_label())) for entry in keys)
     columns = max(2, int(19 * figure.get_figwidth() / letters))
+    # The figure has room for one line. More must not squeeze the axes' titles out.
+    figure.set_figheight(figure.get_figheight() + 0.16 * ((len(keys) - 1) // columns))
     figure.legend(
         handles=keys, loc="outside upper center", ncols=columns, handletextpad=0.3, columnspacing=1
     )

@@ -27,7 +27,7 @@ from spherekernels.read.loaders import LOADERS
 from spherekernels.read.options import DEFAULT_LABEL, ReadOptions
 from spherekernels.read.reader import read_dataset
 from spherekernels.study.sources import Source
-from spherekernels.study.tables import Table
+from spherekernels.study.tables import FACT, Table
 from spherekernels.validation.facts import GROUP, Facts
 from spherekernels.validation.folds import FEWEST_FOLDS
 from spherekernels.validation.grouping import cures, with_copies_joined, with_subjects
@@ -41,7 +41,8 @@ DATASETS = Table(
 )
 NOTES = Table("notes", "dataset note")
 SAMPLES = Table("samples", "dataset id target text label latitude longitude")
-TABLES = (DATASETS, NOTES, SAMPLES)
+FACTS = Table("facts", "dataset id", prefix=FACT)
+TABLES = (DATASETS, NOTES, SAMPLES, FACTS)
 
 
 def run(
@@ -56,6 +57,7 @@ def run(
     same_rows: Sequence[Path] = (),
     lists: Path | None = None,
     samples: Path | None = None,
+    facts_table: Path | None = None,
     made: Sequence[Path] = (),  # an input only so that another workflow's rule runs first
 ) -> None:
     """`located` has the paths of the downloads, and `same_rows` the data set of `same_rows_as`.
@@ -98,6 +100,9 @@ def run(
         _write_lists(lists, used)
     if samples:
         write_samples(samples, dataset, used)
+    if facts_table:
+        cells = used.facts.table.add_prefix(FACT).assign(dataset=dataset, id=used.ids)
+        FACTS.write(facts_table, cells if used.facts.table.size else [])
 
 
 def grouped(data: Dataset, options: ReadOptions) -> tuple[Facts, str]:

@@ -70,7 +70,8 @@ class Drawing:
         source = only_dataset(self.tables, dataset) if dataset else self.tables
         stem = f"{plot.name}-{dataset}" if dataset else plot.name
         names = {name: literal(shown) for name, shown in self.names.items() if can_draw(shown)}
-        files = [f"{PICTURES}/{stem}.png", *(f"figures/{stem}.{f}" for f in self.settings.formats)]
+        files = [f"{PICTURES}/{stem}.{suffix}" for suffix in ("png", "pdf")]
+        files += [f"figures/{stem}.{suffix}" for suffix in self.settings.formats]
         with rc_context():
             use_style(style := read_style(self.settings.style) if self.settings.style else {})
             dpi = self.settings.dpi
@@ -78,13 +79,15 @@ class Drawing:
                 dpi = round(style["savefig.dpi"])
             if (figure := plot.draw(renamed(source, names))) is None:
                 return []
-            picture, *others = (self.folder / file for file in files)
+            picture, pdf, *others = (self.folder / file for file in files)
             for path in (picture, *others):
                 path.parent.mkdir(parents=True, exist_ok=True)
             save(figure, picture)
+            save(figure, pdf, dpi)
+            same = {".pdf": pdf, ".png": picture if dpi in (None, SCREEN_DPI) else None}
             for path in others:
-                if path.suffix == ".png" and dpi in (None, SCREEN_DPI):
-                    shutil.copy(picture, path)
+                if made := same.get(path.suffix):
+                    shutil.copy(made, path)
                 else:
                     save(figure, path, dpi)
         return files

@@ -18,6 +18,7 @@ def run(
     tables: list[Path],
     theory_files: list[Path],  # an input only so that the theory's figures are drawn first
     page: Path,
+    page_to_send: Path,
     files: Path,
     provenance: Path,
     summary: Path,
@@ -33,7 +34,9 @@ def run(
         provenance, config.as_written(), dict(zip(datasets.dataset, datasets.checksum, strict=True))
     )
     # No figure needs the predictions, and each would filter their many rows by data set.
-    drawn = {name: rows for name, rows in found.items() if not name.endswith("_predictions")}
+    drawn = {
+        name: rows for name, rows in found.items() if not name.endswith(("_predictions", "facts"))
+    }
     drawing = Drawing(drawn, drafts, config.figures, shown_names(config))
     written = replace_figures([one for one in CHAPTERS if one.uses_data], drawing, folder)
     for chapter in CHAPTERS:
@@ -42,7 +45,8 @@ def run(
             draft.write_text(latex_table(table, found), encoding="utf-8")
             written.append(Written(f"latex/{draft.name}", chapter.title))
             put_in_place(draft, folder, written[-1].file)
-    page.write_text(render_page(config, found, folder / PICTURES), encoding="utf-8")
+    for path, with_rows in ((page, True), (page_to_send, False)):
+        path.write_text(render_page(config, found, folder / PICTURES, with_rows), encoding="utf-8")
     opening = "This is a quick study. A run without --quick adds the rest.\n\n" * config.quick
     summary.write_text(opening + summary_of(renamed(found, shown_names(config))), encoding="utf-8")
     write_list(files, written)

@@ -9,7 +9,7 @@ from spherekernels.study.saved_model import SavedModel
 
 
 def run(fitted: Path, tables: list[Path], model: Path) -> None:
-    found = read_study(path for path in tables if not path.stem.endswith("_predictions"))
+    found = read_study(path for path in tables if not path.stem.endswith(("_predictions", "facts")))
     saved = replace(SavedModel.load(fitted), objection=" ".join(objections(found)))
     for row in found["decision"].head(1).itertuples():
         saved = saved.with_threshold(row.label, row.threshold)

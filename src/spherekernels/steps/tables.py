@@ -135,6 +135,8 @@ def _scores(own: Tables, metric: str, rule: Rule) -> Tables:
         method = PROCEDURES[target_for(metric)]()
         ours = Scored(method, own["model_folds"], own["model_predictions"], rule)
         derived["headline"] = assessment.headline({MODEL: ours, **rivals}, metric)
+        mistakes = confusion(ours.predictions.assign(map=method.map, kernel=MODEL))
+        derived["confusion"] = stack([mistakes, derived.get("confusion", pd.DataFrame())])
         if len(own["cohorts"]):  # the model's own rows are there already
             theirs = {name: one.predictions for name, one in rivals.items()}
             derived["cohorts"] = cohort_scores(theirs, metric)

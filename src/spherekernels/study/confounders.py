@@ -40,7 +40,7 @@ _BATCH = re.compile(
 _CONSEQUENCE = re.compile(
     r"\b(stage|grade|score|severity|index|activity|(sub)?type|(sub)?class|category|label|diagnosis"
     r"|disease|condition|status|outcome|response|tumou?r|locali[sz]ation|symptom|cluster|leiden"
-    r"|louvain|community|cst|enterotype|species|industry|topic|intent|nugent|ph|fobt|crp"
+    r"|louvain|community|cst|enterotype|species|industry|topic|intent|nugent|p ?h|fobt|crp"
     r"|calprotectin)s?\b"
 )
 _HABIT = re.compile(r"smok|marital|body mass|antibiotic|sample type")  # as in smoking_status

@@ -11,6 +11,7 @@ from spherekernels.base.files import guard, unguard
 
 Tables: TypeAlias = dict[str, pd.DataFrame]
 
+FACT = "fact_"  # before the name of each of the user's own columns
 SETTING = ["affinity", "form", "perplexity"]  # embeddings of one setting share their P
 ALL_ROWS = "all rows"  # the form of the one t-SNE embedding that takes no sample
 OVERVIEW = "overview"  # the form of the picture of a quick study, or of clusters
@@ -39,6 +40,10 @@ _TEXT = (
     "strong_in",
     "covariates",
 )
+
+
+def _texts(table: pd.DataFrame) -> list[str]:
+    return [name for name in table if name in _TEXT or name.startswith(FACT)]
 
 
 def stack(parts: Iterable[pd.DataFrame]) -> pd.DataFrame:
@@ -71,7 +76,7 @@ class Table:
         table = self.shaped(given := pd.DataFrame(rows))
         if unknown := set(given) - set(table):
             raise KeyError(f"The table {self.name} has no columns {sorted(unknown)}.")
-        for name in set(_TEXT) & set(table):
+        for name in _texts(table):
             table[name] = table[name].map(guard, na_action="ignore")
         packing = {"method": "gzip", "mtime": 0} if path.suffix == ".gz" else None
         table.to_csv(
@@ -90,10 +95,11 @@ def write_tables(declared: Iterable[Table], paths: Iterable[Path], parts: list[T
 
 def read_table(path: Path) -> pd.DataFrame:
     """Read one table. Only an empty cell is missing, so a class named NA is a class."""
+    texts = _texts(pd.read_csv(path, nrows=0)) if path.name.startswith("facts") else _TEXT
     table = pd.read_csv(
-        path, dtype=dict.fromkeys(_TEXT, str), keep_default_na=False, na_values=[""]
+        path, dtype=dict.fromkeys(texts, str), keep_default_na=False, na_values=[""]
     )
-    for name in set(_TEXT) & set(table):
+    for name in _texts(table):
         table[name] = table[name].fillna("").map(unguard)
     return table
 

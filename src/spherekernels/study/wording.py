@@ -1,7 +1,9 @@
 """Names, numbers and lists as the page and the figures write them."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
+from itertools import takewhile
 from typing import Any
 
 import pandas as pd
@@ -9,7 +11,8 @@ import pandas as pd
 from spherekernels.kernels.registry import KERNELS
 from spherekernels.validation.metrics import METRICS
 
-_LONG_NAME = 40
+_LONG_NAME, _SHORT_START = 40, 15
+_WORD = re.compile(r"[^\W_]+")
 # A name that is not here is written as the tables have it.
 _SPELLINGS = {
     "rbf": "RBF",
@@ -74,6 +77,37 @@ def short_name(column: str) -> str:
     return "".join(ranks[filled[-1] :]).strip() if is_lineage else column
 
 
+def brief_names(columns: Iterable[str]) -> list[str]:
+    """Return features' names without what most long ones share, such as "16S rRNA gene"."""
+    names = [short_name(column) for column in columns]
+    shared = Counter(word for name in names for word in set(_WORD.findall(name)))
+    letters = takewhile(lambda own: len(set(own)) == 1, zip(*names, strict=False))
+    common = "".join(own[0] for own in letters)
+    start = len(re.sub(r"[^\W_]*$", "", common)) if len(names) > 2 else 0
+
+    def brief(name: str) -> str:
+        if len(name) <= _LONG_NAME:
+            return name
+        name = name[start * (start > _SHORT_START) :]
+        words = list(_WORD.finditer(name))
+        are_shared = [shared[word[0]] > max(1, len(names) / 2) for word in words]
+        ends = (
+            k
+            for k in range(1, len(words) - 2)
+            if all(are_shared[k : k + 3]) and not all(are_shared[:k])
+        )
+        return name[: words[end - 1].end()] if (end := next(ends, 0)) else name
+
+    briefs = list(map(brief, names))
+    return briefs if len(set(briefs)) == len(set(names)) else names
+
+
+def side_name(tables: Any, toward: str) -> str:
+    """Return the class that a feature speaks for, or for a number words such as "lower pH"."""
+    has_name = not len(tables["model_classes"]) and predicted_name(tables, "")
+    return f"{toward} {predicted_name(tables)}" if has_name else toward
+
+
 def spelled(name: str) -> str:
     return _SPELLINGS.get(name, name)
 
@@ -130,10 +164,11 @@ def distance(km: float) -> str:
     return f"{km:,g} km" if km >= 1 else f"{1000 * km:g} m"
 
 
-def predicted_name(tables: Any) -> str:
+def predicted_name(tables: Any, otherwise: str | None = None) -> str:
     """Return the user's name for what one data set's model predicts."""
     names = tables["datasets"].predicts.dropna()
-    return next(filter(None, names), "the class" if len(tables["classes"]) else "the target")
+    usual = "the class" if len(tables["classes"]) else "the target"
+    return next(filter(None, names), usual if otherwise is None else otherwise)
 
 
 def percent(share: float) -> str:

@@ -19,7 +19,8 @@ from spherekernels.report.style import (
     look,
     panels,
 )
-from spherekernels.study.tables import Tables
+from spherekernels.study.procedure import MODEL
+from spherekernels.study.tables import Tables, stack
 from spherekernels.study.wording import is_kernel, method_name, spelled
 
 _SIDE_BY_SIDE, _MOST_NAMED = 15, 80  # classes in a confusion matrix
@@ -115,18 +116,20 @@ def learning(tables: Tables) -> Figure:
 
 
 @plot("confusion", per_dataset=True)
-def confusion(tables: Tables) -> Figure:
-    """Where held-out rows of each class went, in percent of the class. Of the kernels under one
-    map, the most accurate is shown; with over 15 classes, only the most accurate method.
+def confusion(tables: Tables) -> Figure | None:
+    """Where held-out rows of each class went, in percent of the class. Our model is first. Of the
+    kernels under one map the most accurate is shown, and with over 15 classes only one method.
     """
-    svm = _main_methods(tables["svm"])
+    if (svm := _main_methods(tables["svm"])).empty:
+        return None
     best = svm.accuracy.groupby(svm["map"].where(is_kernel(svm), svm.kernel), sort=False).idxmax()
-    cells = svm.loc[best, ["map", "kernel"]].merge(tables["confusion"])
+    ours = tables["confusion"].loc[lambda rows: rows.kernel == MODEL]
+    cells = stack([ours, svm.loc[best, ["map", "kernel"]].merge(tables["confusion"])])
     groups = list(cells.groupby(["map", "kernel"], sort=False))
     classes = sorted({*cells.label, *cells.predicted})
     drawn = drawn_names([*tables["classes"].label, *classes])
     if len(classes) > _SIDE_BY_SIDE:
-        top = svm.loc[[svm.accuracy.idxmax()], ["map", "kernel"]]
+        top = stack([ours, svm.loc[[svm.accuracy.idxmax()]]])[["map", "kernel"]].head(1)
         return _large_confusion(top.merge(cells), {name: drawn[name] for name in classes})
     names = [drawn[name] for name in classes]
     room = 0.06 * max([12, *map(columns_of, names)])  # for upright names

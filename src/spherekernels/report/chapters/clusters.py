@@ -23,13 +23,13 @@ def _answer(tables: Tables) -> Iterator[Finding]:
         question = f"Which groups are {'these' if len(tables['datasets']) == 1 else f'in {name}'}?"
         if len(rows) == 1:
             answer = "There are no clusters: the rows form one group."
-            why = "No part is set off from the rest, as in noise or a smooth gradient."
+            why = "No part is set off from the rest, as in noise or a gradient."
             yield Finding(question, answer, [why, "To cut it all the same, use --n-clusters N."])
             continue
         stable = rows[rows.stability >= STABLE]
         answer = (
             f"There are {len(rows)} clusters. {len(stable)} of them, with "
-            f"{share(stable.rows.sum() / rows.rows.sum())} of the rows, are stable under resampling."
+            f"{share(stable.rows.sum() / rows.rows.sum())} of the rows, are stable."
         )
         largest = (
             f"{row.cluster} ({row.name or 'no marker'}; {counted(row.rows, 'row')})"
@@ -39,7 +39,7 @@ def _answer(tables: Tables) -> Iterator[Finding]:
         followed = facts[facts.verdict.isin([FOLLOWED, EXPLAINS_CLUSTERS])]
         if len(followed := followed.sort_values("with_label", ascending=False)):
             names = (f"{row.fact!r} ({share(row.with_label)})" for row in followed.itertuples())
-            details.append(f"They follow {listed(names, 6)}, by the share explained.")
+            details.append(f"They explain much of {listed(names, 6)}.")
         elif len(facts):
             details.append("They follow none of the other columns.")
         yield Finding(question, answer, details)
@@ -55,7 +55,7 @@ def _cautions(tables: Tables) -> Iterator[str]:
         )
 
 
-@plot("cluster_names", per_dataset=True)
+@plot("cluster_names", per_dataset=True, shows_rows=True)
 def clusters(tables: Tables) -> Figure | None:
     """The rows by t-SNE, with each cluster's number and markers. The clusters were not found in
     this picture, whose gaps and sizes mean little.

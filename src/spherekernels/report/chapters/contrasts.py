@@ -154,10 +154,14 @@ def effects(tables: Tables) -> Figure:
     rivals = shown.rival_map.combine(shown.rival_kernel, method_name)
     rivals = rivals.where(shown.effect == "map", shown.rival_kernel.map(spelled))
     groups = list(shown.groupby(["effect", "kernel", rivals], sort=False))
-    datasets = list(dict.fromkeys(shown.dataset))
-    columns = 4 if len(groups) == 4 else 3
-    figure, axes = panels(len(groups), 0.6 + 0.17 * len(datasets), columns, sharey=True)
+    # A panel lists only its own data sets, so those of like length share a line.
+    groups.sort(key=lambda group: (group[0][0] != "map", -len(group[1])))
+    heights = [
+        4 + max(len(part) for _, part in groups[k : k + 3]) for k in range(0, len(groups), 3)
+    ]
+    figure, axes = panels(len(groups), 0.17 * sum(heights) / len(heights), height_ratios=heights)
     for ax, ((effect, kernel, rival), part) in zip(axes, groups, strict=True):
+        datasets = list(dict.fromkeys(part.dataset))
         for row in part.itertuples():
             place = datasets.index(row.dataset)
             draw_interval(ax, place, row.difference, row.low, row.high, look(row.rival_kernel))

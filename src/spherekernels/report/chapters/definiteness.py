@@ -94,7 +94,7 @@ def eigenvalues(tables: Tables) -> Figure:
     return figure
 
 
-@plot("kernel_pca", per_dataset=True)
+@plot("kernel_pca", per_dataset=True, shows_rows=True)
 def projections(tables: Tables) -> Figure:
     """Kernel PCA at the reference width: the two leading axes, and their share of the variance in
     the kernel's feature space. Of many classes, the most compact are named.

@@ -9,7 +9,6 @@ import pandas as pd
 from spherekernels.embedding.quality import mean_interval
 from spherekernels.report.chapter import Chapter, Finding, ShownTable
 from spherekernels.report.chapters.embedding_figures import FIGURES
-from spherekernels.report.explorer import packed
 from spherekernels.study.tables import SETTING, SPHERE, Tables
 from spherekernels.study.wording import number, setting_name, spelled
 from spherekernels.validation.intervals import BETTER, NO_DIFFERENCE, WORSE
@@ -142,11 +141,10 @@ def _cells(tables: Tables) -> pd.DataFrame:
 
 CHAPTER = Chapter(
     "embedding",
-    "Embeddings",
+    "SNE against t-SNE",
     needs="embedding",
     findings=[_tails, _spaces],
     remarks=[_remarks],
     figures=FIGURES,
     tables=[ShownTable("embedding", _cells, latex=True, too_wide=["continuity", "k-NN", "radius"])],
-    helpers={"packed": packed},
 )

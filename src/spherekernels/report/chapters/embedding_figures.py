@@ -16,7 +16,7 @@ from spherekernels.study.wording import number, setting_name, spelled
 _SPREAD = ("kl", "trustworthiness", "separation")
 
 
-@plot("embedding", per_dataset=True)
+@plot("embedding", per_dataset=True, shows_rows=True)
 def embeddings(tables: Tables) -> Figure:
     """The methods in a column have the same affinities, start and optimiser. Colours are the
     classes or the target, which the methods never see. Of many classes, the most compact are named.
@@ -40,7 +40,7 @@ def embeddings(tables: Tables) -> Figure:
     return scatter.explained(figure)
 
 
-@plot("embedding", per_dataset=True)
+@plot("embedding", per_dataset=True, shows_rows=True)
 def whole(tables: Tables) -> Figure | None:
     """One large picture by t-SNE. Where the comparison of methods takes a sample, every row can
     be embedded once more, from a PCA start. Where colours run out, a class's name stands at its
@@ -58,11 +58,12 @@ def whole(tables: Tables) -> Figure | None:
     return scatter.explained(figure, cover=0.4)
 
 
-@plot("coordinates", per_dataset=True)
+@plot("coordinates", per_dataset=True, shows_rows=True)
 def sphere(tables: Tables) -> Figure | None:
     """Each method in the plane, and on the sphere from the same affinities. The sphere is drawn in
     Hammer's equal-area projection, cut open where it has the fewest points: its left and right
-    edges meet. ρ is the rank correlation of all distances with those in the data.
+    edges meet. It is no map of the Earth: it may be turned, mirrored and warped.
+    ρ is the rank correlation of all distances with those in the data.
     """
     points = tables["coordinates"]
     on_sphere = points[points.form == SPHERE]

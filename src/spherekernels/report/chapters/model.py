@@ -5,7 +5,6 @@ from typing import Any
 
 import pandas as pd
 
-from spherekernels import __version__
 from spherekernels.report.chapter import Chapter, Finding, ShownTable
 from spherekernels.report.chapters import model_figures, number_figures
 from spherekernels.report.chapters.places import reach_in_words
@@ -15,16 +14,18 @@ from spherekernels.study.confounders import FOLLOWS
 from spherekernels.study.procedure import MODEL, USUAL_LEVEL
 from spherekernels.study.tables import Tables, only_dataset
 from spherekernels.study.wording import (
+    brief_names,
     counted,
     listed,
     number,
     p_value,
     percent,
     points,
+    predicted_name,
     rival_methods,
     rival_name,
     sentence,
-    short_name,
+    side_name,
     span,
     spelled,
     with_ends,
@@ -53,8 +54,8 @@ _MAPS_IN_WORDS = {
 _ANY_SCORE = "its {metric} is {score} on rows that it has not seen, {guess}"
 _SCORES_IN_WORDS = {
     "accuracy": "it is right on {score} of rows that it has not seen, {guess}",
-    "r2": "it explains {score} of the variation among rows that it has not seen (R²), and is off "
-    "by {off} on average",
+    "r2": "it explains {score} of the variation in {target} among rows that it has not seen (R²), "
+    "and misses {target} by {off} on average",
 }
 
 
@@ -107,6 +108,7 @@ def _advice(tables: Tables) -> list[str]:
         score=with_ends(ours, "score"),
         guess=guess,
         off=number(ours.mae),
+        target=predicted_name(tables),
     )
     if pd.notna(ours.p_signal):
         said = f"the {spelled(ours.metric)} to expect in a new cohort is {with_ends(ours, 'score')}"
@@ -155,18 +157,9 @@ def _details(tables: Tables) -> Iterator[str]:
         )
     if ours.metric == "balanced_accuracy":
         yield "Balanced accuracy is the mean over the classes, so that small ones count fully."
-    rivals = tables["headline"].iloc[1:].query("method != 'mean'")
-    if len(rivals):
-        yield " ".join(_against(row) for _, row in rivals.iterrows())
-    else:
-        yield "No other learner was tried here, so another may do better."
-    stable = tables["influence"].query("share_in_top >= @_STABLE").head(_DRIVERS_NAMED)
-    even = 1 / tables["datasets"]["columns"].max()  # a column's share if all mattered alike
-    if len(stable) and stable.influence.max() < min(_STANDS_OUT * even, 0.05):
-        yield "No single feature stands out: our model draws a little on many."
-    elif len(stable):
-        names = (f"{short_name(row.column)} (toward {row.toward})" for row in stable.itertuples())
-        yield f"Our model leans most on {listed(names)}."
+    if not any(explained_away(tables)):
+        yield _on_rivals(tables)
+    yield from filter(None, [_on_features(tables)])
     follow = tables["confounders"].fact[tables["confounders"].verdict == FOLLOWS]
     if len(follow):
         yield f"Taken for finer labels or consequences, not batches: {listed(map(repr, follow))}."
@@ -202,11 +195,46 @@ def _on_cohorts(tables: Tables) -> Iterator[str]:
         )
 
 
-def _against(rival: pd.Series) -> str:
-    gap = f"{percent(abs(rival.lead))} points {'ahead' if rival.lead < 0 else 'behind'}"
+def _on_rivals(tables: Tables) -> str:
+    rivals = tables["headline"].iloc[1:].query("method != 'mean'")
+    said = " ".join(_against(tables, row) for _, row in rivals.iterrows())
+    return said or "No other learner was tried here, so another may do better."
+
+
+def _against(tables: Tables, rival: pd.Series) -> str:
+    ours, gap = tables["headline"].iloc[0], f"{percent(abs(rival.lead))} points"
     luck = "a clear difference" if rival.verdict in (BETTER, WORSE) else "which could be luck"
-    gap = "level with ours" if abs(rival.lead) < 5e-4 else f"{gap}, {luck}"
+    are_apart = rival.score_high < ours.score_low or ours.score_high < rival.score_low
+    if are_apart and rival.verdict not in (BETTER, WORSE):
+        splits = counted(tables["model_folds"].fold.nunique(), "split")
+        luck = f"and their intervals lie apart, though {splits} are too few for the paired test"
+    gap = f"{gap} {'ahead' if rival.lead < 0 else 'behind'}, {luck}"
+    gap = "level with ours" if abs(rival.lead) < 5e-4 else gap
     return sentence(f"{rival_name(rival)} gets {percent(rival.score)}%: {gap}")
+
+
+def _on_features(tables: Tables) -> str:
+    top = tables["influence"].head(model_figures.SHOWN)
+    top = top.assign(column=brief_names(top.column))
+    if (stable := top[top.share_in_top >= _STABLE].head(_DRIVERS_NAMED)).empty:
+        return ""
+    even = 1 / tables["datasets"]["columns"].max()  # a column's share if all mattered alike
+    if stable.influence.max() < min(_STANDS_OUT * even, 0.05):
+        return "No single feature stands out: our model draws a little on many."
+    names = (
+        f"{row.column} (toward {side_name(tables, row.toward)})" for row in stable.itertuples()
+    )
+    return f"Our model leans most on {listed(names)}."
+
+
+def _verdicts(tables: Tables) -> pd.DataFrame:
+    each = (
+        (name, only_dataset(tables, name)) for name in dict.fromkeys(tables["headline"].dataset)
+    )
+    return pd.DataFrame(
+        {"data set": name, "against the rivals": _on_rivals(own), "features": _on_features(own)}
+        for name, own in each
+    )
 
 
 def _overview(tables: Tables) -> pd.DataFrame:
@@ -266,7 +294,7 @@ def _drivers(tables: Tables) -> pd.DataFrame:
             "rank": str(rank),
             "feature": row.column,
             "influence": f"{percent(row.influence)}%",
-            "more of it speaks for": row.toward,
+            "more of it speaks for": side_name(tables, row.toward),
             f"in the top {row.top:.0f}": f"{row.share_in_top:.0%} of folds",
         }
         for rank, row in enumerate(tables["influence"].head(model_figures.SHOWN).itertuples(), 1)
@@ -285,7 +313,6 @@ def _procedure(tables: Tables) -> dict[str, Any]:
     levels = tables["model_curves"].loc[lambda lines: lines.curve == COVERAGE]
     alike = int(((folds["map"] == map) & (folds.kernel == kernel)).sum())
     return {
-        "version": __version__,
         "map": map,
         "map_in_words": _MAPS_IN_WORDS.get(map, "the rows' directions"),
         "kernel": kernel,
@@ -313,11 +340,14 @@ CHAPTER = Chapter(
     figures=[*model_figures.FIGURES, *number_figures.FIGURES],
     tables=[
         ShownTable("overview", _overview),
+        ShownTable("verdicts", _verdicts),
         ShownTable("headline", _scores, latex=True),
         ShownTable("model_classes", _classes),
         ShownTable("influence", _drivers),
     ],
     helpers={
+        "advice": _advice,
+        "details": _details,
         "procedure": _procedure,
         "targets": _targets,
         "with_ends": with_ends,

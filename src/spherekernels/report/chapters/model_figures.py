@@ -26,7 +26,7 @@ from spherekernels.report.style import (
 from spherekernels.ridge.estimator import HIGHER, LOWER
 from spherekernels.study.assessment import CALIBRATION, PRECISION_RECALL, ROC
 from spherekernels.study.tables import Tables, stack
-from spherekernels.study.wording import named, percent, short_name, spelled
+from spherekernels.study.wording import brief_names, named, percent, side_name, spelled
 
 SHOWN = 15  # features
 _WEAKEST = 3  # classes that are named among many
@@ -35,7 +35,12 @@ _CHANCE: dict[str, Any] = {"color": GREY, "linestyle": "--", "linewidth": 0.8}
 
 def feature_names(columns: Iterable[str], width: int) -> list[str]:
     """Return the names of ranked features as a figure can show them."""
-    names = (literal(short_name(column), width) for column in columns)
+    briefs = brief_names(columns)
+    names = [
+        literal(name if len(name) <= width else name[: width - 1] + "…", width) for name in briefs
+    ]
+    if len(set(names)) < len(set(briefs)):  # they differ only at their ends
+        names = [literal(name, width) for name in briefs]
     return [name if can_draw(name) else f"feature of rank {k}" for k, name in enumerate(names, 1)]
 
 
@@ -86,13 +91,17 @@ def curves(tables: Tables) -> Figure | None:
     names, is_few = drawn_names(classes.index), len(classes) <= FEW_CLASSES
     colours = class_colours(classes.index if is_few else classes.auc.nsmallest(_WEAKEST).index)
     faint = {"color": INK, "alpha": 0.2, "linewidth": 0.5, "zorder": 1}
+    if len(classes) == 2:  # the second's ROC curve is the first's, mirrored
+        shown = next(iter(tables["decision"].label), classes.index[0])
+        lines = lines[(lines.label == shown) | (lines.curve == CALIBRATION)]
+        colours, classes = {shown: colours[shown]}, classes.loc[[shown]]
     for ax, curve in [(roc, ROC), (recall, PRECISION_RECALL)]:
         for label, line in lines[lines.curve == curve].groupby("label"):
             ax.plot(line.x, line.y, **({"color": colours[label]} if label in colours else faint))
     mean = "mean " if len(classes) > 2 else ""
     roc.set(title=f"ROC: {mean}AUC {classes.auc.mean():.3f}", xlabel="1 − specificity")
     roc.set_ylabel("sensitivity")
-    recall.set(title=f"precision-recall: mean AP {classes.average_precision.mean():.3f}")
+    recall.set(title=f"precision-recall: {mean}AP {classes.average_precision.mean():.3f}")
     recall.set(xlabel="recall (sensitivity)", ylabel="precision")
     _draw_calibration(calibration, lines[lines.curve == CALIBRATION], names)
     for ax in (roc, calibration):
@@ -109,7 +118,11 @@ def _draw_calibration(ax: Axes, bins: pd.DataFrame, names: dict[str, str]) -> No
     ax.vlines(bins.x, bins.y_low, bins.y_high, color=INK, linewidth=0.8)
     ax.plot(bins.x, bins.y, color=INK, marker="o", linestyle="none")
     what = names.get(bins.label.iloc[0], "the likeliest class")
-    ax.set(title="calibration", xlabel=f"probability of {what}", ylabel="how often it was so")
+    ax.set(
+        title="calibration",
+        xlabel=f"probability of{' ' if len(what) < 20 else chr(10)}{what}",
+        ylabel="how often it was so",
+    )
 
 
 @plot("influence", per_dataset=True)
@@ -120,7 +133,8 @@ def influence(tables: Tables) -> Figure:
     """
     top, labels = tables["influence"].head(SHOWN), tables["model_classes"].label
     labels = labels if len(labels) else [HIGHER, LOWER]
-    colours, names = class_colours(labels), drawn_names(labels)
+    colours, sides = class_colours(labels), drawn_names(side_name(tables, k) for k in labels)
+    names = {label: sides[side_name(tables, label)] for label in labels}
     figure, (ax,) = panels(1, 0.35 + 0.17 * len(top), width=TWO_COLUMNS)
     is_few, ticks = len(labels) <= FEW_CLASSES, []
     for place, (name, row) in enumerate(

@@ -37,7 +37,7 @@ def reach_in_words(tables: Tables) -> str:
     return f"It is {', '.join(parts[:-1])}, and {parts[-1]}. So it is {on_map} of the map."
 
 
-@plot("model_field", per_dataset=True)
+@plot("model_field", per_dataset=True, shows_rows=True)
 def field(tables: Tables) -> Figure:
     """The prediction of the model of all stations (dots), and how sure it is, in an equal-area
     view. Pale places are farther from a station than the model was shown to reach.

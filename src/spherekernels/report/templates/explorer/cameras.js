@@ -3,11 +3,11 @@
 const MOST_ZOOM = 400;
 
 class Plane {
-  hint = "Drag to move, scroll or pinch to zoom, and point at a dot.";
+  hint = "Point at a dot, and drag to move. Pinch to zoom, or click and then scroll.";
   zoom = 1;
   centre = [0, 0];
 
-  constructor(axes) {
+  constructor({ axes }) {
     this.axes = axes;
     this.reach = axes.map((axis) => axis.reduce((most, value) => Math.max(most, value), 0.01));
   }
@@ -47,14 +47,14 @@ class Plane {
 
 // The sphere from outside and far away. A dot on its far side is at NaN.
 class Globe {
-  hint = "Drag to turn the globe, scroll or pinch to zoom, and point at a dot.";
-  zoom = 1;
   right = [0, 1, 0];
   up = [0, 0, 1];
   front = [1, 0, 0];
 
-  constructor(axes) {
-    this.axes = axes;
+  constructor({ axes, coasts, zoom = 1 }) {
+    Object.assign(this, { axes, coasts, zoom, mostZoom: zoom * MOST_ZOOM });
+    const what = coasts ? "" : "This sphere is a layout, and not the Earth. ";
+    this.hint = `${what}Drag to turn it. Pinch to zoom, or click and then scroll.`;
     this.face(axes.map((axis) => axis.reduce((sum, value) => sum + value))); // the fuller side
   }
 
@@ -76,6 +76,7 @@ class Globe {
     const scale = this.unit * this.zoom;
     this.turn("right", -right / scale);
     this.turn("up", down / scale);
+    if (this.coasts) this.keepNorthUp();
   }
 
   // Turn the line of sight by an angle toward "right" or "up".
@@ -87,7 +88,7 @@ class Globe {
 
   magnify(factor, x, y) {
     const before = this.zoom, isOnGlobe = Math.hypot(x, y) < this.unit * before;
-    this.zoom = clamp(before * factor, 1, MOST_ZOOM);
+    this.zoom = clamp(before * factor, 1, this.mostZoom);
     if (isOnGlobe) this.move(x * (1 - this.zoom / before), y * (1 - this.zoom / before));
   }
 
@@ -100,18 +101,28 @@ class Globe {
     for (const side of ["right", "up"]) {
       this.turn(side, Math.atan2(along(this[side]), along(this.front)));
     }
+    if (this.coasts) this.keepNorthUp();
   }
 
-  // The outline, and a line every 30°, by which the eye follows a turn.
+  keepNorthUp() {
+    const [x, y, z] = this.front, level = Math.hypot(x, y);
+    if (level < 1e-9) return;
+    this.right = [-y / level, x / level, 0];
+    this.up = [(-z * x) / level, (-z * y) / level, level];
+  }
+
+  // The outline. Only the Earth gets meridians and coasts, so that no layout passes for it.
   drawGround(pen) {
-    pen.beginPath();
-    for (const line of GRATICULE) {
-      const across = [], down = [];
-      this.project(across, down, line);
-      across.forEach((x, k) => pen[k && !isNaN(across[k - 1]) ? "lineTo" : "moveTo"](x, down[k]));
+    for (const [lines, colour] of this.coasts ? [[GRATICULE, "#00000014"], [this.coasts, "#0008"]] : []) {
+      pen.beginPath();
+      for (const line of lines) {
+        const across = [], down = [];
+        this.project(across, down, line);
+        across.forEach((x, k) => pen[k && !isNaN(across[k - 1]) ? "lineTo" : "moveTo"](x, down[k]));
+      }
+      pen.strokeStyle = colour;
+      pen.stroke();
     }
-    pen.strokeStyle = "#00000014";
-    pen.stroke();
     pen.beginPath();
     pen.arc(0, 0, this.unit * this.zoom, 0, 2 * Math.PI);
     pen.strokeStyle = "#999";

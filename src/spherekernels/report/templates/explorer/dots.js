@@ -22,7 +22,7 @@ class Dots {
   load(view, colouring, order) {
     const pixel = (hex) => parseInt(hex.slice(5, 7) + hex.slice(3, 5) + hex.slice(1, 3), 16);
     const palette = [NO_VALUE, ...colouring.colours].map(pixel);
-    this.order = order;
+    [this.order, this.rows] = [order, view.rows];
     this.colours = order.map((dot) => palette[colouring.shades[view.rows[dot]] + 1]);
     this.across = new Float32Array(view.rows.length);
     this.down = new Float32Array(view.rows.length);

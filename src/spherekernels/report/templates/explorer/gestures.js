@@ -1,10 +1,11 @@
-// Turns mouse, fingers and keys on the canvas into calls of move, magnify, reset, point and leave.
+// Turns mouse, fingers and keys on the canvas into the calls in `on`, such as move and magnify.
 
 const KEY_STEP = 60; // pixels
 const ZOOM_STEP = 1.6;
 
 function listenForGestures(canvas, on) {
   const pressed = new Map();
+  let isGrabbed = false; // until a click, the wheel belongs to the page
   const placeOf = (event) => {
     const frame = canvas.getBoundingClientRect();
     return [event.clientX - frame.x - frame.width / 2, event.clientY - frame.y - frame.height / 2];
@@ -17,6 +18,7 @@ function listenForGestures(canvas, on) {
 
   canvas.onpointerdown = (event) => {
     if (event.button) return;
+    isGrabbed = true;
     canvas.setPointerCapture(event.pointerId);
     pressed.set(event.pointerId, placeOf(event));
     on.point(...placeOf(event)); // a finger cannot hover
@@ -35,10 +37,13 @@ function listenForGestures(canvas, on) {
     canvas.classList.remove("dragged");
   };
   canvas.onpointerleave = (event) => {
-    if (event.pointerType === "mouse") on.leave();
+    if (event.pointerType !== "mouse") return;
+    isGrabbed = false;
+    on.leave();
   };
   canvas.ondblclick = (event) => on.magnify(ZOOM_STEP ** 2, ...placeOf(event));
   canvas.onwheel = (event) => {
+    if (!isGrabbed && !event.ctrlKey) return;
     // A touchpad's pinch comes as small steps with the control key, and some wheels count lines.
     const pixels = event.deltaY * (event.deltaMode ? 30 : event.ctrlKey ? 5 : 1);
     const hasZoomed = on.magnify(Math.exp(-clamp(pixels, -300, 300) / 400), ...placeOf(event));
@@ -51,9 +56,9 @@ function listenForGestures(canvas, on) {
     ArrowRight: () => on.move(-KEY_STEP, 0),
     ArrowUp: () => on.move(0, KEY_STEP),
     ArrowDown: () => on.move(0, -KEY_STEP),
-    "+": () => on.magnify(ZOOM_STEP, 0, 0),
-    "=": () => on.magnify(ZOOM_STEP, 0, 0),
-    "-": () => on.magnify(1 / ZOOM_STEP, 0, 0),
+    "+": () => on.zoom(ZOOM_STEP),
+    "=": () => on.zoom(ZOOM_STEP),
+    "-": () => on.zoom(1 / ZOOM_STEP),
     0: on.reset,
     Enter: () => on.point(0, 0, Infinity),
   };

@@ -18,7 +18,8 @@ function placeNames(names, dots) {
   for (const name of names) name.size ??= [name.span.offsetWidth, name.span.offsetHeight];
   const buttons = byId("reset").parentElement;
   const taken = [{ left: buttons.offsetLeft, top: 0, right: dots.width, bottom: 1.3 * buttons.offsetHeight }];
-  for (const { dot, span, size: [width, height] } of names) {
+  for (const name of names) {
+    const { dot, span, size: [width, height] } = name;
     const place = dots.placeOf(dot);
     const boxes = (place ? [-1.3, 0.3, -0.5] : []).map((shift) => {
       const left = clamp(place[0] - width / 2, 0, dots.width - width);
@@ -28,6 +29,7 @@ function placeNames(names, dots) {
     const box = boxes.find((a) =>
       taken.every((b) => a.right <= b.left || b.right <= a.left || a.bottom <= b.top || b.bottom <= a.top),
     );
+    name.box = box;
     span.style.visibility = box ? "" : "hidden";
     if (!box) continue;
     taken.push(box);
@@ -40,14 +42,17 @@ function describe(data, row) {
   const written = (name) =>
     cell(name).toLocaleString("en", { maximumSignificantDigits: 15 }).replace("-", "−");
   const facts = [];
-  if (data.hasClasses) facts.push(["class", data.classes[cell("label")]]);
-  if (cell("target") !== null) facts.push(["target", written("target")]);
+  if (data.hasClasses) facts.push([data.noun, data.classes[cell("label")]]);
+  if (cell("target") !== null) facts.push([data.target, written("target")]);
   if (cell("predicted") !== null) facts.push(["predicted", data.classes[cell("predicted")]]);
   if (cell("estimate") !== null) facts.push(["predicted", written("estimate")]);
   if (cell("low") !== null) facts.push(["90% interval", `${written("low")} to ${written("high")}`]);
   if (cell("probability") !== null) facts.push(["probability", cell("probability").toFixed(2)]);
   if (cell("wrong") && cell("repeats") > 1) {
     facts.push(["wrong in", `${cell("wrong")} of ${cell("repeats")} repeats`]);
+  }
+  for (const { name, values, codes } of data.facts) {
+    if (codes[row] >= 0) facts.push([name, values[codes[row]]]);
   }
   return [
     element("b", {}, cell("id")),

@@ -12,14 +12,15 @@ function element(tag, properties, ...children) {
   return made;
 }
 
-function countsOf(view, codes) {
+function countsOf(rows, codes) {
   const counts = new Map();
-  for (const row of view.rows) counts.set(codes[row], (counts.get(codes[row]) ?? 0) + 1);
+  for (const row of rows) counts.set(codes[row], (counts.get(codes[row]) ?? 0) + 1);
   return counts;
 }
 
-function showKey(data, view, colouring) {
-  const key = byId("key"), counts = countsOf(view, colouring.shades);
+// The key counts only the `rows` that are shown.
+function showKey(data, rows, colouring) {
+  const key = byId("key"), counts = countsOf(rows, colouring.shades);
   key.hidden = !colouring.legend;
   key.parentElement.hidden = key.hidden && !data.hasClasses;
   byId("explorer").classList.toggle("plain", !key.hidden); // the classes have no colours now
@@ -37,13 +38,13 @@ function showKey(data, view, colouring) {
     key.append(element("div", { className: "ticks" }, ...ticks));
   }
   colouring.kinds?.forEach((name, k) => addKind(name, colouring.colours[k], counts.get(k)));
-  addKind("never held out", NO_VALUE, counts.get(-1));
-  if (colouring.name !== "target") key.append(element("p", {}, `Predicted by ${data.method}.`));
+  addKind(colouring.isPredicted ? "never held out" : "missing", NO_VALUE, counts.get(-1));
+  if (colouring.isPredicted) key.append(element("p", {}, `Predicted by ${data.method}.`));
 }
 
 // List a view's classes. The list edits the set `hidden`, and then calls `changed`.
 function showClasses(data, view, hidden, changed) {
-  const counts = countsOf(view, data.columns.label), filter = byId("filter");
+  const counts = countsOf(view.rows, data.columns.label), filter = byId("filter");
   const codes = [...counts.keys()].sort((a, b) =>
     data.classes[a].localeCompare(data.classes[b], "en", { numeric: true }),
   );
@@ -68,6 +69,7 @@ function showClasses(data, view, hidden, changed) {
     const label = element("label", {}, box, ...words);
     return element("li", { style: `--colour: ${data.colours[code]}` }, label, only);
   });
+  byId("noun").textContent = data.noun === "class" ? "Classes" : "Clusters";
   byId("classes").hidden = !data.hasClasses;
   byId("classes").querySelector("ul").replaceChildren(...items);
   byId("show-all").onclick = () => hideWhere(() => false);

@@ -3,7 +3,7 @@
 const explorer = byId("explorer"), canvas = explorer.querySelector("canvas");
 const scripts = explorer.querySelectorAll("script"), dots = new Dots(canvas);
 const hiddenClasses = new Set(), unpacked = [];
-let data, view, camera, names, frame;
+let data, view, camera, colouring, names, frame;
 let matches = [], match = 0; // the dots that the search found, and which of them is described
 let described = -1;
 
@@ -12,8 +12,9 @@ function redraw() {
   frame ??= requestAnimationFrame(() => {
     frame = null;
     const { clientWidth: width, clientHeight: height } = byId("stage");
+    if (!width) return; // while it is printed
     if (width !== dots.width || height !== dots.height) dots.resize(width, height);
-    dots.draw(camera, matches.filter((dot) => !hiddenClasses.has(classOf(dot))));
+    dots.draw(camera, matches.filter(isShown));
     const behind = camera instanceof Globe ? dots.behind() : 0;
     byId("behind").hidden = !behind;
     byId("behind").textContent = `${thousands(behind)} of ${thousands(dots.order.length)} on the far side`;
@@ -23,8 +24,8 @@ function redraw() {
   });
 }
 
-function classOf(dot) {
-  return data.columns.label[view.rows[dot]];
+function isShown(dot) {
+  return dot === matches[match] || !hiddenClasses.has(data.columns.label[view.rows[dot]]);
 }
 
 // Fill a menu. It keeps its choice if that is still on offer, and hides if there is no choice.
@@ -48,6 +49,11 @@ async function chooseDataset() {
   offer(byId("view"), data.views.map((one) => one.title));
   offer(byId("colouring"), data.colourings.map((one) => one.name));
   chooseView();
+  showMistakes(data, (id) => {
+    byId("search").value = id;
+    search();
+    canvas.scrollIntoView({ block: "center" });
+  });
 }
 
 function chooseView() {
@@ -58,34 +64,35 @@ function chooseView() {
 }
 
 function resetCamera() {
-  camera = new (view.axes.length === 3 ? Globe : Plane)(view.axes);
+  camera = new (view.axes.length === 3 ? Globe : Plane)(view);
   camera.fit(byId("stage").clientWidth, byId("stage").clientHeight);
   byId("hint").textContent = camera.hint;
   redraw();
 }
 
 function recolour() {
-  const colouring = data.colourings[byId("colouring").selectedIndex];
-  const order = drawingOrder(data, view, colouring, hiddenClasses), all = view.rows.length;
+  colouring = data.colourings[byId("colouring").selectedIndex];
+  const order = drawingOrder(data, view, colouring, hiddenClasses, matches[match]);
+  const all = view.rows.length;
   dots.load(view, colouring, order);
-  showKey(data, view, colouring);
+  showKey(data, order.map((dot) => view.rows[dot]), colouring);
   tickClasses(hiddenClasses);
   names = makeNames(data, view, hiddenClasses, data.hasClasses && byId("show-names").checked);
   const shown = order.length < all ? `${thousands(order.length)} of ` : "";
   byId("about").textContent = `${[`${shown}${thousands(all)} rows`, ...view.measures].join(", ")}.`;
-  if (described >= 0 && hiddenClasses.has(classOf(described))) described = -1;
+  if (described >= 0 && !isShown(described)) described = -1;
   redraw();
 }
 
 function search() {
   const query = byId("search").value.trim();
-  matches = query ? dotsMatching(data, view, query) : [];
+  matches = query ? dotsMatching(data, view, query, hiddenClasses) : [];
   described = -1;
   byId("found").value = "";
   if (matches.length) goToMatch(0);
   else if (query) {
-    const other = data.views.find((one) => dotsMatching(data, one, query).length);
-    byId("found").value = other ? `Not in this sample, but in ${other.title}` : "No such id";
+    const other = data.views.find((one) => dotsMatching(data, one, query, hiddenClasses).length);
+    byId("found").value = other ? `Not in this sample, but in ${other.title}` : `No such id${data.columns.text ? " or text" : ""}`;
   }
   recolour();
 }
@@ -97,13 +104,13 @@ function goToMatch(index) {
   else resetCamera();
   const more = `${thousands(match + 1)} of ${thousands(matches.length)}; Enter for the next`;
   byId("found").value = matches.length > 1 ? more : "1 match";
-  if (hiddenClasses.delete(classOf(described))) recolour();
+  if (hiddenClasses.size) recolour();
   redraw();
 }
 
 function describeDot(dot) {
   const next = dot < 0 && matches.length ? matches[match] : dot;
-  const shown = next >= 0 && hiddenClasses.has(classOf(next)) ? -1 : next;
+  const shown = next >= 0 && !isShown(next) ? -1 : next;
   if (shown !== described) showTip(data, view, dots, (described = shown));
 }
 
@@ -127,7 +134,19 @@ function zoomBy(factor) {
 }
 
 byId("dataset").parentElement.hidden = scripts.length < 2;
+const MENUS = ["dataset", "view", "colouring"].map(byId);
+// After Back, the menus are as they were left.
+const isReturn = performance.getEntriesByType("navigation")[0]?.type === "back_forward";
+const left = (isReturn && history.state?.menus) || [0, 0, 0];
+MENUS[0].selectedIndex = left[0];
 await chooseDataset();
+MENUS.forEach((menu, place) => (menu.selectedIndex = left[place]));
+if (left[1] || left[2]) chooseView();
+explorer.onchange = () => history.replaceState({ menus: MENUS.map((menu) => menu.selectedIndex) }, "");
+const picture = () => snapshot(data, dots, names, colouring);
+byId("save-view").onclick = () => picture().toBlob((blob) => download("view.png", blob));
+addEventListener("beforeprint", () => byId("printed").replaceChildren(picture()));
+addEventListener("afterprint", () => byId("printed").replaceChildren());
 byId("dataset").onchange = chooseDataset;
 byId("view").onchange = chooseView;
 byId("colouring").onchange = byId("show-names").onchange = recolour;
@@ -141,6 +160,7 @@ byId("reset").onclick = resetCamera;
 listenForGestures(canvas, {
   move,
   magnify,
+  zoom: zoomBy,
   reset: resetCamera,
   point: (...place) => describeDot(dots.nearest(...place)),
   leave: () => describeDot(-1),
