@@ -1,20 +1,14 @@
 """The explorer in headless Chromium, judged by what a reader sees: pixels and words."""
 
-import shutil
-
 import numpy as np
 import pandas as pd
 import pytest
-from playwright.sync_api import sync_playwright
 
+from browsers import launched
 from embedded import embedded, many_classes
 from spherekernels.report.page import render_page
 from spherekernels.study.config import Config
 from spherekernels.study.tables import ALL_ROWS, SPHERE
-
-BROWSERS = ("chromium", "chromium-browser", "google-chrome")
-CHROMIUM = next(filter(None, map(shutil.which, BROWSERS)), None)
-pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="There is no Chromium on the PATH.")
 
 # Five rows of five classes, so that a colour tells where a row is drawn.
 IDS = ["west", "</script><b>", "east", "north-east", "late"]
@@ -122,8 +116,7 @@ def tab(tmp_path_factory):
     path = tmp_path_factory.mktemp("explorer") / "report.html"
     config = Config.checked({"study": "s", "datasets": {"d": {"loader": "digits"}}})
     path.write_text(render_page(config, study(), path.parent), encoding="utf-8")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM)
+    with launched("chromium") as browser:
         page = browser.new_page(viewport={"width": 1000, "height": 600}, has_touch=True)
         page.set_default_timeout(20_000)
         page.goto(path.as_uri())

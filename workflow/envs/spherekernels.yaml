@@ -8,6 +8,7 @@ dependencies:
       - airportsdata==20260905
       - anndata==0.12.19
       - annotated-types==0.8.0
+      - anyio==4.17.0
       - argparse-dataclass==2.0.0
       - array-api-compat==1.16.0
       - attrs==26.1.0
@@ -27,12 +28,20 @@ dependencies:
       - et-xmlfile==2.0.0
       - fastjsonschema==2.22.3
       - filelock==4.7.0
+      - flatbuffers==26.12.11
       - fonttools==4.69.1
+      - fsspec==2026.9.0
       - gitdb==4.0.12
       - gitpython==3.2.1
       - google-crc32c==1.9.1
+      - graspologic-native==1.3.1
       - greenlet==3.5.6
+      - h11==0.16.0
       - h5py==3.16.0
+      - hf-xet==1.8.2
+      - httpcore2==2.18.4
+      - httpx2==2.18.4
+      - huggingface-hub==2.8.0
       - humanfriendly==10.1
       - idna==3.22
       - immutables==0.21
@@ -54,12 +63,14 @@ dependencies:
       - numba==0.68.1
       - numcodecs==0.16.6
       - numpy==2.4.6
+      - onnxruntime==1.32.0
       - openpyxl==3.1.5
       - packaging==25.0
       - pandas==2.3.3
       - pillow==13.0.0
       - platformdirs==4.16.0
       - pooch==1.9.0
+      - protobuf==7.37.1
       - psutil==7.2.2
       - pulp==3.3.2
       - pyarrow==27.0.0
@@ -98,7 +109,10 @@ dependencies:
       - tenacity==9.2.1
       - threadpoolctl==3.8.0
       - throttler==1.2.3
+      - tokenizers==1.0.1
+      - tqdm==4.70.2
       - traitlets==5.16.1
+      - truststore==0.10.5
       - typing-extensions==4.16.0
       - typing-inspection==0.4.5
       - tzdata==2026.6

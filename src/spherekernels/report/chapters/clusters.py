@@ -6,6 +6,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from spherekernels.report.chapter import Chapter, Finding, ShownTable, plot
+from spherekernels.report.lettering import can_draw, literal
 from spherekernels.report.scatter import Scatter
 from spherekernels.report.style import panels
 from spherekernels.study.confounders import EXPLAINS_CLUSTERS, FOLLOWED
@@ -13,7 +14,7 @@ from spherekernels.study.tables import OVERVIEW, Tables, only_dataset
 from spherekernels.study.wording import counted, listed, number, percent, share
 
 STABLE = 0.75
-_NAMED, _TYPICAL = 5, 2
+_NAMED, _TYPICAL, _LETTERS = 5, 2, 28
 
 
 def _answer(tables: Tables) -> Iterator[Finding]:
@@ -50,7 +51,7 @@ def _cautions(tables: Tables) -> Iterator[str]:
     for row in facts[facts.verdict == EXPLAINS_CLUSTERS].itertuples():
         yield (
             f"{f'{row.dataset}: ' * (len(tables['datasets']) > 1)}The clusters may merely follow "
-            f"{row.fact!r}: they explain {share(row.with_label)} of its variation. See whether they "
+            f"{row.fact!r}: they explain {share(row.with_label)} of it. See whether they "
             "remain within one batch, or at one depth."
         )
 
@@ -64,8 +65,14 @@ def clusters(tables: Tables) -> Figure | None:
         return None
     scatter, (figure, (ax,)) = Scatter(tables, points), panels(1, 4.6)
     scatter.names_clusters = len(tables["cluster_names"]) > 1
+    # Fewer markers read better than a name that is cut in the middle.
+    scatter.names |= {k: literal(_fewer(k)) for k in scatter.names if can_draw(k)}
     scatter.draw(ax, points, ink=20_000)
     return scatter.explained(figure, cover=0.4)
+
+
+def _fewer(name: str) -> str:
+    return _fewer(name.rpartition(", ")[0]) if len(name) > _LETTERS and ", " in name else name
 
 
 def _names(tables: Tables) -> pd.DataFrame:

@@ -87,7 +87,7 @@ def curves(tables: Tables) -> Figure | None:
     lines, classes = tables["model_curves"], tables["model_classes"].set_index("label")
     if classes.empty:
         return None
-    figure, (roc, recall, calibration) = panels(3, 2.15)
+    figure, (roc, recall, calibration) = panels(3, 2.4)
     names, is_few = drawn_names(classes.index), len(classes) <= FEW_CLASSES
     colours = class_colours(classes.index if is_few else classes.auc.nsmallest(_WEAKEST).index)
     faint = {"color": INK, "alpha": 0.2, "linewidth": 0.5, "zorder": 1}

@@ -55,7 +55,7 @@ for (const section of document.querySelectorAll("main > section")) reading.obser
 
 let closed = [];
 addEventListener("beforeprint", () => {
-  closed = [...closed, ...document.querySelectorAll("details:not([open])")];
+  closed = [...closed, ...document.querySelectorAll("details:not([open], #mistakes)")];
   for (const part of closed) part.open = true;
 });
 addEventListener("afterprint", () => {
