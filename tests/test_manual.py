@@ -68,7 +68,7 @@ def test_the_cohorts_example_finds_its_markers_and_saves_its_threshold(installed
         "README.md",
         *(
             f"docs/{name}.md"
-            for name in ("api", "model", "regression", "svm", "kernels", "embedding")
+            for name in ("api", "model", "regression", "clusters", "svm", "kernels", "embedding")
         ),
     ],
 )
