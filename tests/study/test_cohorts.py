@@ -21,6 +21,7 @@ from spherekernels.study.config import Config
 from spherekernels.study.saved_model import SavedModel
 from spherekernels.validation.facts import Facts
 from spherekernels.validation.plans import plan_for
+from spherekernels.validation.rules import BY_COHORT
 from spherekernels.validation.targets import Classes
 from studies import run_steps
 
@@ -166,6 +167,67 @@ def test_each_kind_of_fact_gets_its_verdict():
     assert verdict_of("x", level + 20 * ILL, sound) == verdicts.UNCLEAR
     assert verdict_of("sequencing run", stage, sound) == verdicts.EXPLAINS
     assert verdict_of("x", [f"note {k}" for k in range(160)], sound) == verdicts.UNCHECKED
+
+
+@pytest.mark.parametrize("name", ["study_condition", "study_group", "lesion_site", "lab_diagnosis"])
+def test_a_finer_label_with_a_batch_s_word_in_its_name_vetoes_no_model(name):
+    sound = np.random.default_rng(0).normal(size=160) + 2 * ILL
+    assert verdict_of(name, Y, sound) in (verdicts.FOLLOWS, verdicts.UNCLEAR)
+
+
+@pytest.mark.parametrize("name", ["storage_condition", "library_type", "seq_type", "batchid"])
+def test_a_batch_with_a_label_s_word_in_its_name_or_without_spaces_is_a_batch(name):
+    assert verdict_of(name, Y, 1.0 * ILL) == verdicts.EXPLAINS
+
+
+@pytest.mark.parametrize(
+    "form", ["%Y-%m-%d", "%Y-%m-%dT%H:%M", "%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%d-%b-%Y"]
+)
+def test_dates_are_checked_however_they_are_written(form):
+    rng, late = np.random.default_rng(0), ILL ^ (np.arange(160) % 22 < 2)
+    days = pd.Timestamp("2019-01-01") + pd.to_timedelta(300 * late + rng.integers(0, 300, 160), "D")
+    cells = ["not collected", "", *days.strftime(form)[2:]]
+    assert verdict_of("collected", cells, 3 * late + rng.normal(size=160)) == verdicts.EXPLAINS
+
+
+def test_numbers_that_name_batches_are_not_binned_whatever_the_column_s_name():
+    rng, side = np.random.default_rng(0), ILL ^ (np.arange(160) % 22 < 2)
+    pool = 2 * rng.integers(0, 12, 160) + side
+    assert verdict_of("pool", pool, 3 * side + rng.normal(size=160)) == verdicts.EXPLAINS
+
+
+def test_a_tiny_cohort_and_a_class_of_one_cohort_get_cautions_and_pooled_folds_a_threshold(
+    tmp_path,
+):
+    rows = np.arange(160)
+    site, kind = np.where(rows < 156, rows // 52, 3), rows % np.where(rows < 52, 3, 2)
+    X, y = counts(3.0 * (kind == 0), 0 * site), np.array(["ill", "well", "polyp"])[kind]
+    asked = {"facts": {"cohort": NAMES[site]}, "positive": "ill", "specificity": 0.2}
+    found = run_steps(tmp_path, X, y, None, "vmf", folds=3, **asked)
+    assert "as few rows as =D (4)" in summary_of(found)
+    assert "Only one cohort has 'polyp'" in summary_of(found)
+    # The classes lie apart, so only the threshold can call most of the well ill.
+    assert found["cohorts"].pooled.mean() < 0.75
+
+
+def test_a_threshold_that_misses_its_specificity_in_a_cohort_gets_a_caution(tables):
+    rows = tables["decision"].assign(specificity=0.9, specificity_high=0.95)
+    assert "does not carry over" not in summary_of(tables | {"decision": rows})
+    rows.loc[rows.cohort == "007", ["specificity", "specificity_high"]] = 0.3, 0.5
+    assert "its specificity is only 30.0% in 007" in summary_of(tables | {"decision": rows})
+
+
+def test_a_lead_over_two_cohorts_is_at_most_a_hundred_points(tables):
+    ours = tables["model_predictions"].query("fold < 2")
+    theirs = ours.assign(margin=ours.margin * ours.fold)
+    found = BY_COHORT.difference(ours, theirs, ours, "roc_auc", 0.05).interval
+    assert (found.low, found.high) == (-1, 1)
+
+
+def test_the_cohorts_column_as_the_group_too_is_refused_with_the_cure():
+    facts = Facts(pd.DataFrame({"lab": NAMES[SITE]}), {"cohort": "lab", "group": "lab"})
+    with pytest.raises(InputError, match="Leave out --group"):
+        plan_for(Classes(Y), facts, 5, 1, 0)
 
 
 def test_no_split_trains_on_its_cohort_or_on_a_group_that_is_in_it():

@@ -17,6 +17,7 @@ from spherekernels.validation.targets import Classes, Numbers, Target, target_fo
 
 _GIVES_AWAY = 0.97  # balanced accuracy from one column
 _HIGH = 0.5  # of the way from a guess to a perfect score
+_TINY = 10  # rows of a cohort
 _UNEVEN = 3  # the largest fold over the smallest
 _SHORTCUT_WORDS: dict[type[Target], tuple[str, str]] = {
     Classes: ("a balanced accuracy", "The classes differ in"),
@@ -46,7 +47,7 @@ def cautions_of(tables: Tables) -> Iterator[str]:
     best = tables["svm"].sort_values("score", ascending=False, kind="stable")
     result = (tables["headline"] if len(tables["headline"]) else best).iloc[0]
     checks = _chance, _confounded, _shifted, _leak, _depth, _duplicates, _unused_classes, _uneven
-    for check in (*checks, _continuous):
+    for check in (*checks, _continuous, _thin_cohorts, _moved_threshold):
         yield from check(tables, result)
 
 
@@ -159,6 +160,38 @@ def _shifted(tables: Tables, result: Any) -> Iterator[str]:
             "The model ranks the rows of a new cohort better than a guess, but its level is off: "
             f"its {spelled(result.metric)} there is only {percent(result.score)}%. Calibrate it on "
             "some rows of the new cohort before you rely on single predictions."
+        )
+
+
+def _thin_cohorts(tables: Tables, result: Any) -> Iterator[str]:
+    rows = tables.get("model_predictions")
+    if rows is None or pd.isna(result.get("p_signal")):
+        return
+    scored = tables["cohorts"].dropna(subset="score").drop_duplicates("cohort")
+    if tiny := [
+        f"{row.cohort} ({row.rows:.0f})" for row in scored.itertuples() if row.rows < _TINY
+    ]:
+        yield (
+            f"Each cohort counts equally in the mean, even with as few rows as {listed(tiny)}. "
+            "Join small cohorts under one name, or leave them out."
+        )
+    if target_for(result.metric) is Classes:
+        homes = rows.groupby("label").cohort.nunique()
+        if lone := list(homes.index[homes == 1]):
+            yield (
+                f"Only one cohort has {listed(map(repr, lone), 6)}, and no model can find a class "
+                "that it has not seen. That lowers the score. Choose the others with --class."
+            )
+
+
+def _moved_threshold(tables: Tables, result: Any) -> Iterator[str]:
+    rows = tables["decision"].iloc[1:] if "decision" in tables else pd.DataFrame()
+    short = [row for row in rows.itertuples() if row.specificity_high < row.wanted]
+    if short and beats_chance(result):
+        each = listed(f"{percent(row.specificity)}% in {row.cohort}" for row in short)
+        yield (
+            f"The threshold does not carry over to every cohort: its specificity is only {each}. "
+            "In a new laboratory, set it anew on some known controls."
         )
 
 

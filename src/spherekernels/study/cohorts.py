@@ -10,6 +10,7 @@ import pandas as pd
 
 from spherekernels.base.arrays import Array
 from spherekernels.base.errors import InputError
+from spherekernels.study.decision import decide
 from spherekernels.study.methods import Method, Task, predictions_table
 from spherekernels.validation.facts import COHORT
 from spherekernels.validation.plan import Split
@@ -32,12 +33,18 @@ def cohort_scores(predictions: Mapping[str, pd.DataFrame], metric: str) -> pd.Da
     ).reindex(columns=COHORT_COLUMNS.split())
 
 
-def pooled_scores(task: Task, method: Method) -> pd.DataFrame:
-    """Return each cohort's score under folds that mix all cohorts, so that its own rows train."""
+def pooled_scores(
+    task: Task, method: Method, positive: str | None = None, wanted: float = 0
+) -> pd.DataFrame:
+    """Return each cohort's score under folds that mix all cohorts, so that its own rows train.
+
+    With a `positive` class they meet a threshold, as the held-out cohorts do.
+    """
     rows, parts = np.arange(len(task.facts)), []
     with suppress(InputError):
         # Margins of different fits are ranked together here: a fold has few rows of a cohort.
-        parts = _predict(task, method, _folds_of(task, rows)).assign(fold=0).groupby("cohort")
+        said = _predict(task, method, _folds_of(task, rows), positive, wanted)
+        parts = said.assign(fold=0).groupby("cohort")
     scores = {name: _scored(part, task.metric, RESAMPLED).get("score") for name, part in parts}
     return pd.DataFrame({"cohort": list(scores), "pooled": list(scores.values())})
 
@@ -74,11 +81,17 @@ def _folds_of(task: Task, rows: Array) -> list[Split]:
     return [replace(one, train=rows[one.train], test=rows[one.test]) for one in plan.splits]
 
 
-def _predict(task: Task, method: Method, splits: list[Split]) -> pd.DataFrame:
+def _predict(
+    task: Task, method: Method, splits: list[Split], positive: str | None = None, wanted: float = 0
+) -> pd.DataFrame:
     plan = replace(task.plan, splits=splits)
     outcome = method.cross_validate(replace(task, plan=plan, shared={}))
     assert outcome is not None
-    return predictions_table(task.target, task.facts, outcome.folds)
+    said = predictions_table(task.target, task.facts, outcome.folds)
+    if positive is None:
+        return said
+    doubt = pd.concat([part.doubt for part in outcome.folds], ignore_index=True)
+    return decide(said, doubt, positive, wanted)[0]
 
 
 def _scored(part: pd.DataFrame, metric: str, rule: Rule) -> dict[str, Any]:

@@ -34,16 +34,22 @@ STRONG = 0.25  # of the label's variation; a normal fact then has a ROC AUC of a
 _SITES = r"cohort|study|(?<!body )site|cent(er|re)|lab|laboratory|hospital|clinic|country|project"
 _SITE = re.compile(rf"({_SITES}|data ?set|batch)( (id|name|code|accession))?")
 _BATCH = re.compile(
-    rf"\b({_SITES}|data ?set|batch|plate|run|lane|flow ?cell|kit|platform|instrument|sequencer"
-    r"|machine|scanner|operator|technician|extraction|protocol|primer|depth|reads|date|cage)s?\b"
+    rf"\b(seq|sequencing)?({_SITES}|data ?set|batch|plate|run|lane|flow ?cell|kit|platform|cage"
+    r"|instrument|seq(uenc(er|ing))?|machine|scanner|operator|technician|extraction|protocol|primer"
+    r"|depth|reads|date|library|storage|freezer|preservation|tube|swab)(s|id|no|number|name)?\b"
+)
+# These are of the illness, as study_condition and lesion_site are, whatever their other words.
+_NO_BATCH = re.compile(
+    r"tumo|lesion|polyp|invasion|disease|(diagnosis|outcome|result)$|study (condition|group|arm)"
 )
 _CONSEQUENCE = re.compile(
     r"\b(stage|grade|score|severity|index|activity|(sub)?type|(sub)?class|category|label|diagnosis"
     r"|disease|condition|status|outcome|response|tumou?r|locali[sz]ation|symptom|cluster|leiden"
     r"|louvain|community|cst|enterotype|species|industry|topic|intent|nugent|p ?h|fobt|crp"
-    r"|calprotectin)s?\b"
+    r"|calprotectin|lesion|polyp|invasion)s?\b"
 )
 _HABIT = re.compile(r"smok|marital|body mass|antibiotic|sample type")  # as in smoking_status
+_DATES = "%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y", "%d %b %Y", "%d %b %y"
 _MOST_BINS, _ROWS_A_BIN, _MOST_LEVELS = 10, 15, 500
 _MERELY = 0.5  # of a batch's variation, between clusters
 _SEEN, _SAME = 0.01, 0.98  # a p-value; and the share of variation from which a fact is the label
@@ -88,11 +94,14 @@ def site_of(facts: Facts) -> str | None:
     return facts.roles.get(COHORT) or next(few, None)
 
 
-def levels_of(cells: pd.Series) -> Array:
-    """Number a fact's values, with −1 for an empty cell. Many numbers or dates fall into bins."""
+def levels_of(cells: pd.Series, most: int = 0) -> Array:
+    """Number a fact's values, with −1 for an empty cell.
+
+    Many numbers or dates fall into bins, unless there are no more than `most`.
+    """
     bins = int(np.clip(len(cells) // _ROWS_A_BIN, 2, _MOST_BINS))
     values = as_numbers(cells)
-    if values is None or values.nunique() <= bins or _are_codes(cells):
+    if values is None or values.nunique() <= max(bins, most) or _are_codes(cells):
         return pd.factorize(cells.mask(cells == ""))[0]
     return np.floor(values.rank(pct=True) * bins * (1 - 1e-9)).fillna(-1).to_numpy(int)
 
@@ -106,8 +115,10 @@ def as_numbers(cells: pd.Series) -> pd.Series | None:
     """Return a fact's numbers, or the order of its dates, or None if it holds words."""
     filled = cells.mask(cells == "")
     values = pd.to_numeric(filled.str.replace(",", "."), errors="coerce")
-    if filled.dropna().str.match(r"\d{4}-\d\d-\d\d").all():
-        return filled.rank(method="dense")
+    dates = filled.str.replace(r"^(\d+)[-/. ](\w+)[-/. ](\d+).*", r"\1 \2 \3", regex=True)
+    if dates.fillna("").ne(cells).sum() > filled.count() / 2:
+        read = (pd.to_datetime(dates, format=form, errors="coerce") for form in _DATES)
+        values = max(read, key=pd.Series.count).rank(method="dense")
     return values if values.count() >= 0.9 * filled.count() else None
 
 
@@ -120,14 +131,16 @@ def _checks(facts: Facts, predictions: pd.DataFrame, metric: str) -> Iterator[di
     for name, cells in facts.table.astype(str).items():
         if name in (facts.roles.get(SPLIT), facts.roles.get(UNIT)):
             continue
-        levels = levels_of(cells)
+        levels, codes = levels_of(cells), levels_of(cells, (cells != "").sum() // 4)
+        if _explained(truth, codes, _crossed(cohorts, levels), units)[1] < _SEEN / 10:
+            levels = codes  # neighbouring numbers differ in the label, so they name batches
         row: dict[str, Any] = {"fact": name, "levels": len(np.unique(levels[levels >= 0]))}
         if name in (facts.roles.get(GROUP), facts.roles.get(COHORT)):
             yield row | {"verdict": HELD_OUT}
             continue
         is_one_sided = truth.shape[1] > 1 and (truth[levels >= 0].any(axis=0).sum() == 1)
         words = words_of(name)
-        is_batch = bool(_BATCH.search(words)) and "tumo" not in words
+        is_batch = bool(_BATCH.search(words)) and not _NO_BATCH.search(words)
         is_named = not is_batch and _CONSEQUENCE.search(words) and not _HABIT.search(words)
         follows = name in facts.all_in_role(CONSEQUENCE) or is_named
         if is_one_sided and (levels >= 0).sum() > truth[:, truth[levels >= 0].any(0)].sum() / 2:

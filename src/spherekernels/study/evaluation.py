@@ -34,14 +34,14 @@ def evaluate(
     scored, again = tabulate(task, outcome), method.settled(outcome)
     doubt = pd.concat([part.doubt for part in outcome.folds], ignore_index=True)
     predictions, found = scored["svm_predictions"], {"model_folds": scored["svm_folds"]}
+    wanted = specificity or USUAL_SPECIFICITY
     if positive is not None:
-        wanted = specificity or USUAL_SPECIFICITY
         predictions, found["decision"] = decide(predictions, doubt, positive, wanted)
     found |= method.assess(task, predictions, doubt)
     predictions = found["model_predictions"]
     if facts.cohorts is not None:
         own = cohort_scores({MODEL: predictions}, task.metric).drop(columns="pooled")
-        found["cohorts"] = own.merge(pooled_scores(task, again), how="left")
+        found["cohorts"] = own.merge(pooled_scores(task, again, positive, wanted), how="left")
         found["transfer"] = transfer(task, again)
     if facts.all_in_role(COVARIATE):
         found["covariates"] = covariate_scores(task, again, outcome, predictions)
@@ -58,14 +58,17 @@ def _reasons(
     """Return the tables on what the score rests on: other facts, depth, or the features."""
     facts, tested = task.facts, np.concatenate([split.test for split in task.plan.once.splits])
     checked = confounders(facts.take(tested), predictions[: len(tested)], task.metric)
-    found, batches = {"confounders": checked}, list(checked.fact[checked.verdict == EXPLAINS])
+    found, batches = (
+        {"confounders": checked},
+        list(checked[checked.verdict == EXPLAINS].itertuples()),
+    )
     if is_sound := beats_chance(main_score(predictions, task.metric, task.plan.rule)):
         found["equal_depth"] = equal = score_at_equal_depth(task, method, predictions)
         if len(equal) and not beats_chance(equal.iloc[0]):
             return found  # any marker would be one of depth
     site = site_of(facts)
     sites = None if site is None else facts.table[site].to_numpy(str)
-    levels = {name: levels_of(facts.table[name].astype(str)) for name in batches}
+    levels = {b.fact: levels_of(facts.table[b.fact].astype(str), b.levels) for b in batches}
     by = pd.DataFrame({"": np.zeros(len(facts)) if sites is None else sites, **levels})
     strata = by.groupby(list(by)).ngroup().to_numpy()
     found["markers"] = markers(task, columns, strata, sites)

@@ -57,6 +57,8 @@ class Cohorts(Plan):
                 f"The column {column!r} has {len(names):,} different value(s), and --cohort takes "
                 f"2 to {MOST_COHORTS}. For subjects or many small sites, use --group."
             )
+        if facts.roles.get(GROUP) == column:
+            raise InputError(f"--cohort keeps each {column!r} whole already. Leave out --group.")
         for fold, name in enumerate(names):
             is_out = is_test = cohorts == name
             if groups is not None:

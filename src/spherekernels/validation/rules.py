@@ -194,7 +194,9 @@ class ByCohort(Rule):
             variances.append(np.nanvar(by_unit) / max(len(by_unit) - 1, 1))
         mean = float(np.mean(gaps))
         half = _half_width(np.array(gaps), np.array(variances), alpha)[0] if gaps[1:] else math.inf
-        return Difference(Interval(mean, mean - half, mean + half), metric, "t over cohorts")
+        most = math.inf if target_for(metric) is Numbers else 1.0  # two shares differ by no more
+        found = Interval(mean, max(mean - half, -most), min(mean + half, most))
+        return Difference(found, metric, "t over cohorts")
 
     def test_in_words(self, metric: str, has_groups: bool) -> str:
         return "a paired t-test over the cohorts, with its variance found in the same way"
