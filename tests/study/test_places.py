@@ -128,3 +128,30 @@ def test_a_study_by_regions_says_how_far_its_model_reaches_and_draws_it(drawn, t
     assert "no better than the mean beyond" in said
     written = replace_figures([places.CHAPTER], Drawing(tables, tmp_path / "drafts"), tmp_path)
     assert {"figures/field-d.png", "figures/reach-d.png"} <= {row.file for row in written}
+
+
+def test_regions_as_groups_lower_the_score_and_leave_the_intervals(drawn):
+    X, y, new, _, model = drawn
+    grouped = SphereRidge().fit(X, y, groups=np.arange(300) // 50)
+    assert grouped.best_score_ < 0.2 < 0.5 < model.best_score_
+    assert grouped.predict_interval(new) == pytest.approx(model.predict_interval(new))
+
+
+def test_a_field_without_noise_is_as_unknown_far_away_as_it_varies():
+    X = around(45, 8, 0.05, 200, np.random.default_rng(0))
+    y = np.sin(degrees_of(X)[0] / 2) + np.cos(degrees_of(X)[1] / 3)
+    assert np.ptp(SphereRidge().fit(X, y).predict_interval([[0, 0, -1]])) > 2 * 1.64 * y.std()
+
+
+def test_a_plot_of_thirty_metres_is_kriged_too():
+    X = around(52, 5, 1e-6, 100, np.random.default_rng(0))
+    y = np.sin(degrees_of(X)[0] * 2e4)
+    assert SphereRidge().fit(X[:70], y[:70]).score(X[70:], y[70:]) > 0.9
+
+
+def test_a_rare_class_that_is_found_counts_toward_the_reach(tmp_path):
+    rng = np.random.default_rng(0)
+    X = around(-25, 180, 0.1, 300, rng)
+    y = np.where((degrees_of(X)[0] > -20) & (rng.random(300) < 0.4), "found", "absent")
+    near = run_steps(tmp_path, X, y, None, "heat", list("xyz"), folds=3)["distances"].iloc[0]
+    assert near.skill > 0.3

@@ -28,7 +28,14 @@ from spherekernels.maps.named import SphereMap
 from spherekernels.maps.normalizer import checked_rows
 from spherekernels.ridge.conformal import ErrorBands, ratio_at
 from spherekernels.ridge.fitting import Regression
-from spherekernels.ridge.kriging import PlaceBands, clearly_best, exact_mean, likeliest, patches_of
+from spherekernels.ridge.kriging import (
+    Patches,
+    PlaceBands,
+    clearly_best,
+    exact_mean,
+    likeliest,
+    patches_of,
+)
 from spherekernels.ridge.search import (
     EXACT_ROWS,
     PENALTIES,
@@ -159,19 +166,26 @@ class SphereRidge(RegressorMixin, SphereLearner):
         """Fit places. The likelihood chooses the kernel, and a width and noise within the grid."""
         self._map, y, seed = SphereMap("l2"), training.y, training.seed
         rows, families = dense(training.mapped(self._map)).astype(np.float64), [search.family]
+        typical = typical_distance(pairwise(rows[sample_rows(len(y), 1000, seed)]))
         if search.family.kernel is Heat:
             families = [*(family_of(Matern(nu, None)) for nu in (0.5, 1.5)), search.family]
         steps = [*search.steps, *[WIDEST_STEP] * (tuple(search.steps) == RIDGE_STEPS)]
         bounds = np.array([[min(ends), max(ends)] for ends in (steps, search.penalties)])
-        typical = typical_distance(pairwise(rows[sample_rows(len(y), 1000, seed)]))
         tried = likeliest(rows, y, families, typical, bounds, seed, self.n_jobs)
         process, errors = tried[best := clearly_best(tried)], None
         kept = Kept.of(training, rows)
         among = np.flatnonzero(kept.members >= 0)
-        units = training.units[among] if training.folds is None else training.folds[among]
-        units = units if np.ptp(units) else among
         sites = sample_rows(len(among), SEARCHED_ROWS, seed)
-        patches = patches_of(rows[among], sites, lambda own: units == units[own])
+
+        def held_out_by(units: Array) -> Patches:
+            units = units if np.ptp(units) else among
+            return patches_of(rows[among], sites, lambda own: units == units[own])
+
+        # Groups are held out of the score alone. As regions, they say nothing of errors nearby.
+        places = np.unique(rows[among], axis=0, return_inverse=True)[1]
+        units = (training.units if training.folds is None else training.folds)[among]
+        patches, is_grouped = held_out_by(places), len(np.unique(units)) <= places.max()
+        apart = held_out_by(units) if is_grouped else patches
         if search.landmarks:
             found = replace(search, kernels=[process.kernel]).fit(rows, 3, y, None)
             self._expansion, self._mean, errors = (
@@ -191,7 +205,8 @@ class SphereRidge(RegressorMixin, SphereLearner):
             | {"penalty": one.noise, "nu": getattr(one.kernel.kernel, "nu", np.inf)}
             for one in tried
         ]
-        held_out = [patches.krige(one.kernel, one.noise, y[among] - y.mean())[0] for one in tried]
+        held_out = [apart.krige(one.kernel, one.noise, y[among] - y.mean())[0] for one in tried]
+        errors = held_out[best][:, -1] if is_grouped else errors
         scores = 1 - np.mean(np.square(held_out)[..., -1], axis=1) / y.var()
         self.cv_results_ = grid_results(pd.DataFrame(cells), scores)
         self.best_params_ = self.cv_results_["params"][best] | {"kernel": process.kernel.name}

@@ -7,6 +7,7 @@ of places, and not with its cube.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Self
 
 import numpy as np
@@ -18,6 +19,7 @@ from spherekernels.base.arrays import Array
 from spherekernels.base.errors import InputError
 from spherekernels.base.sampling import sample_rows
 from spherekernels.base.threads import map_blocks, serial_blas, slices
+from spherekernels.kernels.matern import Matern
 from spherekernels.kernels.pairwise import pairwise
 from spherekernels.kernels.registry import Family
 from spherekernels.learner.expansion import Expansion
@@ -28,6 +30,7 @@ from spherekernels.ridge.conformal import OVERALL, ratio_at
 NEIGHBOURS = 24
 _SCORED, _EARLY = 1000, 200  # stations in the likelihood; the early ones of its order see far
 _CELLS_PER_BLOCK, _PLACES_PER_BLOCK = 1 << 21, 2000
+_NARROWEST = 4e11  # a concentration, of 14 m; narrower kernels are not computed
 _LONG_RANGE = 6.0  # the deviance that a range as long as the typical distance must earn
 
 
@@ -102,10 +105,23 @@ def likeliest(
     is_scored = np.zeros(patches.members.shape, bool)
     is_scored[0] = is_scored[:, -1] = True
     low, high = np.transpose([bounds[0], np.log2(bounds[1])])
+    high[0] = np.clip(np.log2(_NARROWEST * typical), low[0], high[0])
+    anchor = np.clip(0, low[0], high[0])
 
     def best_of(family: Family) -> Process:
-        def at(x: Array) -> Process:
-            kernel, noise = width_grid(family, 3, typical, [x[0]])[0], float(2 ** x[1])
+        middle = width_grid(family, 3, typical, [anchor])[0].kernel
+
+        @cache
+        def kernel_at(step: float) -> ScaledKernel:
+            if not isinstance(middle, Matern) or step == anchor or not family.has_width:
+                return width_grid(family, 3, typical, [step])[0]
+            # Two steps about halve the length. To solve for it would take most of a fit's time.
+            length = middle.length_scale * 2 ** ((anchor - step) / 2)
+            return ScaledKernel(family.name, Matern(middle.nu, length), 3, typical)
+
+        @cache
+        def at(step: float, log_noise: float) -> Process:
+            kernel, noise = kernel_at(step), float(2**log_noise)
             errors, spreads = (part[is_scored] for part in patches.krige(kernel, noise, y))
             squares = (errors / spreads) ** 2 + 1e-300
             deviances = squares / squares.mean() + np.log(squares.mean() * spreads**2)
@@ -114,7 +130,7 @@ def likeliest(
         def deviance(x: Array) -> float:
             try:
                 # Stations say little of a range beyond their own extent.
-                return float(at(x).deviances.sum() + _LONG_RANGE * 2 ** (-x[0] / 2))
+                return float(at(*x).deviances.sum() + _LONG_RANGE * 2 ** (-x[0] / 2))
             except (InputError, np.linalg.LinAlgError):  # too narrow, or too little noise
                 return 1e300
 
@@ -123,7 +139,7 @@ def likeliest(
         options = {"initial_simplex": corners.clip(low, high), "xatol": 0.3, "fatol": 0.3}
         limits = optimize.Bounds(low, high)
         return at(
-            optimize.minimize(deviance, start, (), "Nelder-Mead", bounds=limits, options=options).x
+            *optimize.minimize(deviance, start, (), "Nelder-Mead", bounds=limits, options=options).x
         )
 
     return map_blocks(best_of, families, n_jobs)
@@ -178,7 +194,9 @@ class PlaceBands:
         errors, sill = own if errors is None else errors, 1 / kernel.scale + noise
         some = stations[sites[sample_rows(len(sites), _SCORED, 0)]]
         regions = sill * _solved(some, np.ones(len(some)), process, 1).sum()
-        numbers = np.median(spreads**2) / sill, np.sqrt(np.mean((own / spreads) ** 2)), regions
+        # A field without noise errs less than its spreads say, but varies far away as it does here.
+        amplitude = np.sqrt(max(np.mean((own / spreads) ** 2), y.var() / sill))
+        numbers = np.median(spreads**2) / sill, amplitude, regions
         bands = cls(stations[sites], np.abs(errors) / spreads, np.empty(0), noise, *numbers)
         ratios = np.sort(bands.sizes / bands._scales(bands.sites, skip=1))
         return replace(bands, ratios=ratios), errors

@@ -9,11 +9,13 @@ import pandas as pd
 from scipy.optimize import isotonic_regression
 from scipy.spatial import KDTree
 from sklearn.base import clone
+from sklearn.utils.class_weight import compute_sample_weight
 
 from spherekernels.base.arrays import Array, dense
 from spherekernels.base.errors import InputError
 from spherekernels.base.sampling import sample_rows
 from spherekernels.maps.globe import Chart, degrees_of, kilometres
+from spherekernels.study.baselines import class_weights
 from spherekernels.study.methods import Task
 from spherekernels.study.procedure import USUAL_LEVEL
 
@@ -87,13 +89,15 @@ def _at_its_settings(model: Any) -> Any:
 
 
 def _errors(task: Task, train: Array, test: Array, said: Any, ends: Array | None) -> pd.DataFrame:
-    """Return each test row's distance, and its error and a guess's: squared, or 1 for wrong."""
+    """Return each test row's distance, its error and a guess's: squared, or a weight if wrong."""
     X, true, known = dense(task.view.rows), task.target.given[test], task.target.given[train]
     table = pd.DataFrame({"row": test, "km": _away(X[train], X[test])})
     if ends is None:
         guess = pd.Series(known).mode()[0]
+        # A model that weighs rare classes up errs more often than a guess, on purpose.
+        weights = compute_sample_weight(class_weights(task), task.target.given)[test]
         return table.assign(
-            error=1.0 * (np.asarray(said) != true), guess_error=1.0 * (true != guess)
+            error=weights * (np.asarray(said) != true), guess_error=weights * (true != guess)
         )
     table["coverage"] = 1.0 * ((ends[:, 0] <= true) & (true <= ends[:, 1]))
     return table.assign(

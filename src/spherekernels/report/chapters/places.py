@@ -62,7 +62,9 @@ def field(tables: Tables) -> Figure:
     for ax, (column, title, palette) in zip(axes, layers, strict=True):
         if palette:
             values = cells[column].replace(np.inf, np.nan).to_numpy(float)
-            scale = Normalize(*(colour_range(values) if np.isfinite(values).any() else (0, 1)))
+            # Most of a map may lie at the mean, which must not take the scale from the rest.
+            seen = values[~is_far] if ax is axes[0] and not is_far.all() else values
+            scale = Normalize(*(colour_range(seen) if np.isfinite(seen).any() else (0, 1)))
             colours = colormaps[palette](scale(values))
             bar = ax.imshow([[0]], palette, scale, visible=False)
             figure.colorbar(bar, ax=ax, location=side, shrink=0.7, aspect=30)
