@@ -44,6 +44,7 @@ def study(form: str, with_text: bool) -> Tables:
     ids = ["".join(letters) for letters in rng.choice(list("ACGT"), (ROWS, 20))]
     rows = pd.DataFrame({"dataset": "airports", "id": ids, "label": [f"class {k}" for k in labels]})
     tables = read_study([]) | only_dataset(published, "airports")
+    tables["headline"] = tables["headline"].head(0)  # the model's chapter is not measured
     run = tables["embedding"].iloc[0][["seed", "affinity", "perplexity"]]
     axes = dict(zip("xyz", places.T, strict=True))
     tables["coordinates"] = rows.assign(method="tsne", form=form, **run, **axes)
@@ -53,7 +54,7 @@ def study(form: str, with_text: bool) -> Tables:
     if with_text:
         words = published["influence"].query("dataset == 'r8_full'").column.to_numpy()
         texts = [" ".join(text) for text in rng.choice(words, (ROWS, 25))]
-        tables["samples"] = rows[["dataset", "id"]].assign(target=np.nan, text=texts)
+        tables["samples"] = rows.assign(text=texts).reindex(columns=tables["samples"].columns)
     return tables
 
 
