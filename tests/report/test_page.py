@@ -133,6 +133,12 @@ def test_figures_tables_and_methods_can_be_taken_away(page, tables):
     assert re.search("(?s)^We classified 120 samples.*Platt J", page.evaluate("window.copied"))
 
 
+def test_the_methods_list_the_works_that_they_cite_and_no_others(page):
+    text = " ".join(words(page, "#model blockquote p"))
+    authors = [line.split()[0] for line in words(page, "#model blockquote li")]
+    assert set(authors) == set(re.findall(r"\((\w+) [^()]*\d{4}\)", text)) != set()
+
+
 def test_the_explorer_knows_facts_and_texts_and_saves_its_view(page):
     page.select_option("#colouring", label="ward")
     assert words(page, "#key .kind") == ["east 60", "west 60"]
@@ -148,6 +154,18 @@ def test_the_wrong_rows_can_be_sorted_and_downloaded(page, tables):
     _, *rows = rows_of(taken(page, page.locator("#mistakes .take")))
     assert {row[0] for row in rows} == set(wrong.id) != set()
     assert [float(row[3]) for row in rows] == pytest.approx(list(wrong.probability), abs=0.006)
+
+
+def test_the_wrong_rows_start_with_the_worst_and_say_that_one_repeat_counts(page, tables, tmp_path):
+    once = tables["model_predictions"]
+    right = once.assign(predicted=once.label)
+    last = right.assign(predicted=right.label.mask(right.id == IDS[-1], CLASSES[0]))
+    more = tables | {"model_predictions": stack([once, last, last])}
+    (tmp_path / "report.html").write_text(render_page(CONFIG, more, tmp_path), "utf-8")
+    page.goto((tmp_path / "report.html").as_uri())
+    settled(page).click("#mistakes summary")
+    assert "wrongly in at least one repeat" in words(page, "#mistakes summary")[0]
+    assert words(page, "#mistakes td button")[0] == IDS[-1]
 
 
 def test_a_hidden_class_stays_hidden_and_the_key_counts_what_is_shown(page):
@@ -204,6 +222,33 @@ def test_long_names_wrap_and_no_number_is_out_of_view(page, width):
     assert page.eval_on_selector_all(
         "img", "(all) => all.every((i) => 19.4 * i.width / i.naturalWidth > 9)"
     )
+
+
+@pytest.mark.parametrize("medium", ["screen", "print"])
+def test_a_long_name_beside_them_breaks_no_short_word(page, medium):
+    page.set_viewport_size({"width": 673, "height": 800})  # the text's width on A4
+    page.evaluate("document.querySelectorAll('details').forEach((part) => (part.open = true))")
+    page.emulate_media(media=medium)
+    broken = page.eval_on_selector_all(
+        "td[data-of]",
+        """(all) => all.filter((td) => {
+          const range = new Range();
+          range.selectNodeContents(td);
+          return /^\\w{2,12}$/.test(td.textContent) && range.getClientRects().length > 1;
+        }).map((td) => td.textContent)""",
+    )
+    page.emulate_media(media="null")
+    assert broken == []
+
+
+def test_a_printed_globe_says_what_it_shows_and_what_it_hides(page):
+    if not page.is_chromium:
+        pytest.skip("Playwright prints only from Chromium.")
+    page.select_option("#dataset", label="heights")
+    settled(page).fill("#search", "Lima")
+    sheets = PdfReader(io.BytesIO(settled(page).pdf(format="A4", page_ranges="1-3"))).pages
+    text = "".join("".join(sheet.extract_text() for sheet in sheets).split())
+    assert "heights:theEarth,with2of3onthefarside" in text
 
 
 def test_the_wheel_and_a_swipe_over_the_plot_scroll_the_page(page):

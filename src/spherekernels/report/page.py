@@ -45,6 +45,7 @@ def render_page(config: Config, tables: Tables, figures: Path, with_rows: bool =
     )
     environment.filters |= {"spelled": spelled, "named": named, "thousands": "{:,}".format}
     environment.tests |= {"figures": _FIGURES.fullmatch, "explorable": can_explore}
+    environment.tests["unbroken"] = re.compile(r"\S{16}").search
     stems = {shown_names(config).get(name, name): name for name in tables["datasets"].dataset}
     tables = renamed(tables, shown_names(config))
     chapters = chapters_for(tables)

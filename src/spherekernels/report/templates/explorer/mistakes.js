@@ -2,11 +2,12 @@
 
 const MOST_LISTED = 100;
 
-// Return the headings, and a line for each wrong row. A number is wrong outside its interval.
+// Return the headings, and each wrong row, the worst first. A number is wrong outside its interval.
 function mistakesOf(data) {
   const { id, label, predicted, probability, wrong, target, estimate, low, high, text } = data.columns;
   const isWrong = (row) =>
     estimate ? low?.[row] != null && !(low[row] <= target[row] && target[row] <= high[row]) : wrong?.[row] > 0;
+  const miss = (row) => (estimate ? Math.abs(estimate[row] - target[row]) : wrong[row]);
   const columns = estimate
     ? [
         [data.target, (row) => target[row]],
@@ -21,14 +22,15 @@ function mistakesOf(data) {
       ];
   columns.unshift(["id", (row) => id[row]]);
   if (text) columns.push(["text", (row) => text[row]]);
-  const rows = [...id.keys()].filter(isWrong);
+  const rows = [...id.keys()].filter(isWrong).sort((a, b) => miss(b) - miss(a));
   return [columns.map(([name]) => name), rows.map((row) => columns.map(([, cell]) => cell(row)))];
 }
 
 // A click on an id calls `find` with it.
 function showMistakes(data, find) {
   const list = byId("mistakes"), [headings, lines] = mistakesOf(data);
-  const what = data.columns.estimate ? "outside their 90% interval" : "predicted wrongly";
+  const when = data.columns.repeats?.some((count) => count > 1) ? " in at least one repeat" : "";
+  const what = data.columns.estimate ? "outside their 90% interval" : `predicted wrongly${when}`;
   const more = lines.length > MOST_LISTED ? ` (${MOST_LISTED} are shown)` : "";
   const collator = new Intl.Collator("en", { numeric: true });
   const show = (sorted, sign) => {

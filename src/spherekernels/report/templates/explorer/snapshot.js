@@ -1,13 +1,13 @@
-// The view as one picture, with its names and its key: to save, and to print.
+// The view as one picture, with its names, title and key: to save, and to print.
 
 const KEY_LINE = 17, KEY_COLUMN = 200, MOST_KEYS = 120;
 
-function snapshot(data, dots, names, colouring) {
+function snapshot(data, dots, names, colouring, title) {
   const counts = countsOf(dots.order.map((dot) => dots.rows[dot]), colouring.shades);
   const kinds = colouring.ticks ? [] : colouring.kinds ?? (data.hasClasses ? data.classes : []);
   const keys = [...kinds.keys()].filter((kind) => counts.get(kind)).slice(0, MOST_KEYS);
   const columns = Math.max(1, Math.floor(dots.width / KEY_COLUMN));
-  const height = dots.height + KEY_LINE * (2 + (colouring.ticks ? 2 : Math.ceil(keys.length / columns)));
+  const height = dots.height + KEY_LINE * (3 + (colouring.ticks ? 2 : Math.ceil(keys.length / columns)));
   const picture = element("canvas", { width: 2 * dots.width, height: 2 * height });
   const pen = picture.getContext("2d");
   const write = (text, x, y, room, colour = "#222") => {
@@ -24,7 +24,8 @@ function snapshot(data, dots, names, colouring) {
   for (const { span, box } of names.filter((name) => name.box)) {
     write(span.textContent, box.left + 2, box.top + 1, box.right - box.left, getComputedStyle(span).color);
   }
-  const top = dots.height + 1.5 * KEY_LINE;
+  const top = dots.height + 2.5 * KEY_LINE;
+  write(title, 8, top - 2 * KEY_LINE, dots.width, "#666");
   write(colouring.legend ?? (keys.length ? colouring.name : ""), 8, top - KEY_LINE, dots.width);
   pen.font = "11px system-ui, sans-serif";
   keys.forEach((kind, place) => {
