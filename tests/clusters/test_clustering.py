@@ -13,6 +13,7 @@ from spherekernels import SphereClustering, SphereSVC, load_model
 from spherekernels.base.errors import InputError
 from spherekernels.cli import main
 from spherekernels.clusters import estimator
+from spherekernels.report.chapters.clusters import CHAPTER
 
 KINDS = np.arange(240) % 4
 
@@ -56,6 +57,31 @@ def test_noise_or_a_gradient_is_one_cluster(seed, rows, shape):
     path = {"noise": 0 * t, "line": t, "arc": np.hstack([np.sin(2 * t), np.cos(2 * t)])}[shape]
     X = path @ rng.normal(size=(path.shape[1], 80)) + rng.normal(0, 0.3, (rows, 80))
     assert SphereClustering().fit(X + 2 * rng.normal(size=80)).n_clusters_ == 1
+
+
+@pytest.mark.parametrize("sizes", [(10, 10), (300, 14), (600, 40, 30), (100, 60, 20)])
+def test_small_clusters_beside_a_large_one_are_found_and_stable(sizes):
+    kinds = np.repeat(range(len(sizes)), sizes)
+    found = SphereClustering(map="sqrt").fit(counts(kinds))
+    assert list(found.labels_) == list(kinds)
+    # One of fewer rows than a row has neighbours is missed in some halves.
+    assert found.stability_.min() >= (0.5 if sizes == (300, 14) else 0.75)
+
+
+def test_noise_that_is_cut_by_force_is_not_stable():
+    X = np.random.default_rng(0).normal(size=(200, 30))
+    assert SphereClustering(3).fit(X).stability_.max() < 0.75
+
+
+def test_markers_take_the_sparse_matrix_of_a_vectorizer(model):
+    X = counts(KINDS)
+    pd.testing.assert_frame_equal(model.markers(sparse.csr_matrix(X)), model.markers(X))
+
+
+def test_a_study_of_a_handful_of_rows_does_not_call_them_noise():
+    names = pd.DataFrame({"dataset": ["few"], "rows": 8})
+    tables = {"cluster_names": names, "datasets": names, "confounders": names[:0]}
+    assert "too few rows" in next(CHAPTER.findings[0](tables)).answer
 
 
 def test_copies_make_no_clusters():

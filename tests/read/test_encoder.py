@@ -91,6 +91,13 @@ def test_a_model_encodes_new_texts_and_refuses_another_encoder(folder, tmp_path)
         model.predict(new, encoder=moved)
 
 
+def test_blank_texts_are_dropped_with_a_note_and_those_without_words_are_kept(folder):
+    table = pd.DataFrame({"class": list("aabbb"), "text": [*TEXTS, " ", "???"]})
+    data = read_dataset(table, encoder=folder)
+    assert list(data.y) == list("aabb")
+    assert "Dropped 1 sample with no text: '4'." in data.notes
+
+
 def test_each_mistake_gets_its_cure(tmp_path, monkeypatch):
     with pytest.raises(InputError, match=r"lacks tokenizer\.json"):
         TextEncoder(tmp_path).fit()

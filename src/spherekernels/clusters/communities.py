@@ -4,6 +4,7 @@ Leiden (Traag et al. 2019) is that of graspologic-native, whose licence is MIT.
 """
 
 from dataclasses import dataclass
+from math import ceil
 from typing import Self
 
 import numpy as np
@@ -27,17 +28,19 @@ class Graph:
 
     points: Array
     edges: sparse.csr_array
+    smallest: int  # points in a community
 
     @classmethod
-    def of(cls, points: Array, n_jobs: int | None) -> Self:
+    def of(cls, points: Array, n_jobs: int | None, share: float = 1) -> Self:
+        """Of a `share` of the rows, it asks that share of the neighbours, to reach as far."""
         rows = len(points)
-        k = (near := neighbours(points, n_jobs)).shape[1]
+        k = (near := neighbours(points, n_jobs, share)).shape[1]
         with_own = neighbour_graph(np.column_stack([np.arange(rows), near]), np.ones((rows, k + 1)))
         edges = sparse.csr_array((with_own @ with_own.T).multiply((with_own + with_own.T) > 0))
         edges.setdiag(0)
         edges.eliminate_zeros()
         edges.data /= 2 * (k + 1) - edges.data
-        return cls(points, edges)
+        return cls(points, edges, ceil(share * SMALLEST_CLUMP))
 
     def communities(self, resolution: float, seed: int, at_most: int | None = None) -> Array:
         """Return each point's community, from the largest. None is too small for a mean."""
@@ -45,7 +48,7 @@ class Graph:
         rows = len(self.points)
         found = leiden_csr(*parts, self.edges.data, rows, resolution, iterations=2, seed=seed)[1]
         labels = _by_size(np.array([found[row] for row in range(rows)]))
-        if (is_small := np.bincount(labels)[labels] < SMALLEST_CLUMP).all():
+        if (is_small := np.bincount(labels)[labels] < self.smallest).all():
             return 0 * labels
         if is_small.any():
             centres = centres_of(self.points[~is_small], labels[~is_small])
@@ -70,7 +73,8 @@ class Graph:
         def once(draw: int) -> Array:
             rng = np.random.default_rng([seed, draw])
             rows = rng.permutation(len(labels))[: int(_RESAMPLED * len(labels))]
-            again = Graph.of(self.points[rows], 1).communities(resolution, draw, at_most)
+            half = Graph.of(self.points[rows], 1, _RESAMPLED)
+            again = half.communities(resolution, draw, at_most)
             both = np.zeros((labels.max() + 1, again.max() + 1))
             np.add.at(both, (labels[rows], again), 1)
             return np.max(both / (both.sum(axis=1)[:, None] + both.sum(axis=0) - both), axis=1)
@@ -78,9 +82,10 @@ class Graph:
         return np.mean(map_blocks(once, range(_RESAMPLES), n_jobs), axis=0)
 
 
-def neighbours(points: Array, n_jobs: int | None) -> Array:
+def neighbours(points: Array, n_jobs: int | None, share: float = 1) -> Array:
     """Return each point's nearest others: fewer of few points, so that small clusters show."""
-    return Distances(points).search(int(np.clip(len(points) // 6, 3, _NEIGHBOURS)), n_jobs)[0]
+    k = np.clip(len(points) // 6, ceil(3 * share), ceil(_NEIGHBOURS * share))
+    return Distances(points).search(int(k), n_jobs)[0]
 
 
 def _by_size(labels: Array) -> Array:

@@ -38,6 +38,7 @@ from spherekernels.validation.targets import Classes
 _AXES = 50
 _GRAPHED, _JUDGED, _KEPT, _HELD_OUT = 15_000, 1500, 5000, 1000  # rows, at most
 _ROWS_PER_BLOCK = 10_000
+_COARSE = RESOLUTIONS[:9:2]
 
 
 class SphereClustering(ClusterMixin, SphereModel):
@@ -117,10 +118,9 @@ class SphereClustering(ClusterMixin, SphereModel):
         self._map = part.fitted(blank)
         rows = part.mapped(self._map).astype(np.float64, copy=False)
         project = projection(rows, training.seed)
-        # Of wide rows, the directions from their centre part the clusters better.
         is_wide = (scores := project(rows)).shape[1] < rows.shape[1]
-        onto = unit_rows if is_wide else np.asarray
-        levels, labels = self._search(scores, points := onto(scores.copy()), wanted, training.seed)
+        onto, levels, labels = self._search(scores, is_wide, wanted, training.seed)
+        points = onto(scores.copy())
         nearest = np.zeros(len(everyone), int)
         nearest[used], rest = np.arange(len(used)), np.setdiff1d(everyone, used)
         for at in (rest[block] for block in slices(len(rest), _ROWS_PER_BLOCK)):
@@ -139,44 +139,42 @@ class SphereClustering(ClusterMixin, SphereModel):
         return replace(cluster_map(X), ignored=ignored)
 
     def _search(
-        self, scores: Array, points: Array, wanted: int | None, seed: int
-    ) -> tuple[dict[int, Array], Array]:
-        """Return the levels by their number of clusters, and the chosen clusters."""
-        one, self.stability_ = np.zeros(len(points), int), np.ones(1)
-        levels, self.level_scores_ = {1: one}, pd.Series(dtype=float)
-        if (wanted or 1) > max(1, len(points) // SMALLEST_CLUMP):
+        self, scores: Array, is_wide: bool, wanted: int | None, seed: int
+    ) -> tuple[Callable[[Array], Array], dict[int, Array], Array]:
+        """Return what made points of the scores, the levels by their number, and the clusters."""
+        one, self.stability_ = np.zeros(len(scores), int), np.ones(1)
+        self.level_scores_ = pd.Series(dtype=float)
+        # Of wide rows, the directions from their centre part the clusters better.
+        onto: Callable[[Array], Array] = unit_rows if is_wide else np.asarray
+        if (wanted or 1) > max(1, len(scores) // SMALLEST_CLUMP):
             raise InputError(
                 f"{wanted} clusters need {SMALLEST_CLUMP} distinct rows each. Ask for fewer."
             )
-        if len(points) < 2 * SMALLEST_CLUMP:
-            return levels, one
+        if len(scores) < 2 * SMALLEST_CLUMP:
+            return onto, {1: one}, one
         self._report("finding communities")
-        graph, judged = Graph.of(points, self.n_jobs), sample_rows(len(points), _JUDGED, seed)
-        found = map_blocks(lambda r: graph.communities(r, seed), RESOLUTIONS, self.n_jobs)
-        H = pairwise(points[judged], n_jobs=self.n_jobs)
-        np.fill_diagonal(H, 0)
-        tried = pd.DataFrame({"count": [labels.max() + 1 for labels in found]})
-        tried["score"] = [_merit(H, labels[judged]) for labels in found]
-        tried = tried.sort_values("score", ascending=False, kind="stable").drop_duplicates("count")
-        levels |= {count: found[at] for at, count in tried["count"].sort_values().items()}
-        self.level_scores_ = tried.set_index("count").score.sort_index().rename_axis(None)
-
-        def stability(at: int, labels: Array) -> Array:
-            return graph.stability(labels, RESOLUTIONS[at], wanted, seed, self.n_jobs)
-
-        if wanted is None:
-            if not has_clusters(scores, levels.values(), self.n_jobs):
-                return levels, one
-            best = tried.index[tried["count"] > 1][0]
-            self.stability_ = stability(best, found[best])
-            return levels, found[best]
-        if (enough := tried["count"][tried["count"] >= wanted]).empty:
+        graph = Graph.of(onto(scores.copy()), self.n_jobs)
+        tried, levels = _levels(graph, RESOLUTIONS, seed, self.n_jobs)
+        has_some = wanted is not None or has_clusters(scores, levels.values(), self.n_jobs)
+        if has_some and is_wide:
+            # But a cluster that holds most rows lies around that centre, and would be shattered.
+            plain = Graph.of(scores, self.n_jobs)
+            if _levels(plain, _COARSE, seed, self.n_jobs)[0].score.max() > tried.score.max():
+                onto, graph = np.asarray, plain
+                tried, levels = _levels(graph, RESOLUTIONS, seed, self.n_jobs)
+        self.level_scores_ = tried.groupby("number").score.max().rename_axis(None)
+        if not has_some:
+            return onto, levels, one
+        if (enough := tried[tried.number >= (wanted or 2)]).empty:
             raise InputError(
                 f"These rows fall into at most {max(levels)} clusters, not {wanted}. Ask for fewer."
             )
-        labels = graph.communities(RESOLUTIONS[best := enough.idxmin()], seed, wanted)
-        self.stability_ = stability(best, labels)
-        return levels, labels
+        best = enough.index[0] if wanted is None else enough.number.idxmin()
+        labels = graph.communities(best, seed, wanted)
+        # At either end of the resolutions that give this level, any half would tip over.
+        same = np.sort(tried.index[tried.number == tried.number[best]])
+        self.stability_ = graph.stability(labels, same[len(same) // 2], wanted, seed, self.n_jobs)
+        return onto, levels, labels
 
     def _keep(self, training: Training, blank: SphereMap) -> None:
         """Keep means of each cluster's rows, and what familiarity needs of held-out ones."""
@@ -245,6 +243,22 @@ class SphereClustering(ClusterMixin, SphereModel):
         self.stability_, self.n_clusters_ = arrays["stability"], len(arrays["stability"])
 
 
+def _levels(
+    graph: Graph, resolutions: Array, seed: int, n_jobs: int | None
+) -> tuple[pd.DataFrame, dict[int, Array]]:
+    """Return each resolution's number of clusters and score, best first; and each number's best."""
+    found = map_blocks(lambda r: graph.communities(r, seed), resolutions, n_jobs)
+    H = pairwise(graph.points[judged := sample_rows(len(found[0]), _JUDGED, seed)], n_jobs=n_jobs)
+    np.fill_diagonal(H, 0)
+    distinct = {labels.tobytes(): labels for labels in found}
+    merits = {key: _merit(H, labels[judged]) for key, labels in distinct.items()}
+    rows = [(labels.max() + 1, merits[labels.tobytes()], labels) for labels in found]
+    tried = pd.DataFrame(rows, resolutions, ["number", "score", "labels"])
+    tried = tried.sort_values("score", ascending=False, kind="stable")
+    best = tried.drop_duplicates("number").set_index("number").labels.sort_index()
+    return tried, {1: 0 * found[0]} | best.to_dict()
+
+
 def _merit(H: Array, labels: Array) -> float:
     """Return the silhouette times Hubert's Γ, the correlation of distance with being apart.
 
@@ -252,7 +266,7 @@ def _merit(H: Array, labels: Array) -> float:
     """
     if not np.ptp(labels):
         return 0.0
-    pairs = np.triu_indices(len(labels), 1)
+    pairs = ~np.tri(len(labels), dtype=bool)
     gamma = np.corrcoef(H[pairs], (labels[:, None] != labels)[pairs])[0, 1]
     return float(silhouette_score(H, labels, metric="precomputed") * max(gamma, 0))
 

@@ -6,7 +6,7 @@ from scipy import sparse
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 from sklearn.preprocessing import normalize
 
-from spherekernels.base.arrays import Array, Matrix, dense
+from spherekernels.base.arrays import Array, Matrix
 from spherekernels.base.sampling import sample_rows
 from spherekernels.maps.compositions import unit_rows
 from spherekernels.maps.kinds import kind_of
@@ -15,20 +15,7 @@ from spherekernels.validation.association import associate, truth_vectors
 COLUMNS = "cluster column effect prevalence prevalence_rest"
 _MOST_ROWS, _FEWEST_ROWS = 5000, 3
 _LIFT = 2  # a word's prevalence over that in the rest, which rules out any language's stop words
-_CONTRACTED = {
-    "don",
-    "didn",
-    "doesn",
-    "isn",
-    "wasn",
-    "hasn",
-    "haven",
-    "won",
-    "ll",
-    "ve",
-    "did",
-    "does",
-}
+_CONTRACTED = "don didn doesn isn wasn hasn haven won ll ve did does"
 
 
 def telling_features(
@@ -44,7 +31,7 @@ def telling_features(
     effects = associate(values, truth, 0 * labels).effect
     own, rest = ((side / side.sum(axis=0)).T @ present for side in (truth, 1 - truth))
     if are_words:
-        stops = ENGLISH_STOP_WORDS | _CONTRACTED
+        stops = ENGLISH_STOP_WORDS | set(_CONTRACTED.split())
         is_stop = [len(word) < 2 or word in stops for word in np.char.lower(columns.astype(str))]
         is_rare = present.sum(axis=0) < _FEWEST_ROWS  # it would name a row, and no cluster
         effects[(own < _LIFT * rest) | is_stop | is_rare] = 0
@@ -63,5 +50,5 @@ def typicality(rows: Matrix, labels: Array) -> Array:
     """Return the cosine between each unit row and the centre of its cluster."""
     found = np.empty(len(labels))
     for own in pd.Series(labels).groupby(labels).indices.values():
-        found[own] = rows[own] @ unit_rows(dense(rows[own].sum(axis=0)).reshape(1, -1))[0]
+        found[own] = rows[own] @ unit_rows(np.asarray(rows[own].sum(axis=0)).reshape(1, -1))[0]
     return found

@@ -17,6 +17,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from spherekernels.base.arrays import Array
 from spherekernels.base.errors import InputError
 from spherekernels.base.threads import slices, thread_count
+from spherekernels.read.cleaning import _without
 from spherekernels.read.options import USUAL_ENCODER, spell
 from spherekernels.read.tables.samples import Samples
 
@@ -158,6 +159,9 @@ def encoded(samples: Samples, model: str, checksum: str | None = None) -> tuple[
         raise InputError(
             f"It holds no texts for {spell('encoder')}. Name their column with {spell('keep')}."
         )
+    if checksum is None:  # of new rows, each gets an answer
+        blank = [row for row, text in enumerate(samples.texts) if not text.strip()]
+        samples = _without(samples, blank, "with no text")
     encoder = TextEncoder(model, verbose=True).fit()
     if checksum not in (None, encoder.checksum_):
         raise InputError(

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 from matplotlib.figure import Figure
 
+from spherekernels.learner.training import SMALLEST_CLUMP
 from spherekernels.report.chapter import Chapter, Finding, ShownTable, plot
 from spherekernels.report.lettering import can_draw, literal
 from spherekernels.report.scatter import Scatter
@@ -22,15 +23,21 @@ def _answer(tables: Tables) -> Iterator[Finding]:
         own = only_dataset(tables, name)
         rows, facts = own["cluster_names"], own["confounders"]
         question = f"Which groups are {'these' if len(tables['datasets']) == 1 else f'in {name}'}?"
+        if rows.rows.sum() < 2 * SMALLEST_CLUMP:
+            why = f"A cluster needs {SMALLEST_CLUMP} rows."
+            yield Finding(question, "There are too few rows to tell.", [why])
+            continue
         if len(rows) == 1:
             answer = "There are no clusters: the rows form one group."
             why = "No part is set off from the rest, as in noise or a gradient."
             yield Finding(question, answer, [why, "To cut it all the same, use --n-clusters N."])
             continue
         stable = rows[rows.stability >= STABLE]
-        answer = (
-            f"There are {len(rows)} clusters. {len(stable)} of them, with "
-            f"{share(stable.rows.sum() / rows.rows.sum())} of the rows, are stable."
+        answer = f"There are {len(rows)} clusters" + (
+            f". {len(stable)} of them, with {share(stable.rows.sum() / rows.rows.sum())} of the "
+            f"rows, {'are' if len(stable) > 1 else 'is'} stable."
+            if len(stable)
+            else ", but none is stable: other rows would give other clusters."
         )
         largest = (
             f"{row.cluster} ({row.name or 'no marker'}; {counted(row.rows, 'row')})"
