@@ -140,3 +140,13 @@ def test_a_study_without_labels_names_its_clusters_and_warns_of_a_batch(tmp_path
     assert list(load_model(study / "model.npz").predict(table).predicted) == list(
         map(str, rows.cluster)
     )
+
+
+def test_a_cluster_of_places_is_named_by_its_centre(tmp_path, capsys):
+    around = np.column_stack([np.sin(turn := np.arange(20) * np.pi / 10), np.cos(turn)]) / 10
+    places = np.vstack([around + centre for centre in ([48, 2], [-34, 151])])
+    pd.DataFrame(places, columns=["lat", "lon"]).to_csv(data := tmp_path / "at.csv", index=False)
+    flags = "--latitude lat --longitude lon --n-clusters 2 --quick --out"
+    assert main(["run", str(data), *flags.split(), str(tmp_path / "study")]) == 0
+    said = capsys.readouterr().out
+    assert ("near 48.00° 2.00°" in said, "near -34.00° 151.00°" in said) == (True, True)

@@ -17,7 +17,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from spherekernels.base.arrays import Array
 from spherekernels.base.errors import InputError
 from spherekernels.base.threads import slices, thread_count
-from spherekernels.read.cleaning import _without
+from spherekernels.read.notes import list_note
 from spherekernels.read.options import USUAL_ENCODER, spell
 from spherekernels.read.tables.samples import Samples
 
@@ -101,7 +101,8 @@ class TextEncoder(TransformerMixin, BaseEstimator):
         tokenizer, network = self._opened()
         from tokenizers import Truncation
 
-        limit, pool, parts, cut = self.max_tokens_, _POOLINGS[self._files.pooling], {}, []
+        limit, pool, cut = self.max_tokens_, _POOLINGS[self._files.pooling], []
+        parts: dict[int, Array] = {}
         wanted, said, done = {one.name for one in network.get_inputs()}, time.monotonic(), 0
         for block in slices(len(texts), _TEXTS_PER_BLOCK):
             own, longer = (
@@ -159,9 +160,12 @@ def encoded(samples: Samples, model: str, checksum: str | None = None) -> tuple[
         raise InputError(
             f"It holds no texts for {spell('encoder')}. Name their column with {spell('keep')}."
         )
-    if checksum is None:  # of new rows, each gets an answer
-        blank = [row for row, text in enumerate(samples.texts) if not text.strip()]
-        samples = _without(samples, blank, "with no text")
+    is_blank = np.array([not text.strip() for text in samples.texts])
+    if checksum is None and 0 < is_blank.mean() < 1:  # of new rows, each gets an answer
+        note = list_note(
+            "Dropped", np.array(samples.ids)[is_blank].tolist(), "sample", "with no text"
+        )
+        samples = samples.take(np.flatnonzero(~is_blank).tolist()).noting(note)
     encoder = TextEncoder(model, verbose=True).fit()
     if checksum not in (None, encoder.checksum_):
         raise InputError(

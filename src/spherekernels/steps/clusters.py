@@ -5,9 +5,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from spherekernels.base.arrays import dense
+from spherekernels.clusters.communities import centres_of
 from spherekernels.clusters.estimator import SphereClustering
 from spherekernels.clusters.naming import telling_features, typicality
 from spherekernels.maps.depth import uneven_depths
+from spherekernels.maps.globe import degrees_of
 from spherekernels.maps.kinds import AUTO
 from spherekernels.maps.named import SPHERE_MAPS
 from spherekernels.pipeline.store import load_dataset
@@ -60,6 +63,9 @@ def run(
     tops = markers.groupby("cluster").column.agg(
         lambda top: ", ".join(top[:_IN_A_NAME].map(short_name))
     )
+    if recipe.transform == "sphere":  # x, y and z name no place
+        centres = np.transpose(degrees_of(centres_of(dense(X), labels)))
+        markers, tops = markers[:0], [f"near {lat:.2f}° {lon:.2f}°" for lat, lon in centres]
     names = pd.DataFrame({"rows": np.bincount(labels), "stability": fitted.stability_})
     names = names.assign(cluster=names.index, name=tops, map=fitted._map.name)
     results = {

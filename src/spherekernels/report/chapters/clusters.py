@@ -89,7 +89,7 @@ def _names(tables: Tables) -> pd.DataFrame:
             "cluster": str(row.cluster),
             "rows": f"{row.rows:,}",
             "stability": number(row.stability, ".2f"),
-            "markers": markers.get(row.cluster, ""),
+            "markers": markers.get(row.cluster, row.name),
         }
         for row in tables["cluster_names"].itertuples()
     )
