@@ -187,6 +187,8 @@ def _read_file(
         if (name := getattr(options, role)) is not None
         and role not in (labels.roles if labels else ())
     }
+    for role in set(roles) - {"label"} if labels else ():  # a slip may be for either file's column
+        require(roles[role], [*(labels.facts if labels else ()), *table.all_names], spell(role))
     if "label" in roles and find(roles["label"], table.all_names) is None:
         is_asked = roles["label"] != DEFAULT_LABEL or options.target
         if is_asked or table.kind != "matrix" or table.annotations:

@@ -35,6 +35,8 @@ def summary(result: Scored, metric: str) -> dict[str, Any]:
     folds = result.folds.assign(**{k: np.nan for k in _OPTIONAL.split() if k not in result.folds})
     median = folds.sort_values(["concentration", "C"]).iloc[(len(folds) - 1) // 2]
     scores = {one.name: pooled_score(predictions, one.name) for one in target_for(metric).metrics}
+    if not result.rule.pools_folds:  # the main score is then a mean over cohorts, here too
+        scores[metric] = result.rule.score(predictions, metric).estimate
     if "accuracy" in scores:
         scores |= ends("accuracy", result.rule.score(predictions, "accuracy"))
         scores["majority_accuracy"] = chance_of(predictions, "accuracy")

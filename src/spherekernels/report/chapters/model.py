@@ -115,7 +115,7 @@ def _advice(tables: Tables) -> list[str]:
         said += f", {guess}"
     reach = [reach_in_words(tables)] if len(tables["distances"]) else []
     if is_local(tables):
-        return ["Use the sphere model near its stations only.", *reach, f"Elsewhere, {said}."]
+        return ["Use the sphere model near its stations only.", *reach, f"In a new group, {said}."]
     if reach:
         said = said.replace("rows that it has not seen", "held-out stations")
     if reasons := list(explained_away(tables)):
