@@ -79,13 +79,14 @@ def test_a_quick_run_gives_the_same_model_and_headline_and_one_rival(folder, tmp
     assert re.search("ogistic regression on [a-z ]+ gets", said)
     assert "forest" not in said
     jobs = {log.stem for log in (tmp_path / "logs").rglob("*.log")}
-    jobs -= {"baseline-logistic", "baseline-ridge"}
+    jobs -= {"baseline-logistic", "baseline-ridge", "picture"}
     assert jobs == {"dataset", "folds", "checks", "headline", "model", "tables", "save", "report"}
     for name in ("model.csv", "model_predictions.csv", "influence.csv"):
         quick, whole = (out / "tables" / name for out in (tmp_path, folder / "out {1}"))
         assert quick.read_bytes() == whole.read_bytes()
     page = (tmp_path / "report.html").read_text()
-    assert re.findall('<h2 id="(\\w+)"', page) == ["model", "data"]
+    sections = ["answer", "explore", "model", "cohorts", "markers", "data"]
+    assert re.findall('<section id="(\\w+)">', page) == sections
     assert "no labels" not in page
     assert not read_config_file(tmp_path / "config.yaml")["quick"]
 

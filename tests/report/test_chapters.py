@@ -77,7 +77,7 @@ def test_the_baselines_are_drawn_under_their_own_names(with_baselines, name):
 
 
 def test_the_page_lists_the_baselines_without_a_map(with_baselines, tmp_path):
-    page = render_page(CONFIG, with_baselines, tmp_path)
+    page = re.sub("<td[^>]*>", "<td>", render_page(CONFIG, with_baselines, tmp_path))
     assert "<tr><td></td><td>logistic regression</td>" in page
     assert "<td>l2 heat − random forest</td>" in page
 
@@ -89,7 +89,7 @@ def test_a_new_kernel_shows_up_by_itself(tables, monkeypatch, tmp_path):
         assert "novel" in words_in(name, more), name
     assert any("novel kernel beat other measures" in found.question for found in findings(more))
     page = " ".join(render_page(CONFIG, more, tmp_path).split())
-    assert "<td>l2</td><td>novel</td>" in page
+    assert "<td>l2</td><td>novel</td>" in re.sub("<td[^>]*>", "<td>", page)
     assert "no such guarantee for geodesic, parametrix and novel." in page
 
 

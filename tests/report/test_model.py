@@ -111,7 +111,7 @@ def advice_for(**datasets):
         for name, scores in datasets.items()
         for method, (score, verdict) in zip(("model", "forest"), scores, strict=True)
     ]
-    table = pd.DataFrame(rows).assign(metric="accuracy", chance=0.5, mae=np.nan)
+    table = pd.DataFrame(rows).assign(metric="accuracy", chance=0.5, mae=np.nan, p_signal=np.nan)
     (finding,) = findings(read_study([]) | {"headline": table}, opening=True)
     return " ".join([finding.answer, *finding.evidence])
 

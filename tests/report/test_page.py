@@ -191,7 +191,7 @@ def test_the_key_plus_keeps_a_found_row_in_view(page):
 
 def test_places_are_on_the_earth_and_back_returns_to_them(page):
     page.select_option("#dataset", label="heights")
-    settled(page).click(".which a")
+    settled(page).evaluate("location.href = 'report-to-send.html'")
     page.wait_for_selector("text=For sending")
     page.evaluate("history.back()")
     assert words(page, "#about") == ["3 rows."]

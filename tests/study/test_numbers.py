@@ -131,7 +131,8 @@ def test_classes_and_a_number_share_one_report(tmp_path):
     write_tables(DATA_TABLES, paths, parts)
     datasets = {name: {"loader": name} for name in ("digits", "elevations")}
     (drafts := tmp_path / "drafts").mkdir()
-    written = [drafts / name for name in ("report.html", "files.csv", "origin.json", "summary.txt")]
+    names = ("report.html", "to-send.html", "files.csv", "origin.json", "summary.txt")
+    written = [drafts / name for name in names]
     config = Config.checked({"study": "s", "datasets": datasets})
     report.run(paths, [], *written, config, tmp_path, None)
     assert "Use the sphere model on digits and elevations." in written[0].read_text()

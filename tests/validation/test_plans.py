@@ -20,10 +20,7 @@ X = np.random.default_rng(0).normal(size=(60, 4)) + 2 * (Y == "a")[:, None] * [1
 class TenPointsEitherWay(Resampled):
     def score(self, predictions, metric):
         estimate = super().score(predictions, metric).estimate
-        return Interval(estimate, estimate - 0.1, estimate + 0.1)
-
-    def in_words(self, metric, has_groups):
-        return "of ten points either way", "eye"
+        return Interval(estimate, estimate - 0.1, estimate + 0.1, "of ten points either way")
 
 
 class Forward(Plan):

@@ -107,7 +107,8 @@ def test_the_terminal_gets_progress_and_the_answer_and_the_log_gets_snakemake_s_
     assert "jobid" in (study.results / "logs/snakemake.txt").read_text()
     summary = (study.results / "summary.txt").read_text()
     assert "What should I use? Use " in summary
-    assert study.output.endswith(f"{summary}\nReport: results/small/report.html\n")
+    to_send = "To send: results/small/report-to-send.html, which holds no single row"
+    assert study.output.endswith(f"{summary}\nReport: results/small/report.html\n{to_send}\n")
 
 
 def test_a_second_run_does_nothing(study):
@@ -210,7 +211,7 @@ def test_a_new_chapter_is_one_module_and_one_line_and_reruns_only_the_report(stu
         jobs = study.rerun()
     assert jobs == ["report"]
     page = (study.results / "report.html").read_text()
-    assert '<h2 id="sizes">Sizes</h2>' in page
+    assert '<section id="sizes">\n<h2>Sizes</h2>' in page
     assert "<figcaption>The rows of each data set.</figcaption>" in page
     assert (study.results / "figures/sizes.pdf").exists()
 

@@ -77,7 +77,7 @@ def print_summary(results: Path, with_model: bool) -> None:
     if with_model:
         print(f"Model:  {results / 'model.npz'}")
     print(f"Report: {results / 'report.html'}")
-    print(f"To send, with no single row: {results / 'report-to-send.html'}")
+    print(f"To send: {results / 'report-to-send.html'}, which holds no single row")
 
 
 def _follow(launcher: subprocess.Popen, log: Path) -> str:

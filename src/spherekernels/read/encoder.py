@@ -66,7 +66,8 @@ class TextEncoder(TransformerMixin, BaseEstimator):
 
     Examples
     --------
-    >>> TextEncoder().fit_transform(["Where is my card?"]).shape  # doctest: +SKIP
+    >>> encoder = TextEncoder("Xenova/all-MiniLM-L6-v2")
+    >>> encoder.fit_transform(["Where is my card?"]).shape  # doctest: +SKIP
     (1, 384)
     """
 

@@ -19,6 +19,7 @@ from spherekernels.report.style import (
     offsets,
     panels,
 )
+from spherekernels.study.confounders import UNCHECKED
 from spherekernels.study.covariates import ALONE, BOTH, DATA
 from spherekernels.study.procedure import MODEL
 from spherekernels.study.tables import Tables, stack
@@ -106,6 +107,7 @@ def _confounders(tables: Tables) -> pd.DataFrame:
             "nearly tells the label in": row.strong_in,
         }
         for row in tables["confounders"].itertuples()
+        if row.verdict != UNCHECKED
     )
 
 

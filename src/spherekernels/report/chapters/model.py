@@ -215,6 +215,8 @@ def _against(tables: Tables, rival: pd.Series) -> str:
 
 def _on_features(tables: Tables) -> str:
     top = tables["influence"].head(model_figures.SHOWN)
+    if len(top) and top.column.str.fullmatch(r"dimension \d+").all():  # an encoder's mean nothing
+        return ""
     top = top.assign(column=brief_names(top.column))
     if (stable := top[top.share_in_top >= _STABLE].head(_DRIVERS_NAMED)).empty:
         return ""
