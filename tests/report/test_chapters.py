@@ -3,38 +3,28 @@ import subprocess
 import sys
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.text import Text
 
 from spherekernels.kernels.registry import KERNELS
-from spherekernels.pipeline.store import save_dataset
 from spherekernels.pipeline.written import put_in_place
 from spherekernels.report.chapters import classification, definiteness, embedding, protocol
 from spherekernels.report.contents import CHAPTERS, findings
 from spherekernels.report.page import render_page
-from spherekernels.steps import folds
 from spherekernels.steps.figures import Drawing, replace_figures
 from spherekernels.steps.tables import read_study
 from spherekernels.study.config import Config
 from spherekernels.study.tables import only_dataset
-from studies import ROOT, dataset_of
+from studies import ROOT
 
 PLOTS = {plot.name: plot for chapter in CHAPTERS for plot in chapter.figures}
 CONFIG = Config.checked({"study": "s", "datasets": {"airports": {"loader": "airports"}}})
 
 
 @pytest.fixture(scope="module")
-def tables(tmp_path_factory):
-    """The published airports, with a plan drawn here: a run of release 2 has no such table."""
-    published = read_study((ROOT / "results/published/tables").iterdir())
-    folder = tmp_path_factory.mktemp("plan")
-    data, plans = folder / "data.npz", folder / "plans.csv"
-    save_dataset(data, dataset_of(np.eye(20), np.array(["a", "b"] * 10)))
-    folds.run(data, folder / "folds.npz", plans, "airports", "airports", CONFIG.svm, 0)
-    plan = {"plans": read_study([plans])["plans"]}
-    return read_study([]) | only_dataset(published, "airports") | plan
+def tables():
+    return only_dataset(read_study((ROOT / "results/published/tables").iterdir()), "airports")
 
 
 def with_copies(tables, column, old, **changes):

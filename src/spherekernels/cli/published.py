@@ -6,6 +6,7 @@ Usage: python -m spherekernels.cli.published publish STUDY EXAMPLE_REPORT
 """
 
 import json
+import re
 import shutil
 import sys
 import tempfile
@@ -31,8 +32,9 @@ PUBLISHED = Path("results/published")
 _PLOTS = {plot.name: plot for chapter in CHAPTERS for plot in chapter.figures}
 _SHOWN_IN_THE_DOCS = {"effects": None, "protocols": None, "embeddings": "webkb_full"}
 _PLAIN_UP_TO = 100_000  # bytes; larger tables are gzipped
-_ONLY_DRAWN = ("coordinates", "kernel_pca", "model_curves", "model_field")
+_FEW_DIGITS = {"coordinates": 3, "kernel_pca": 3, "model_curves": 4, "model_field": 4, "markers": 4}
 _MOST_POINTS = 2000
+_MOST_PROJECTED = 200
 _MOST_DRIVERS = 100
 _OTHER_KEYS = set(Config.model_fields) - {"figures"}
 
@@ -41,6 +43,7 @@ def publish(study: Path, example: str | Path) -> None:
     """Store all tables but the predictions, facts and texts, and an example of a report.
 
     Each method keeps one embedding of up to 2,000 rows in the plane, and one on the sphere.
+    The example goes without the PDF copies of its figures, which would nearly double it.
     """
     tables = _read(study)
     del tables["svm_predictions"], tables["model_predictions"], tables["facts"]
@@ -50,6 +53,9 @@ def publish(study: Path, example: str | Path) -> None:
     settings = points[["dataset", *SETTING]].drop_duplicates()
     points = points.merge(settings[~settings.dataset.duplicated() | (settings.form == SPHERE)])
     tables["coordinates"] = points.groupby(["dataset", "method", "form"]).head(_MOST_POINTS)
+    panels = tables["kernel_pca"].groupby(["dataset", "map", "kernel"])
+    every = -(-panels.id.transform("size") // _MOST_PROJECTED)
+    tables["kernel_pca"] = tables["kernel_pca"][panels.cumcount() % every == 0]
     drawn = pd.concat(tables[name][["dataset", "id"]] for name in ("coordinates", "kernel_pca"))
     known = tables["samples"].dropna(subset=["target", "latitude"], how="all").drop(columns="text")
     tables["samples"] = known.merge(drawn.drop_duplicates())
@@ -57,13 +63,14 @@ def publish(study: Path, example: str | Path) -> None:
         (PUBLISHED / folder).mkdir(parents=True, exist_ok=True)
     for name, rows in tables.items():
         large = (study / f"tables/{name}.csv").stat().st_size > _PLAIN_UP_TO
-        digits = 4 if name in _ONLY_DRAWN else 12
+        digits = _FEW_DIGITS.get(name, 12)
         (PUBLISHED / f"tables/{name}.csv{'' if large else '.gz'}").unlink(missing_ok=True)
         ALL_TABLES[name].write(
             PUBLISHED / f"tables/{name}.csv{'.gz' if large else ''}", rows, digits
         )
     shutil.copy(study / "provenance.json", PUBLISHED)
-    shutil.copy(example, PUBLISHED / "example-report.html")
+    page = re.sub(rb'<a [^>]*"data:application/pdf.*?</a>', b"", Path(example).read_bytes())
+    (PUBLISHED / "example-report.html").write_bytes(page)
     stored = _read(PUBLISHED)
     for name, dataset in _SHOWN_IN_THE_DOCS.items():
         source = only_dataset(stored, dataset) if dataset else stored
