@@ -28,7 +28,7 @@ def test_our_file_is_replaced_and_each_edit_of_it_is_kept_and_named(tmp_path, ca
 @pytest.mark.parametrize("release", ["format_1", "format_2"])
 def test_a_study_with_no_record_knows_its_untouched_files(tmp_path, monkeypatch, release):
     with tarfile.open(ROOT / f"tests/released/{release}/study.tar.xz") as archive:
-        archive.extractall(tmp_path, filter="data")
+        archive.extractall(tmp_path)
     monkeypatch.chdir(tmp_path / "study")
     users = {"figures/accuracy.pdf", "figures/curves-final.png", "tables/svm.csv"}
     for name in users:

@@ -20,7 +20,7 @@ from spherekernels.steps.tables import read_study
 @pytest.fixture(params=[1, 2])
 def lab(request, tmp_path, monkeypatch):
     with tarfile.open(Path(__file__).with_name(f"format_{request.param}") / "study.tar.xz") as file:
-        file.extractall(tmp_path, filter="data")
+        file.extractall(tmp_path)
     config = tmp_path / "study/config.yaml"
     moved = re.sub(r"path: .*", f"path: {tmp_path / 'counts.csv'}", config.read_text())
     config.write_text(moved)

@@ -24,7 +24,8 @@ CONFIG = Config.checked({"study": "s", "datasets": {"airports": {"loader": "airp
 
 @pytest.fixture(scope="module")
 def tables():
-    return only_dataset(read_study((ROOT / "results/published/tables").iterdir()), "airports")
+    published = read_study((ROOT / "results/published/tables").iterdir())
+    return read_study([]) | only_dataset(published, "airports")
 
 
 def with_copies(tables, column, old, **changes):

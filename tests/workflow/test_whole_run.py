@@ -212,7 +212,7 @@ def test_a_new_chapter_is_one_module_and_one_line_and_reruns_only_the_report(stu
     assert jobs == ["report"]
     page = (study.results / "report.html").read_text()
     assert '<section id="sizes">\n<h2>Sizes</h2>' in page
-    assert "<figcaption>The rows of each data set.</figcaption>" in page
+    assert "<figcaption>The rows of each data set.\n" in page
     assert (study.results / "figures/sizes.pdf").exists()
 
 
