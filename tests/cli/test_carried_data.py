@@ -16,7 +16,7 @@ ARCHIVE = Path(__file__).parents[1] / "released" / "format_2" / "study.tar.xz"
 def lab(tmp_path):
     lab = tmp_path / "lab"
     with tarfile.open(ARCHIVE) as archive:
-        archive.extractall(lab, ["counts.csv", "study/config.yaml"])
+        archive.extractall(lab, map(archive.getmember, ["counts.csv", "study/config.yaml"]))
     config = lab / "study" / "config.yaml"
     text = config.read_text().replace("/tmp/lab/counts.csv", f"{lab}/counts.csv  # mine")
     config.write_text(text)

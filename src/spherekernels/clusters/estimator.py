@@ -61,7 +61,7 @@ class SphereClustering(ClusterMixin, SphereModel):
     labels_ : array of shape (rows,)
         Each row's cluster, from 0. The largest come first.
     n_clusters_ : int
-    stability_ : array of shape (n_clusters_,)
+    stability_ : array of shape (clusters,)
         How well each is found again in random halves of the rows, from 0 to 1 (Jaccard). From 0.75
         it is stable, and under 0.5 it has dissolved.
     levels_ : DataFrame
