@@ -12,7 +12,8 @@ DRAFTS = ".partial"  # ends the name of a running job's folder, which lies besid
 def running_jobs(logs: Path, start: float) -> dict[str, list[str]]:
     """Return the lines that each running job has logged, by a name such as digits/svm-sqrt."""
     running = {}
-    for pattern in (f"*{DRAFTS}", f"*/*{DRAFTS}"):
+    # A hidden name is the draft of one file, inside a job's folder.
+    for pattern in (f"[!.]*{DRAFTS}", f"*/[!.]*{DRAFTS}"):
         for drafts in sorted(logs.glob(pattern)):
             job = drafts.with_name(drafts.name.partition(".")[0])
             with suppress(OSError):  # the job may end at any moment
