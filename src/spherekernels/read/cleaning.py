@@ -48,7 +48,9 @@ def _of_classes(samples: Samples, wanted: list[str]) -> Samples:
     for name in wanted:
         check_choice("class", name, sorted(set(labels) - {""}))
     others = (i for i, name in enumerate(labels) if name not in wanted)
-    return _without(samples, others, f"of other classes than {quote_some(wanted)}")
+    # They are named, so that a misspelling of a wanted class shows.
+    unwanted = quote_some(sorted(set(labels) - set(wanted)))
+    return _without(samples, others, f"of other classes ({unwanted})")
 
 
 def without_totals(samples: Samples) -> Samples:

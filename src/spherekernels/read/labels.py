@@ -64,7 +64,10 @@ def read_label_file(path: Path, options: ReadOptions) -> LabelFile:
         first = rows.setdefault(id, i)
         for name in () if first == i else (n for n, c in facts.items() if c[i] != c[first]):
             if name in roles.values():
-                raise InputError(f"The id {id!r} has two rows, which disagree. Remove one.")
+                raise InputError(
+                    f"The id {id!r} has two rows, which disagree. Remove one. If the ids are not "
+                    f"in the column {names[id_at]!r}, name theirs with {spell('id')}."
+                )
             facts[name][first] = ""
     if not rows:
         raise InputError("It has a header but no rows.")
