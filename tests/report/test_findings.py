@@ -1,101 +1,77 @@
-"""docs/findings.md, read as text and held to the published tables."""
-
-import re
-
 import pandas as pd
 import pytest
 
-from studies import ROOT
-
-PAGE = (ROOT / "docs/findings.md").read_text(encoding="utf-8").replace("−", "-")
-NUMBER = r"[-+]?\d+(?:\.\d+)?"
-SCORE, LEAD = ["score", "score_low", "score_high"], ["lead", "lead_low", "lead_high"]
-DIFFERENCE = ["difference", "low", "high"]
-FLATTERY = ["flattery", "flattery_low", "flattery_high"]
-HEAT_AGAINST = "effect == 'kernel' and kernel == 'heat' and rival_kernel == "
-# For each heading in the page's tables: the published table, its rows and its columns. Of the
-# rows that match, the first is under the data set's main map.
-SOURCES = {
-    "our model": ("headline", "method == 'model'", SCORE),
-    "a guess": ("headline", "method == 'model' and metric == 'accuracy'", ["chance"]),
-    "lead over a forest": ("headline", "method == 'forest'", LEAD),
-    "over logistic regression": ("headline", "method == 'logistic'", LEAD),
-    "over ridge regression": ("headline", "method == 'ridge'", LEAD),
-    "heat": ("svm", "kernel == 'heat'", ["score"]),
-    "the map: vMF - unmapped RBF": (
-        "contrasts",
-        "kernel == 'vmf' and rival_map == 'none' and rival_kernel == 'rbf'",
-        DIFFERENCE,
-    ),
-    "heat - vMF": ("contrasts", HEAT_AGAINST + "'vmf'", DIFFERENCE),
-    "heat - parametrix": ("contrasts", HEAT_AGAINST + "'geodesic'", DIFFERENCE),
-    "heat - cosine": ("contrasts", HEAT_AGAINST + "'cosine'", DIFFERENCE),
-    "optimism: heat's best score - its nested score": ("protocols", "kernel == 'heat'", FLATTERY),
-    "heat - parametrix, best scores": ("protocols", "kernel == 'heat'", LEAD),
-    **{
-        heading: ("embedding_contrasts", f"measure == {measure!r}", DIFFERENCE)
-        for heading, measure in [
-            ("recall of 10 neighbours", "recall_10"),
-            ("separation of moderate distances", "separation"),
-            ("order of moderate distances", "spearman_moderate"),
-            ("order of far distances", "spearman_far"),
-        ]
-    },
-}
+from spherekernels.report.chapters import classification
+from spherekernels.report.contents import findings, remarks
+from spherekernels.steps.tables import read_study
 
 
-def published(name):
-    (path,) = (ROOT / "results/published/tables").glob(f"{name}.csv*")
-    return pd.read_csv(path)
+def study(**given):
+    """A study's tables with these rows. The columns that they lack are empty."""
+    empty = read_study([])
+    return empty | {
+        name: pd.DataFrame(rows).reindex(columns=empty[name].columns)
+        for name, rows in given.items()
+    }
 
 
-def cells_of_results():
-    """Each cell of the tables that have a row for one data set, by its column's heading."""
-    columns = {}
-    for block in re.findall(r"^\| data set \| (?!rows).*\n(?:\|.*\n)+", PAGE, flags=re.MULTILINE):
-        headings, _, *rows = (line.strip("| ").split(" | ") for line in block.splitlines())
-        for name, *cells in rows:
-            for heading, cell in zip(headings[1:], cells, strict=True):
-                columns.setdefault(heading, {})[name.strip("`")] = cell
-    return columns
+def finding_for(*contrasts):
+    row = {"dataset": "d", "map": "l2", "rival_map": "l2", "kernel": "heat", "rival_kernel": "vmf"}
+    row["metric"] = "accuracy"
+    (finding,) = findings(study(svm=[row], contrasts=[row | one for one in contrasts]))
+    return " ".join([finding.question, finding.answer, *finding.evidence])
 
 
-def rounds_to(value, written):
-    return abs(value - float(written)) <= 0.5000001 * 10 ** -len(written.partition(".")[2])
+@pytest.mark.parametrize(
+    ("verdict", "ends", "words"),
+    [
+        ("better", (0.01, 0.03), "It beats vMF in 1 of 1 comparison."),
+        ("worse", (-0.03, -0.01), "It loses to vMF in 1 of 1 comparison. Against vMF: worse."),
+        ("no detectable difference", (-0.01, 0.02), "0.5 points, could be luck"),
+    ],
+)
+def test_the_words_about_the_heat_kernel_follow_the_table(verdict, ends, words):
+    numbers = {"low": ends[0], "high": ends[1], "difference": sum(ends) / 2}
+    assert words in finding_for({"effect": "kernel", "verdict": verdict, **numbers})
 
 
-@pytest.mark.parametrize("heading", sorted({*SOURCES, *cells_of_results()}))
-def test_each_cell_of_the_findings_is_the_published_value_and_bold_only_if_clear(heading):
-    table, query, columns = SOURCES[heading]
-    rows = published(table).query(query).drop_duplicates("dataset").set_index("dataset")
-    cells = cells_of_results()[heading]
-    assert set(cells) >= set(rows.index)  # no data set is left out
-    for dataset, cell in cells.items():
-        row = rows.loc[dataset]
-        assert (cell == "identical") == (row.get("disagreement") == 0), dataset
-        if cell == "identical":
-            continue
-        values = row[columns] * (100 if row.get("metric") == "accuracy" else 1)
-        for value, written in zip(values, re.findall(NUMBER, cell), strict=True):
-            assert rounds_to(value, written), (dataset, cell, value)
-        margin = 0.01 if table == "embedding_contrasts" else 0
-        is_clear = columns in (LEAD, DIFFERENCE, FLATTERY) and (
-            row[columns[1]] > margin or row[columns[2]] < -margin
-        )
-        assert cell.startswith("**") == is_clear, (dataset, cell)
+def test_data_sets_are_named_where_there_are_several():
+    row = {"effect": "map", "rival_map": "none", "difference": 0.02, "low": 0.01, "high": 0.03}
+    verdicts = {"a": "better", "b": "identical predictions"}
+    text = finding_for(*(row | {"dataset": name, "verdict": v} for name, v in verdicts.items()))
+    assert "It helps on a; these rows show no clear gain on b." in text
 
 
-def test_the_opening_findings_cite_the_published_values():
-    model = 100 * published("headline").query("method == 'model'").set_index("dataset").score
-    recall = published("embedding_contrasts").query("measure == 'recall_10'")
-    of_map = published("contrasts").query(SOURCES["the map: vMF - unmapped RBF"][1])
-    on_web_pages = of_map.drop_duplicates("dataset").query("dataset.str.startswith('webkb')")
-    for sentence in [
-        f"on {len(published('datasets'))} data sets",
-        f"right on {model['webkb_split']:.1f}% and {model['r8_split']:.1f}%",
-        f"adds about {100 * on_web_pages.difference.mean():.0f} points",
-        f"loses by up to {100 * published('protocols').lead.max():.0f} points",
-        f"TP53 mutation ({model['tp53_lgg']:.0f}%)",
-        f"on {(recall.low > 0.01).sum()} of {len(recall)} data sets",
-    ]:
-        assert sentence in PAGE.partition("\n## ")[0]
+def test_a_map_that_hurts_is_said_to_hurt():
+    numbers = {"difference": -0.05, "low": -0.08, "high": -0.02}
+    text = finding_for({"effect": "map", "verdict": "worse", "rival_map": "none", **numbers})
+    assert "it hurts: against the raw numbers, the l2 map lowers accuracy by 5.0 points." in text
+    assert "−5.0 points (−8.0 to −2.0) against unmapped" in text
+
+
+@pytest.mark.parametrize(("cosine", "enough"), [(0.895, True), (0.6, False)])
+def test_the_cosine_is_called_enough_only_where_it_keeps_up(cosine, enough):
+    rows = {"kernel": ["cosine", "heat"], "accuracy": [cosine, 0.9], "width_edge": [None, "wide"]}
+    svm = pd.DataFrame(rows).assign(dataset="d", map="l2", concentration=[None, 2.0])
+    (remark,) = remarks(classification.CHAPTER, study(svm=svm))
+    assert remark.startswith("The widest kernel")
+    assert ("is enough" in remark) == enough
+
+
+@pytest.mark.parametrize(
+    ("gaps", "words"),
+    [
+        ([0.2], "t-SNE is ahead: it keeps 20 more of every 100 nearest neighbours than SNE"),
+        ([0.005], "neither is ahead."),
+        ([-0.2, 0.0], "neighbours, SNE is ahead on 1 of 2 data sets."),
+        ([0.2, 0.3, -0.2], "t-SNE is ahead on 2 of 3 data sets and SNE on 1."),
+    ],
+)
+def test_the_words_about_the_two_tails_follow_the_table(gaps, words):
+    rows = [
+        {"dataset": f"d{k}", "measure": measure, "difference": gap, "low": gap, "high": gap}
+        for k, gap in enumerate(gaps)
+        for measure in ("recall_10", "separation", "spearman_far")
+    ]
+    (finding,) = findings(study(embedding=rows, embedding_contrasts=rows))
+    assert words in finding.answer

@@ -134,7 +134,10 @@ def test_without_a_signal_they_stay_near_the_classes_shares():
 
 
 def test_a_close_vote_moves_only_the_classes_ahead_of_the_winner():
-    found = with_winners_ahead(np.array([[0.5, 0.3, 0.2], [0.5, 0.3, 0.2]]), np.array([1, 0]))
+    p, winners = np.array([[0.5, 0.3, 0.2], [0.5, 0.3, 0.2]]), np.array([1, 0])
+    levelled = with_winners_ahead(p.copy(), winners, least_lead=1e-9)  # as stored models have it
+    np.testing.assert_allclose(levelled, [[0.4, 0.4, 0.2], [0.5, 0.3, 0.2]], atol=1e-8)
+    found = with_winners_ahead(p, winners)
     np.testing.assert_allclose(found, [[0.4, 0.4, 0.2], [0.5, 0.3, 0.2]], atol=1e-3)
     assert found.argmax(axis=1).tolist() == [1, 0]
 
