@@ -10,15 +10,6 @@ from spherekernels.read.reader import read_dataset
 TABLE = "id,class,subject_id,site,age,a,b\np,x,007,NA,41.50,1,2\nq,y,8,EU,NA,3,4\nr,y,8,,7,5,6\n"
 
 
-@pytest.fixture
-def write(tmp_path):
-    def write(text, name="data.csv"):
-        (tmp_path / name).write_text(text)
-        return tmp_path / name
-
-    return write
-
-
 def facts_of(*arguments, **options):
     return read_dataset(*arguments, **options).facts.table.to_dict("list")
 

@@ -11,15 +11,6 @@ from spherekernels.read.reader import read_dataset
 TABLE = "name,class,subject_id,a,b\np,x,7,1,999\nq,y,7,30,70\n"
 
 
-@pytest.fixture
-def write(tmp_path):
-    def write(text, name="data.csv"):
-        (tmp_path / name).write_text(text)
-        return tmp_path / name
-
-    return write
-
-
 @pytest.mark.parametrize("index", [None, 0])
 @pytest.mark.parametrize(
     ("text", "options"),

@@ -8,15 +8,6 @@ from spherekernels.read.reader import read_dataset
 SPECTRA = "".join(f"0.{k}1,0.9,0.{k}3,0.2,0.{k}7\n" for k in range(1, 7))
 
 
-@pytest.fixture
-def write(tmp_path):
-    def write(text, name="data.csv"):
-        (tmp_path / name).write_text(text)
-        return tmp_path / name
-
-    return write
-
-
 @pytest.mark.parametrize(
     "head", ["400,410,420,430,440", "400.2,401.9,404.1,405.5,409.3", "0,1,2,3,4", "1,2,3,4,5"]
 )

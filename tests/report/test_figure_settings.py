@@ -35,7 +35,7 @@ def test_each_format_has_the_resolution_and_the_same_bytes_every_time(tmp_path):
         (300, 300),
         "tiff_lzw",
     )
-    assert Image.open(tmp_path / "a/work/pictures/line.png").size == (600, 400)
+    assert Image.open(tmp_path / "a" / "work" / "pictures" / "line.png").size == (600, 400)
 
 
 def test_a_style_file_wins_over_our_style_and_stays_inside_the_drawing(tmp_path):

@@ -136,3 +136,8 @@ def row_ranges(X: Matrix) -> tuple[Array, Array]:
 def inverse_power_of_two(size: Array | float) -> Array:
     """A factor that brings `size` near 1. Multiplying by it rounds nothing."""
     return np.ldexp(1.0, -np.clip(np.frexp(size)[1], -1000, 1000))
+
+
+def membership(codes: Array) -> sparse.csr_array:
+    """Return a row for each code, with ones where it stands. A product with it sums by code."""
+    return sparse.csr_array((np.ones(len(codes)), (codes, np.arange(len(codes)))))

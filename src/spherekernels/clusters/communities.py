@@ -12,7 +12,7 @@ from graspologic_native import leiden_csr
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
-from spherekernels.base.arrays import Array
+from spherekernels.base.arrays import Array, membership
 from spherekernels.base.threads import map_blocks
 from spherekernels.learner.training import SMALLEST_CLUMP
 from spherekernels.neighbours.distances import Distances, neighbour_graph
@@ -94,8 +94,7 @@ def _by_size(labels: Array) -> Array:
 
 
 def centres_of(points: Array, labels: Array) -> Array:
-    members = sparse.csr_array((np.ones(len(labels)), (labels, np.arange(len(labels)))))
-    return members @ points / np.bincount(labels)[:, None]
+    return membership(labels) @ points / np.bincount(labels)[:, None]
 
 
 def squares(points: Array, others: Array) -> Array:

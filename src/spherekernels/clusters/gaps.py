@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse, stats
 from scipy.sparse.csgraph import connected_components
 
-from spherekernels.base.arrays import Array
+from spherekernels.base.arrays import Array, membership
 from spherekernels.clusters.communities import centres_of, neighbours, squares
 from spherekernels.neighbours.distances import neighbour_graph
 
@@ -28,7 +28,7 @@ def has_clusters(points: Array, levels: Iterable[Array], n_jobs: int | None) -> 
     edges = neighbour_graph(near, np.ones(near.shape))
     edges, is_deep, is_shallow, boundary = edges + edges.T, False, False, np.inf
     for labels in (labels for labels in levels if labels.any()):
-        members = sparse.csr_array((np.ones(len(labels)), (labels, np.arange(len(labels)))))
+        members = membership(labels)
         between = (members @ edges @ members.T).toarray()
         # That no edge joins two communities is worth a factor of ten.
         p = _valleys(points, labels) * np.where(between > 0, 1, 0.1)

@@ -156,7 +156,7 @@ def predict_rows(
             scores += rejection_report(table, rejected, names, usual)
         if seen := model.count_training_rows(new.X[new.problems == ""]):
             scores += f"\n{seen:,} of these rows trained the model, so this score flatters it."
-    cautions = [model.objection and f"Do not rely on this model. {model.objection}", mismatch]
+    cautions = [*_objections(model), mismatch]
     if not names and np.isinf(table.high.astype(float)).any():
         cautions += [
             f"The model has too few rows for --level {level:g}, so its intervals are infinite."
@@ -193,8 +193,11 @@ def predict_grid(
     table = predict_rows(model, rows, level, limits, True, {}).table
     km = kilometres(KDTree(stations).query(points)[0])
     table = table.assign(latitude=lat, longitude=lon, km_to_station=km.round(3))
-    caution = model.objection and f"Do not rely on this model. {model.objection}"
-    return Prediction(table, [f"The grid's step is {step:g}°."], [caution] * bool(caution), "")
+    return Prediction(table, [f"The grid's step is {step:g}°."], _objections(model), "")
+
+
+def _objections(model: SavedModel) -> list[str]:
+    return [f"Do not rely on this model. {model.objection}"] if model.objection else []
 
 
 def _answers(

@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse, stats
 
-from spherekernels.base.arrays import Array, Matrix, dense
+from spherekernels.base.arrays import Array, Matrix, dense, membership
 from spherekernels.validation.targets import target_for
 
 FEW_GROUPS = 10
 # Rows that are held out in turn also train each other's models, which doubles a null variance.
-_SHARED_TRAINING = 2.0
+SHARED_TRAINING = 2.0
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ def associate(X: Matrix, truth: Array, strata: Array, groups: Array | None = Non
     """Test each column of X against each of `truth`. Sparse rows stay sparse."""
     means, strata = _independent(truth, strata, groups)
     ranks, centred = _ranks(means @ sparse.csr_array(X), strata), _centred(means @ truth, strata)
-    members, n = _members(strata), np.bincount(strata).astype(float)[:, None]
+    members, n = membership(strata), np.bincount(strata).astype(float)[:, None]
     r1, r2, r3 = (members @ ranks.power(k) for k in (1, 2, 3))
     t2, t3 = members @ centred**2, members @ centred**3
     squares = r2 - r1.power(2) / n
@@ -80,7 +80,7 @@ def signal_within(
     gains, variances = gains_by_stratum(means @ truth, ranks, codes)
     if not len(gains):
         return np.nan, np.nan
-    z = gains.sum() / np.sqrt(max(_SHARED_TRAINING * variances.sum(), 1e-12))
+    z = gains.sum() / np.sqrt(max(SHARED_TRAINING * variances.sum(), 1e-12))
     return float(pd.Series(effects).mean()), float(stats.norm.sf(z))
 
 
@@ -127,16 +127,12 @@ def _independent(
     units = pd.factorize(pd.factorize(groups)[0] * (strata.max() + 1) + strata)[0]
     if np.sum(_centred(truth, units) ** 2) > np.sum(_centred(truth, strata) ** 2) / 2:
         return each, units
-    means = sparse.csr_array(_members(units) / np.bincount(units)[:, None])
+    means = sparse.csr_array(membership(units) / np.bincount(units)[:, None])
     return means, strata[np.unique(units, return_index=True)[1]]
 
 
-def _members(codes: Array) -> sparse.csr_array:
-    return sparse.csr_array((np.ones(len(codes)), (codes, np.arange(len(codes)))))
-
-
 def _centred(values: Array, codes: Array) -> Array:
-    found = values - (dense(_members(codes) @ values) / np.bincount(codes)[:, None])[codes]
+    found = values - (dense(membership(codes) @ values) / np.bincount(codes)[:, None])[codes]
     return np.where(np.abs(found) > 1e-9 * np.abs(values).max(), found, 0)
 
 

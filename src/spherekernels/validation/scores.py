@@ -11,10 +11,10 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from scipy import sparse, stats
+from scipy import stats
 
-from spherekernels.base.arrays import Array, Matrix, dense
-from spherekernels.validation.association import FEW_GROUPS, gains_by_stratum
+from spherekernels.base.arrays import Array, Matrix, dense, membership
+from spherekernels.validation.association import FEW_GROUPS, SHARED_TRAINING, gains_by_stratum
 from spherekernels.validation.folds import most_freedom
 from spherekernels.validation.intervals import ALPHA, Interval, pseudo_values, wilson_interval
 from spherekernels.validation.metrics import METRICS, score_of
@@ -36,7 +36,7 @@ class _Repeat:
     def tallies(self, parts: Array) -> Array:
         """Return a tally for each of the parts, with shape (parts, kinds, classes or 1)."""
         part = np.unique(parts, return_inverse=True)[1]
-        sums = sparse.csr_array((np.ones(len(part)), (part, np.arange(len(part))))) @ self.terms
+        sums = membership(part) @ self.terms
         return sums.toarray().reshape(part.max() + 1, self.kinds, -1)
 
 
@@ -78,7 +78,7 @@ def p_within_groups(predictions: pd.DataFrame, metric: str) -> float:
     gains, variances = gains_by_stratum(true, said, first.group.to_numpy())
     if len(gains) < 2 or np.mean(gains > 0) <= _AGREEING:
         return np.nan
-    return float(stats.norm.sf(gains.sum() / np.sqrt(2 * variances.sum())))
+    return float(stats.norm.sf(gains.sum() / np.sqrt(SHARED_TRAINING * variances.sum())))
 
 
 def pooled_score(predictions: pd.DataFrame, metric: str) -> float:
