@@ -1,7 +1,7 @@
 # How the Snakemake workflow catalog shows this workflow.
 usage:
   mandatory-flags:
-    desc: Install the spherekernels package beside Snakemake first; docs/snakemake.md says how.
+    desc: Install the spherekernels package beside Snakemake first; docs/reference/snakemake.md says how.
   software-stack-deployment:
     conda: true
     apptainer: false

@@ -40,7 +40,7 @@ publish: paper
 test: $(READY)
 	$(ACTIVE) PYTHONDONTWRITEBYTECODE= pytest -n 2 --dist loadfile --no-loadscope-reorder
 
-# Needs root, and Debian's slurm-wlm and munge: see docs/cluster.md.
+# Needs root, and Debian's slurm-wlm and munge: see docs/reference/slurm.md.
 test-slurm: $(READY)
 	$(ACTIVE) python tests/slurm/run_study.py
 

@@ -47,14 +47,14 @@ def run_examples(page, languages, folder, environment):
 
 
 def test_the_tutorial_gives_a_report_and_predictions(installed, tmp_path):
-    run_examples("docs/tutorial.md", ("sh", "python"), tmp_path, installed)
+    run_examples("docs/guide/start.md", ("sh", "python"), tmp_path, installed)
     assert "Findings" in (tmp_path / "study/report.html").read_text()
     assert len((tmp_path / "predictions.csv").read_text().splitlines()) == 21
 
 
 def test_the_cohorts_example_finds_its_markers_and_saves_its_threshold(installed, tmp_path):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
-    run_examples("docs/cohorts.md", ("sh",), tmp_path, installed)
+    run_examples("docs/reference/cohorts.md", ("sh",), tmp_path, installed)
     assert "The held-out cohorts show a signal" in (tmp_path / "cancer/summary.txt").read_text()
     found = pd.read_csv(tmp_path / "cancer/tables/markers.csv").column[:6]
     assert set(found) == {"taxon_13", "taxon_19", "taxon_25"}
@@ -67,7 +67,7 @@ def test_the_cohorts_example_finds_its_markers_and_saves_its_threshold(installed
     [
         "README.md",
         *(
-            f"docs/{name}.md"
+            f"docs/reference/{name}.md"
             for name in ("api", "model", "regression", "clusters", "svm", "kernels", "embedding")
         ),
     ],
@@ -77,7 +77,7 @@ def test_the_python_examples_run(installed, tmp_path, page):
 
 
 def test_every_link_leads_to_a_file_and_a_heading():
-    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("config/*.md")]:
+    for page in [ROOT / "README.md", *ROOT.glob("docs/**/*.md"), *ROOT.glob("config/*.md")]:
         for target, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
             path = page.parent / target if target else page
             assert path.exists(), (page.name, target)

@@ -75,7 +75,8 @@ def test_the_schema_is_the_one_that_the_config_generates():
 
 
 def test_the_manual_names_every_key():
-    manual = "".join((ROOT / page).read_text() for page in ("config/README.md", "docs/data.md"))
+    pages = ("config/README.md", "docs/reference/data.md")
+    manual = "".join((ROOT / page).read_text() for page in pages)
     manual = manual.replace("`--", "`").replace("-", "_")
     named = set(re.findall(r"\w+", " ".join(re.findall("`([^`\n]*)`", manual))))
     assert set(keys_of(json.loads(SCHEMA.read_text()))) <= named

@@ -31,7 +31,7 @@ with workers():
 
 def write_example(folder, *replacements):
     """The manual's Snakefile, with a small study's settings."""
-    page = (ROOT / "docs/snakemake.md").read_text()
+    page = (ROOT / "docs/reference/snakemake.md").read_text()
     text = re.search(r"```snakemake\n(.*?)```", page, flags=re.DOTALL)[1]
     for old, new in [
         ("/path/to/clone", str(ROOT)),

@@ -1,4 +1,4 @@
-# Submits the long jobs to Slurm. docs/cluster.md says how to adapt it without editing it.
+# Submits the long jobs to Slurm. docs/reference/slurm.md says how to adapt it without editing it.
 __use_yte__: true
 __definitions__:
   - from os import environ
