@@ -1,7 +1,9 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from spherekernels.base.errors import InputError
+from spherekernels.read.dates import as_dates
 from spherekernels.read.reader import read_dataset
 
 
@@ -92,3 +94,15 @@ def test_names_of_an_unknown_form_must_count_upwards(read):
     with pytest.raises(InputError, match="do not count upwards"):
         read("name,y2_d1,y1_d2,y1_d1\np,6,2,1\n")
     assert np.allclose(read("name,y1_d1,y1_d2,y2_d1\np,1,2,6\n").X, np.log([[2, 3]]))
+
+
+@pytest.mark.parametrize(
+    "cells", ["2024-01-31,2023-12-01,", "1/31/24,12/1/23,n.d.", "31 Jan 2024,1 Dec 2023,"]
+)
+def test_a_column_of_text_becomes_its_dates(cells):
+    dates = as_dates(pd.Series(cells.split(",")))
+    assert dates.dt.strftime("%F").fillna("").tolist() == ["2024-01-31", "2023-12-01", ""]
+
+
+def test_a_column_of_words_or_counts_has_no_dates():
+    assert as_dates(pd.Series(["gut", "skin", "12", "7", ""])) is None

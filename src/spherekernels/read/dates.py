@@ -1,4 +1,4 @@
-"""The order in time of a table of prices, on which its returns depend."""
+"""Dates as people write them, and the order in time of a table of prices."""
 
 import calendar
 import re
@@ -27,6 +27,15 @@ _SPAN = re.compile(r"[T ]\d\d?:\d\d-\d\d?:\d\d")  # an hour's span, or a time wi
 _PERIOD = re.compile(r"(?i)\d\W?[QHMW]\d|[QHMW]\d\d?\W+(FY)?\d")
 _YEAR_LAST = re.compile(r"(?i)(\d[QH]\W*|[QHMW]\d\d?\W+)(FY ?)?\d\d")  # 3Q24, or M11 23
 _PROBES = 30  # names on which every format is tried
+
+
+def as_dates(cells: pd.Series) -> pd.Series | None:
+    """Return a column of text as times, with NaT where a cell is none, or None if it has no dates.
+
+    Where the day or the month may come first, the day does. A year alone counts as a date.
+    """
+    readings = _readings(cells.unique().tolist())
+    return pd.to_datetime(cells.astype(object).map(readings[0]), utc=True) if readings else None
 
 
 def refuse_dates_in_rows(table: Table) -> None:
@@ -61,7 +70,7 @@ def _are_dates(names: list[str]) -> bool:
     return bool(_readings(some)) or sum(bool(_PERIOD.search(n)) for n in some) > len(some) / 2
 
 
-def _readings(names: list[str]) -> list[dict[str, int]]:
+def _readings(names: list[str]) -> list[dict[str, Any]]:
     """Return each dated name's moment, once for each of the formats that fit the most names."""
     # pandas would read "today" too.
     dated = [name for name in names if re.search(r"\d", name) and not _SPAN.search(name)]
@@ -73,7 +82,7 @@ def _readings(names: list[str]) -> list[dict[str, int]]:
     return [dates for dates in readings if len(dates) == max(map(len, readings))]
 
 
-def _moments(names: list[str], format: str) -> dict[str, int]:
+def _moments(names: list[str], format: str) -> dict[str, pd.Timestamp]:
     """Return the names that fit the format, with their time in UTC."""
     if format == "mixed":  # pandas need not guess where the month is named and the year is whole
         names = [name for name in names if _NAMED.search(name) and re.search(r"\d{4}", name)]
@@ -81,7 +90,7 @@ def _moments(names: list[str], format: str) -> dict[str, int]:
     texts = texts if format == "ISO8601" else [re.sub(r"[-/., _]+", " ", text) for text in texts]
     times = pd.to_datetime(texts, format=format, utc=True, errors="coerce")
     fits = (times.year > 1800) & (times.year < 2200)
-    return dict(zip(pd.Index(names)[fits], times[fits].asi8, strict=True))
+    return dict(zip(pd.Index(names)[fits], times[fits], strict=True))
 
 
 def _numbered(names: list[str]) -> list[dict[str, Any]]:
