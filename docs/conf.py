@@ -4,7 +4,7 @@ import spherekernels
 
 project, release = "spherekernels", spherekernels.__version__
 root_doc = "docs/index"
-include_patterns = ["README.md", "CHANGELOG.md", "docs/**", "config/README.md", "examples/README.md"]
+include_patterns = ["README.md", "CHANGELOG.md", "docs/**", "config/*.md", "examples/*.md"]
 extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 myst_heading_anchors = 3
 default_role = "literal"
