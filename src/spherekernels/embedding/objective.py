@@ -85,10 +85,7 @@ class Objective:
         is_exact = not rough and Y.shape[1] <= _MOST_ROWS_FOR_EXACT_KL
         points = _centred_single(Y)
         log_Z = (self._exact if is_exact else self._repulsion)(points)[1]
-        if rough and isinstance(self.attraction, SparseAttraction):
-            energy = self.attraction.energy(points, rough=True)
-        else:
-            energy = self.attraction.energy(Y)
+        energy = self.attraction.energy(points if rough else Y, rough)
         return max(energy + log_Z - self._entropy, 0.0)
 
     def gradients(self, exaggeration: float) -> Callable[[Array], Array]:
@@ -174,7 +171,7 @@ def _entropy(p: Array, n_jobs: int | None) -> float:
 
 def _centred_single(Y: Array) -> Array:
     points = np.empty(Y.shape, np.float32)
-    return np.subtract(Y, Y.mean(axis=1, keepdims=True), out=points)
+    return np.subtract(Y, Y.sum(axis=1, keepdims=True) / Y.shape[1], out=points)
 
 
 def _batches(N: int, random: np.random.RandomState) -> Iterator[Array]:

@@ -46,6 +46,9 @@ class QualityScorer:
         upper = np.triu_indices(len(self._paired), 1)
         self._distances = np.sqrt(2 * pairwise(original.rows)[upper]) / original.scale
         self._by_distance = np.argsort(self._distances, kind="stable")
+        thirds = zip(("near", "moderate", "far"), np.array_split(self._by_distance, 3), strict=True)
+        self._pairs = dict(thirds, all=self._by_distance)
+        self._pair_ranks = {k: _unit_ranks(self._distances[v]) for k, v in self._pairs.items()}
 
     def scores(self, Y: Array) -> dict[str, float]:
         """Return every measure of the embedding Y. One that needs more rows is NaN."""
@@ -54,7 +57,6 @@ class QualityScorer:
         intruders = np.take_along_axis(self._ranks, nearest, axis=1)
         lost = np.take_along_axis(ranks, self._nearest, axis=1)
         embedded = pdist(Y[self._paired])
-        thirds = np.array_split(self._by_distance, 3)
         return {
             "trustworthiness": self._rank_score(intruders, k),
             "continuity": self._rank_score(lost, k),
@@ -64,11 +66,10 @@ class QualityScorer:
             },
             "knn_accuracy": self._knn_accuracy(nearest[:, :k]),
             **{
-                f"spearman_{name}": _spearman(self._distances[pairs], embedded[pairs])
-                for name, pairs in zip(("near", "moderate", "far"), thirds, strict=True)
+                f"spearman_{name}": np.sum(self._pair_ranks[name] * _unit_ranks(embedded[pairs]))
+                for name, pairs in self._pairs.items()
             },
-            "spearman_all": _spearman(self._distances, embedded),
-            "separation": self._separation(embedded, thirds[1]),
+            "separation": self._separation(embedded, self._pairs["moderate"]),
         }
 
     def shepard(self, Y: Array) -> pd.DataFrame:
@@ -90,7 +91,7 @@ class QualityScorer:
         ranks = np.empty((self._scored, self._size), dtype=np.int32)
 
         def fill(strip: slice) -> Array:
-            order = np.argsort(distances.order_keys(strip), axis=1)
+            order = distances.order(strip)
             np.put_along_axis(ranks[strip], order, np.arange(1, self._size + 1), axis=1)
             return order[:, : max(RECALL_AT)].copy()
 
@@ -142,8 +143,10 @@ def mean_interval(gaps: Array) -> tuple[float, float, float]:
     return gaps.mean(), gaps.mean() - half, gaps.mean() + half
 
 
-def _spearman(first: Array, second: Array) -> float:
-    if len(first) < 3 or np.ptp(first) == 0 or np.ptp(second) == 0:
-        return np.nan
-    a, b = (stats.rankdata(values) - (len(values) + 1) / 2 for values in (first, second))
-    return float(np.sum(a * b) / np.sqrt(np.sum(a * a) * np.sum(b * b)))
+def _unit_ranks(values: Array) -> Array:
+    """Return the centred ranks at unit length: the product of two such is Spearman's ρ, or NaN."""
+    _, places, ties = np.unique(values, return_inverse=True, return_counts=True)
+    if len(values) < 3 or len(ties) == 1:
+        return np.array([np.nan])
+    ranks = (ties.cumsum() - (ties + len(values)) / 2)[places]
+    return ranks / np.sqrt(np.sum(ranks * ranks))

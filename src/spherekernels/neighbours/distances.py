@@ -17,7 +17,7 @@ from spherekernels.kernels.registry import family_of, sphere_kernels
 from spherekernels.kernels.widths import concentration_at, typical_distance
 from spherekernels.maps.sphere import to_sphere
 from spherekernels.neighbours.dense_search import DenseSearch
-from spherekernels.neighbours.ranking import k_least, sort_keys, stacked, tie_breakers
+from spherekernels.neighbours.ranking import INDEX_MASK, k_least, sort_keys, stacked, tie_breakers
 from spherekernels.neighbours.sparse_search import SparseSearch
 
 _CELLS_PER_STRIP, _CELLS_PER_BATCH = 1 << 22, 1 << 17
@@ -56,9 +56,10 @@ class Distances:
         """Return D² of all pairs, (N, N)."""
         return pairwise(self.rows, None, self._squared_from, n_jobs=n_jobs)
 
-    def order_keys(self, strip: slice) -> Array:
-        """Return integers, (len strip, N), that sort as the distances do; a row's own is last."""
-        return _order_keys(self._half_squares(strip), strip, np.arange(len(self)))
+    def order(self, strip: slice) -> Array:
+        """Return all row numbers by distance from each row of the strip, with its own last."""
+        keys = _order_keys(self._half_squares(strip), strip, np.arange(len(self)))
+        return np.sort(keys) & INDEX_MASK
 
     def nearest(self, k: int, n_jobs: int | None = None) -> tuple[Array, Array]:
         """Return the row numbers and D² of each row's k nearest others, nearest first: (N, k).
@@ -207,5 +208,5 @@ def _rescale(rows: Matrix) -> float:
 
 def _order_keys(H: Array, strip: slice, ties: Array) -> Array:
     keys = sort_keys(H, ties)
-    np.fill_diagonal(keys[:, strip], np.iinfo(np.int64).max)
+    np.fill_diagonal(own := keys[:, strip], own.diagonal() | np.iinfo(np.int64).max ^ INDEX_MASK)
     return keys

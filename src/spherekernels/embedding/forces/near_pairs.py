@@ -10,7 +10,7 @@ from spherekernels.base.arrays import Array
 from spherekernels.embedding.forces.tails import ONE, ZERO, fast
 from spherekernels.embedding.forces.thread_pool import ThreadPool
 
-REACH = 8.0
+REACH = 6.0
 _FADE = np.float32(1 / (1 + REACH**2))
 _CELLS_PER_REACH = 4  # along a strip
 _GROUP = 16  # points that share one list of partners

@@ -61,10 +61,12 @@ class DenseAttraction:
         self._pool.run(self._loop, Y, self._upper, self._parts)
         return self._parts.sum(axis=0).astype(np.float64)
 
-    def energy(self, Y: Array) -> float:
+    def energy(self, Y: Array, rough: bool = False) -> float:
+        """If `rough`, the logarithms are in float32."""
+
         def of_strip(rows: slice) -> float:
             s = cdist(Y.T[rows], Y.T[rows.start :], "sqeuclidean")
-            minus_log_f = self._tail.minus_log_f(s)
+            minus_log_f = self._tail.minus_log_f(s.astype(np.float32) if rough else s)
             return 2 * float((self._upper[rows, rows.start :] * minus_log_f).sum())
 
         return sum(map_blocks(of_strip, slices(len(self._upper), 128), self._pool.size))

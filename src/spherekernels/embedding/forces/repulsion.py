@@ -16,10 +16,11 @@ GRID_ROWS = {2: 1500, 3: 10_000}  # by axes: from here on, SNE's grid is faster 
 _GAUSSIAN = Layer(lambda s: np.exp(-s), 0.15, reach=4.8, order=8, dtype=np.float64)
 
 # t-SNE's tail is the sum of a near part, which takes close pairs or a fine grid, and a far part,
-# which is smooth and changes slowly. They cross at a distance of about 3.
+# which is smooth and changes slowly. They cross at a distance of about 2.
 _NEAR = Layer(near_part, 0.4, reach=REACH)
-_FAR = Layer(lambda s: 1 / (1 + s) - near_part(s), 2.0)
-_SMALL_SIDE = 64  # nodes across an embedding that is too small to need the two parts
+_FAR = Layer(lambda s: 1 / (1 + s) - near_part(s), REACH / 4)
+_SMALL_SPAN = 25.6  # up to this, an embedding needs no two parts
+_FEWEST_NODES = 12  # across it
 _MOST_NODES_PER_POINT, _MOST_FAR_NODES_PER_POINT = 24, 8  # with more, the tree is faster
 _PAIRS_PER_NODE = 40  # that many near pairs cost as much as a node
 
@@ -61,8 +62,8 @@ class StudentRepulsion:
         is_line = spans.min() < spans.max() / 100  # whose points would all share a grid's error
         if len(Y) == 3 or is_line or not _FAR.fits(spans, _MOST_FAR_NODES_PER_POINT * N):
             return self._tree(Y)
-        if spans.max() <= _SMALL_SIDE * _NEAR.spacing:
-            spacing = 2 ** (math.ceil(2 * math.log2(max(spans.max(), 1e-12) / _SMALL_SIDE)) / 2)
+        if spans.max() <= _SMALL_SPAN:
+            spacing = 2 ** math.floor(math.log2(max(spans.max(), 1e-12) / _FEWEST_NODES))
             whole = Layer(_tail_less_one, min(spacing, _NEAR.spacing))
             forces, total = self._near_grid(Y, corner, spans, whole)
             total += N * N

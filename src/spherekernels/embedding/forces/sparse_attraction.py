@@ -13,6 +13,7 @@ from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from spherekernels.base.arrays import Array, Matrix
 from spherekernels.base.jit import compiled
+from spherekernels.base.threads import map_blocks, slices
 from spherekernels.embedding.forces.tails import NEGLIGIBLE, ZERO, Tail, compile_for
 from spherekernels.embedding.forces.thread_pool import ThreadPool
 
@@ -32,7 +33,7 @@ class SparseAttraction:
         self._order = np.arange(N)
         if N > _CACHED_ROWS:
             self._order = reverse_cuthill_mckee(P, symmetric_mode=True).astype(np.int64)
-        self._tail, self._pool = tail, pool
+        self._tail, self._pool, self._loop = tail, pool, _attraction_loop(tail, axes)
         self._strong, self._weak = self._split()
         self._weak_forces: Array | None = None
         # A point is one word of 8 or 16 bytes, which one load fetches.
@@ -54,15 +55,20 @@ class SparseAttraction:
             _interleave(Y, self._order, self._points)
             sums = (self._sum(part, len(Y), energy=True)[0] for part in (self._strong, self._weak))
             return float(sum(rows.sum(dtype=np.float64) for rows in sums))
-        points, energies = np.ascontiguousarray(Y.T, np.float64), np.empty(Y.shape[1])
-        self._pool.run(_energy_loop(self._tail), points, *self._P, energies)
-        return 2 * float(energies.sum())
+        starts, columns, p = self._P
+
+        def of_strip(rows: slice) -> float:
+            ends = starts[rows.start : rows.stop + 1]
+            entries, counts = slice(ends[0], ends[-1]), np.diff(ends)
+            s = sum((y[rows].repeat(counts) - y.take(columns[entries])) ** 2 for y in Y)
+            return float(p[entries] @ self._tail.minus_log_f(s))
+
+        return sum(map_blocks(of_strip, slices(Y.shape[1], 256), self._pool.size))
 
     def _sum(self, entries: tuple[Array, ...], axes: int, energy: bool) -> Array:
         out = np.empty((axes, len(self._points)), np.float32)
-        loop = _attraction_loop(self._tail, axes, energy)
-        threads = 1 + len(entries[1]) // _ENTRIES_PER_THREAD
-        self._pool.run(loop, self._points, self._words, *entries, self._order, out, most=threads)
+        arguments = self._points, self._words, *entries, self._order, energy, out
+        self._pool.run(self._loop, *arguments, most=1 + len(entries[1]) // _ENTRIES_PER_THREAD)
         return out
 
     def _split(self) -> list[tuple[Array, ...]]:
@@ -135,7 +141,7 @@ def _interleave(Y: Array, order: Array, points: Array) -> None:
 
 
 @cache
-def _attraction_loop(tail: Tail, axes: int, energy: bool) -> Callable[..., None]:
+def _attraction_loop(tail: Tail, axes: int) -> Callable[..., None]:
     pull, minus_log_f, third_axis = tail.pull, tail.single_minus_log_f, axes == 3
     width = 4 if third_axis else 2
 
@@ -146,6 +152,7 @@ def _attraction_loop(tail: Tail, axes: int, energy: bool) -> Callable[..., None]
         columns: Array,
         p: Array,
         order: Array,
+        energy: bool,
         out: Array,
         first: int,
         stride: int,
@@ -177,33 +184,4 @@ def _attraction_loop(tail: Tail, axes: int, energy: bool) -> Callable[..., None]
                 out[-1, order[i]] = on_z
                 out[0, order[i]], out[1, order[i]] = on_x, on_y
 
-    attract_rows.__name__ += "_for_energy" * energy
     return compile_for(attract_rows, tail, axes)
-
-
-@cache
-def _energy_loop(tail: Tail) -> Callable[..., None]:
-    minus_log_f = tail.minus_log_f
-
-    def row_energies(
-        points: Array,
-        starts: Array,
-        columns: Array,
-        p: Array,
-        energies: Array,
-        first: int,
-        stride: int,
-    ) -> None:
-        for block in range(first * _BLOCK, len(points), stride * _BLOCK):
-            for i in range(block, min(block + _BLOCK, len(points))):
-                energy = 0.0
-                for entry in range(np.uint64(starts[i]), np.uint64(starts[i + 1])):
-                    j = columns[entry]
-                    if j > i:
-                        s = 0.0
-                        for axis in range(points.shape[1]):
-                            s += (points[i, axis] - points[j, axis]) ** 2
-                        energy += p[entry] * minus_log_f(s)
-                energies[i] = energy
-
-    return compile_for(row_energies, tail, fastmath=False)

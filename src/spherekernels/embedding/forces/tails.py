@@ -49,7 +49,7 @@ class Tail:
     offset, f : the similarity is f(offset + s). The offset costs nothing as the start of a sum.
     times_g : (w, f) → w·g, where g = −d log f / ds.
     pull : (p, dx, dy, dz) → p·g.
-    minus_log_f : s → −log f, in float64, also on arrays.
+    minus_log_f : s → −log f, on arrays.
     single_minus_log_f : the same in float32, to about 1e-6.
     exponential : whether f = exp(−s). That underflows unless s is counted from the closest pair,
         and its sums are exact on a grid.
@@ -123,13 +123,8 @@ def _student_pull(p: Any, dx: Any, dy: Any, dz: Any) -> Any:
     return p / (ONE + dx * dx + dy * dy + dz * dz)
 
 
-@register_jitable
-def _student_minus_log(s: Any) -> Any:
-    return np.log(1 + s)
-
-
 @inlined
-def _single_student_minus_log(s: Any) -> Any:
+def _student_minus_log(s: Any) -> Any:
     return _log(ONE + s)
 
 
@@ -151,19 +146,17 @@ STUDENT = Tail(
     _student,
     _student_times_g,
     _student_pull,
+    lambda s: np.log(1 + s),
     _student_minus_log,
-    _single_student_minus_log,
     has_tree=True,
 )
 
 
-def compile_for(
-    loop: Callable[..., None], tail: Tail, axes: int = 0, fastmath: Any = FAST
-) -> Callable[..., None]:
-    """Compile a loop that closes over this tail's formulas and, unless 0, its number of axes."""
+def compile_for(loop: Callable[..., None], tail: Tail, axes: int) -> Callable[..., None]:
+    """Compile a loop that closes over this tail's formulas and its number of axes."""
     # numba names cache files and symbols after this, and the variants must not share them.
     loop.__qualname__ = f"{loop.__name__}_{tail.name}_{axes}_{_CHECKSUM:08x}"
-    return compiled(loop, fastmath=fastmath)
+    return fast(loop)
 
 
 def single_affinities(affinities: Array) -> Array:
