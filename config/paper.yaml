@@ -186,6 +186,27 @@ datasets:
     max_rows: 1000
     maps: [auto, l2]
     baselines: [none, forest, ridge, mean]
+  # The same rain, from stations that stand in six clumps.
+  rain_stations:
+    loader: rain_stations
+    max_rows: 600
+    baselines: [forest, ridge, mean]
+    headline_only: true
+
+  # No labels: five lines of cancer cells, told apart by their genes' counts alone.
+  cell_lines:
+    citation: Tian et al. 2019
+    terms: MIT
+    downloads:
+      sc_celseq2_5cl_p1.count.csv.gz:
+        url: https://raw.githubusercontent.com/LuyiTian/sc_mixology/7d00ffb0bd043467f365a9358d7312f294f13c9f/data/csv/sc_celseq2_5cl_p1.count.csv.gz
+        sha256: 577324d2fd427685144420536489202c68ae98cb22f5825c40c8cf41c5fe0a07
+      sc_celseq2_5cl_p1.metadata.csv.gz:
+        url: https://raw.githubusercontent.com/LuyiTian/sc_mixology/7d00ffb0bd043467f365a9358d7312f294f13c9f/data/csv/sc_celseq2_5cl_p1.metadata.csv.gz
+        sha256: a6f5b206f891113162d2c9af27860c187a04ccd8848f9bc29be97dfa95eeadc4
+    path: sc_celseq2_5cl_p1.count.csv.gz
+    labels: sc_celseq2_5cl_p1.metadata.csv.gz  # facts to set beside the clusters, unseen by them
+    label: null
 
   # Low dimension, where alone heat and vMF can differ much.
   airports:

@@ -68,6 +68,18 @@ def test_verify_notices_a_change_in_each_kind_of_result(published, table, column
     assert f": {column} is 0.0" in next(differences(published, fresh))
 
 
+def test_the_least_eigenvalue_may_differ_by_its_matrix_s_rounding_and_no_more(published):
+    checks = published["definiteness"]
+
+    def flagged(change):
+        fresh = checks.assign(min_eigenvalue=checks.min_eigenvalue + change)
+        return len(list(differences(published, published | {"definiteness": fresh})))
+
+    assert checks.tolerance.max() > 1e-6  # the linear kernel on raw counts
+    assert flagged(-checks.tolerance / 2) == 0
+    assert flagged(2 * checks.tolerance + 2e-8 + 2e-6 * checks.min_eigenvalue.abs()) == len(checks)
+
+
 @pytest.mark.parametrize("changed", [False, True])
 def test_fresh_gram_matrices_verify_unless_a_kernel_is_changed(
     published, tmp_path, monkeypatch, changed

@@ -5,20 +5,23 @@ import json
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from scipy.spatial.distance import cdist
 
-from spherekernels.maps.globe import points_on_globe
+from spherekernels.maps.globe import kilometres, points_on_globe
 from spherekernels.read.dataset import Dataset
 from spherekernels.read.formats.source import import_extra
 from spherekernels.read.recipe import GLOBE_COLUMNS, log_returns
 from spherekernels.validation.facts import Facts
 
 _AIRPORT_REGIONS = 6
+_CLUMP_RADIUS = 1000  # km
 _LARGEST_RETURN = 0.1
 _METRES_PER_FOOT = 0.3048
 _PREDICTED_GENE = "TP53"
@@ -108,12 +111,17 @@ def rainfall_grid(path: str | Path) -> pd.DataFrame:
     return pd.DataFrame({"lat": 86.5 - row, "lon": column - 179.5, "rain": grid["values"]})
 
 
-def _rainfall(path: str) -> Dataset:
+def _rainfall(path: str, clumps: int = 0) -> Dataset:
     """The logarithm of the rainfall, in cells that are thinned so that each area counts alike."""
-    cells = rainfall_grid(path)
-    cells = cells[np.random.default_rng(0).random(len(cells)) < np.cos(np.radians(cells.lat))]
-    cells.index = [f"at {cell.lat} {cell.lon}" for cell in cells.itertuples()]
+    cells, random = rainfall_grid(path), np.random.default_rng(0)
+    cells = cells[random.random(len(cells)) < np.cos(np.radians(cells.lat))]
     note = "The target is ln(1 + mm of rain). Cells are kept with the probability cos(latitude)."
+    if clumps:
+        points = points_on_globe(cells.lat, cells.lon)
+        chords = cdist(points, random.choice(points, clumps, replace=False)).min(axis=1)
+        cells = cells[kilometres(chords) < _CLUMP_RADIUS]
+        note += f" All lie within {_CLUMP_RADIUS:,} km of one of {clumps} random places."
+    cells.index = [f"at {cell.lat} {cell.lon}" for cell in cells.itertuples()]
     return replace(_on_globe(cells, np.log1p(cells.rain.to_numpy(float))), notes=np.array([note]))
 
 
@@ -181,3 +189,4 @@ LOADERS = {
         ),
     ),
 }
+LOADERS["rain_stations"] = replace(LOADERS["rainfall"], load=partial(_rainfall, clumps=6))

@@ -62,6 +62,13 @@ def _indefiniteness(old: Row, new: Row) -> Iterator[str]:
         yield f"indefinite_folds is {now}, and was published as {was}"
 
 
+def _least_eigenvalue(old: Row, new: Row) -> Iterator[str]:
+    """Allow for the matrix's own bound on rounding, which grows with the size of its entries."""
+    was, now = old["min_eigenvalue"], new["min_eigenvalue"]
+    if not np.isclose(now, was, _EXACT[1], 1e-8 + old["tolerance"]):
+        yield f"min_eigenvalue is {now}, and was published as {was}"
+
+
 def _embedding_contrast(old: Row, new: Row) -> Iterator[str]:
     """Hold t-SNE's lead over SNE to the luck of the starts, which its intervals measure."""
     was, now = old["difference"], new["difference"]
@@ -115,7 +122,8 @@ RULES = {
     ),
     "definiteness": Rule(
         [*_METHOD, "width"],
-        {"min_eigenvalue": (1e-8, 1e-6), "max_eigenvalue": _EXACT, "t": _EXACT, "verdict": None},
+        {"max_eigenvalue": _EXACT, "t": _EXACT, "verdict": None},
+        _least_eigenvalue,
     ),
     # Descent is chaotic, so only the mean quality over the starts is compared.
     "embedding": Rule(
