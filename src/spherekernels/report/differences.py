@@ -138,6 +138,10 @@ RULES = {
         },
     ),
     "embedding_contrasts": Rule(["dataset", "measure"], {}, _embedding_contrast),
+    "distances": Rule(
+        ["dataset", "km_from"], {"skill": _LOOSE, "coverage": _LOOSE, "verdict": None}
+    ),
+    "cluster_names": Rule(["dataset", "cluster"], {"rows": (3, 0.0), "stability": (0.1, 0.0)}),
     "claims": Rule(["claim"], {"verdict": None}),
 }
 
