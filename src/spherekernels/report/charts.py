@@ -15,7 +15,7 @@ from matplotlib.ticker import MaxNLocator
 
 from spherekernels.base.arrays import Array
 from spherekernels.maps.globe import Chart, points_on_globe
-from spherekernels.report.style import INK
+from spherekernels.report.colours import INK
 from spherekernels.study.wording import distance
 
 COASTS_FROM = 300  # km across; in a smaller view, so coarse a line would mislead

@@ -92,9 +92,8 @@ def shown_names(config: Config) -> dict[str, str]:
 
 
 def renamed(tables: Tables, names: Mapping[str, str]) -> Tables:
-    return {
+    return tables | {
         table: rows.assign(dataset=rows.dataset.map(lambda name: names.get(name, name)))
-        if "dataset" in rows and len(rows)
-        else rows
         for table, rows in tables.items()
+        if names and "dataset" in rows and len(rows)
     }

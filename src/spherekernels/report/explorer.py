@@ -4,13 +4,13 @@ import base64
 import gzip
 import json
 import math
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
-import seaborn as sns
-from matplotlib.colors import to_hex
+from matplotlib import colormaps
+from matplotlib.colors import LinearSegmentedColormap, to_hex
 
 from spherekernels.maps.globe import EARTH_RADIUS, Chart, points_on_globe
 from spherekernels.report.charts import COASTS_FROM, coastlines
@@ -20,6 +20,8 @@ from spherekernels.report.held_out import held_out
 from spherekernels.study.tables import ALL_ROWS, FACT, OVERVIEW, SETTING, Tables, stack
 from spherekernels.study.wording import number, predicted_name, setting_name, spelled
 
+Json: TypeAlias = dict[str, Any]
+
 _TEXT_BYTES = 3_000_000  # of all documents' starts; they pack to about half of that
 _SHADES = 64
 _MOST_FACTS, _MOST_KINDS, _FACT_LETTERS = 40, 256, 60
@@ -27,8 +29,8 @@ _RANKS = {OVERVIEW: 0, ALL_ROWS: 1}  # in the menu
 _DIGITS = {"target": 7, "probability": 2}
 _ON_TARGETS_SCALE = ("target", "estimate", "low", "high")
 _MISTAKES = {"right": "#b8c7d3", "wrong in some repeats": "#E69F00", "wrong": "#b2182b"}
-_ERRORS = "blend:#1b4f9c,#6baed6,#e6dcae,#ef8a62,#a50f15"  # not grey at 0: grey is no prediction
-_CERTAINTY = "blend:#67001f,#d6452b,#f0a23c,#9cc3d5"  # doubt is dark, and so stands out
+_ERRORS = ["#1b4f9c", "#6baed6", "#e6dcae", "#ef8a62", "#a50f15"]  # not grey, which is no value
+_CERTAINTY = ["#67001f", "#d6452b", "#f0a23c", "#9cc3d5"]  # doubt is dark, and so stands out
 _MEASURES = {"trustworthiness": "trustworthiness", "recall_10": "recall"}
 
 
@@ -43,7 +45,7 @@ def packed(tables: Tables) -> str:
     return base64.b64encode(gzip.compress(text.encode(), 6, mtime=0)).decode()
 
 
-def contents(tables: Tables) -> dict[str, Any]:
+def contents(tables: Tables) -> Json:
     """Return the embedded rows' `columns`, their `views`, and the `colourings` beside the class."""
     points, (method, predictions) = tables["coordinates"], held_out(tables)
     stations = tables["samples"].dropna(subset="latitude")
@@ -54,7 +56,7 @@ def contents(tables: Tables) -> dict[str, Any]:
     labels = [*tables["classes"].label, *rows.label.unique(), *rows.get("predicted", rows.label)]
     colours = class_colours(label for label in labels if isinstance(label, str))
     codes = {label: code for code, label in enumerate(colours)}
-    columns: dict[str, Any] = {"id": rows.index.tolist()}
+    columns: Json = {"id": rows.index.tolist()}
     for name, cells in rows.items():
         if name != "text":
             values = cells.map(codes) if name in ("label", "predicted") else cells
@@ -84,9 +86,7 @@ def contents(tables: Tables) -> dict[str, Any]:
     }
 
 
-def _view(
-    points: pd.DataFrame, ids: pd.Index, codes: dict[str, int], runs: pd.DataFrame
-) -> dict[str, Any]:
+def _view(points: pd.DataFrame, ids: pd.Index, codes: dict[str, int], runs: pd.DataFrame) -> Json:
     """Return one embedding, with whole numbers from −`unit` to `unit` for coordinates."""
     points = points.assign(row=ids.get_indexer(points.id)).sort_values("row")
     places, first = places_of(points), points.iloc[0]
@@ -111,7 +111,7 @@ def _view(
     }
 
 
-def _earth(stations: pd.DataFrame, codes: dict[str, int]) -> dict[str, Any]:
+def _earth(stations: pd.DataFrame, codes: dict[str, int]) -> Json:
     """Return the view of the first rows where they are, with the `coasts` if it is wide enough."""
     places = points_on_globe(*stations[["latitude", "longitude"]].to_numpy(float).T)
     chart = Chart.of(places)
@@ -139,14 +139,14 @@ def _earth(stations: pd.DataFrame, codes: dict[str, int]) -> dict[str, Any]:
     }
 
 
-def _fact(name: str, cells: pd.Series) -> dict[str, Any]:
+def _fact(name: str, cells: pd.Series) -> Json:
     """Return each row's `code` among a fact's `values`, and a colouring with a shade for each."""
     codes, values = pd.factorize(cells.mask(cells == "").str[:_FACT_LETTERS], sort=True)
     numbers = pd.Series(pd.to_numeric(values, errors="coerce")).replace([-np.inf, np.inf], np.nan)
     colouring = None
     if len(values) > FEW_CLASSES and numbers.notna().all():
         ends = colour_range(numbers.to_numpy()[codes[codes >= 0]])
-        colouring = _scale(name, numbers, ends, TARGET_COLOURS)
+        colouring = _scale(name, numbers, ends)
     elif len(values) <= _MOST_KINDS:
         colours = list(class_colours(values).values())
         colouring = {"name": name, "legend": name, "colours": colours, "kinds": list(values)}
@@ -154,19 +154,17 @@ def _fact(name: str, cells: pd.Series) -> dict[str, Any]:
     return {"name": name, "values": list(values), "codes": codes.tolist(), "colouring": colouring}
 
 
-def _colourings(rows: pd.DataFrame, target: str) -> Iterator[dict[str, Any]]:
+def _colourings(rows: pd.DataFrame, target: str) -> Iterator[Json]:
     """Yield each way to colour: `colours`, each row's `shade` among them or −1, and their key.
 
     Dots with a higher `layer` are drawn on top, so that a few errors show among many rows.
     """
     if "target" in rows:
-        yield _scale(target, rows.target, colour_range(rows.target), TARGET_COLOURS)
+        yield _scale(target, rows.target, colour_range(rows.target))
     if "estimate" in rows and "target" in rows:
         errors = rows.estimate - rows.target
         widest = max(map(abs, colour_range(errors)))
-        yield _scale(
-            "held-out prediction", rows.estimate, colour_range(rows.target), TARGET_COLOURS
-        )
+        yield _scale("held-out prediction", rows.estimate, colour_range(rows.target))
         yield _scale("held-out error", errors, (-widest, widest), _ERRORS) | {
             "legend": f"prediction minus {target}",
             "layers": [abs(2 * shade - _SHADES + 1) // 16 for shade in range(_SHADES)],
@@ -189,13 +187,14 @@ def _colourings(rows: pd.DataFrame, target: str) -> Iterator[dict[str, Any]]:
         }
 
 
-def _scale(name: str, values: pd.Series, ends: tuple[float, float], ramp: str) -> dict[str, Any]:
+def _scale(name: str, values: pd.Series, ends: Sequence[float], blend: Sequence[str] = ()) -> Json:
     low, high = ends
+    ramp = LinearSegmentedColormap.from_list("", blend) if blend else colormaps[TARGET_COLOURS]
     shades = ((values - low) / (high - low) * _SHADES).clip(0, _SHADES - 1).fillna(-1)
     return {
         "name": name,
         "legend": name,
-        "colours": _ramp(ramp),
+        "colours": [to_hex(shade) for shade in ramp(np.linspace(0, 1, _SHADES))],
         "shades": shades.astype(int).tolist(),
         "ticks": [
             "≤ " * bool(values.min() < low) + _tick(low, high - low),
@@ -209,11 +208,6 @@ def _tick(value: float, span: float) -> str:
     """Return a number with the decimals that give its scale's span three digits."""
     decimals = 2 - int(np.floor(np.log10(span)))
     return number(round(value, decimals) + 0.0, ",.10g")
-
-
-def _ramp(name: str) -> list[str]:
-    shades = sns.color_palette(name, as_cmap=True)(np.linspace(0, 1, _SHADES))
-    return [to_hex(shade) for shade in shades]
 
 
 def _shared_digits(cells: pd.Series) -> int:

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from spherekernels.report.chapter import ShownTable
-from spherekernels.study.tables import Tables, only_dataset
+from spherekernels.study.tables import Tables
 
 _ESCAPES = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
@@ -16,8 +16,8 @@ _ESCAPES = str.maketrans(
 def latex_table(table: ShownTable, tables: Tables) -> str:
     """Return one long table, with a heading row for each data set."""
     parts = {
-        dataset: table.cells(only_dataset(tables, dataset)).drop(columns=list(table.too_wide))
-        for dataset in dict.fromkeys(tables[table.name].dataset)
+        dataset: table.cells({table.name: rows}).drop(columns=list(table.too_wide))
+        for dataset, rows in tables[table.name].groupby("dataset", sort=False)
     }
     if not parts:
         return "% This table does not apply to the study.\n"

@@ -1,13 +1,24 @@
 """Users' text in figures: the fonts that can draw it, and names that fit."""
 
+import os
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 from itertools import zip_longest
+from pathlib import Path
 from unicodedata import east_asian_width
 
-from matplotlib.font_manager import FontProperties, findfont, findSystemFonts, fontManager, get_font
+import matplotlib
+from fontTools import subset
+from matplotlib.font_manager import (
+    FontEntry,
+    FontProperties,
+    findfont,
+    findSystemFonts,
+    fontManager,
+    get_font,
+)
 
 FONT = "DejaVu Sans"  # ships with matplotlib, on any machine
 # What Linux, macOS and Windows offer for Chinese, Japanese and Korean.
@@ -25,6 +36,8 @@ _FALLBACKS = (
     "Yu Gothic",
     "Malgun Gothic",
 )
+# Latin, Greek, punctuation, raised and lowered digits, and the signs of our own labels.
+_COMMON = [*range(0x180), *range(0x391, 0x3CA), *range(0x2010, 0x2090), *map(ord, "→∂−∗≤≥")]
 _LEAD_IN = 4  # letters before the first one in which long names differ
 
 
@@ -37,6 +50,28 @@ def fonts() -> list[str]:
             fontManager.addfont(path)
     installed = set(fontManager.get_font_names())
     return [FONT, *(family for family in _FALLBACKS if family in installed)]
+
+
+@cache
+def small_font() -> str:
+    """Return the name of a copy of our font with the common letters alone, in matplotlib's cache.
+
+    To embed the few letters of a PDF, matplotlib parses the whole font, and that takes longer
+    than to draw most figures.
+    """
+    name, folder = f"{FONT} {matplotlib.__version__} of {len(_COMMON)}", matplotlib.get_cachedir()
+    if not (path := Path(folder, f"{name}.ttf")).exists():
+        options = subset.Options(drop_tables=["GSUB", "GPOS", "GDEF", "MATH", "FFTM"])
+        font, cutter = (
+            subset.load_font(str(findfont(FontProperties([FONT]))), options),
+            subset.Subsetter(options),
+        )
+        cutter.populate(unicodes=_COMMON)
+        cutter.subset(font)
+        font.save(draft := Path(folder, f"{name}.{os.getpid()}"))  # other jobs may write it too
+        draft.replace(path)
+    fontManager.ttflist.append(FontEntry(str(path), name=name, weight=400, size="scalable"))
+    return name
 
 
 def can_draw(text: str, families: Iterable[str] = ()) -> bool:

@@ -1,23 +1,14 @@
 """The page: the answer and its cautions first, then each chapter's piece of template."""
 
-import base64
-import io
 import re
+from base64 import b64encode
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from PIL import Image
 
 from spherekernels import __version__
-from spherekernels.report.contents import (
-    cautions,
-    chapters_for,
-    findings,
-    remarks,
-    renamed,
-    shown_names,
-    title_of,
-)
+from spherekernels.report import contents
 from spherekernels.report.explorer import can_explore, packed
 from spherekernels.study.config import Config
 from spherekernels.study.tables import Tables, only_dataset
@@ -27,6 +18,16 @@ _SCREEN_PIXELS_PER_PIXEL = 0.64
 _OF_SINGLE_ROWS = ["samples", "facts", "notes", "coordinates", "kernel_pca"]
 _OF_SINGLE_ROWS += ["svm_predictions", "model_predictions"]
 _FIGURES = re.compile(r"[-−+\d.,%e ]+( ?\([-−+\d., e]+ to [-−+\d., e]+\)| to [-−+\d., e]+)?")
+_JINJA = Environment(
+    loader=PackageLoader("spherekernels.report"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_JINJA.filters |= {"spelled": spelled, "named": named, "thousands": "{:,}".format}
+_JINJA.tests |= {"figures": _FIGURES.fullmatch, "explorable": can_explore}
+_JINJA.tests["unbroken"] = re.compile(r"\S{16}").search
 
 
 def render_page(config: Config, tables: Tables, figures: Path, with_rows: bool = True) -> str:
@@ -36,36 +37,25 @@ def render_page(config: Config, tables: Tables, figures: Path, with_rows: bool =
     """
     if not with_rows:
         tables = tables | {name: tables[name].head(0) for name in _OF_SINGLE_ROWS}
-    environment = Environment(
-        loader=PackageLoader("spherekernels.report"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {"spelled": spelled, "named": named, "thousands": "{:,}".format}
-    environment.tests |= {"figures": _FIGURES.fullmatch, "explorable": can_explore}
-    environment.tests["unbroken"] = re.compile(r"\S{16}").search
-    stems = {shown_names(config).get(name, name): name for name in tables["datasets"].dataset}
-    tables = renamed(tables, shown_names(config))
-    chapters = chapters_for(tables)
+    names = contents.shown_names(config)
+    stems = {names.get(name, name): name for name in tables["datasets"].dataset}
+    tables = contents.renamed(tables, names)
+    chapters = contents.chapters_for(tables)
     pieces = {
-        chapter.name: environment.from_string(chapter.template)
-        if chapter.template
-        else environment.get_template(f"{chapter.name}.html")
-        for chapter in chapters
+        one.name: _JINJA.from_string(one.template) if one.template else f"{one.name}.html"
+        for one in chapters
     }
-    return environment.get_template("page.html").render(
+    return _JINJA.get_template("page.html").render(
         config=config,
         tables=tables,
         datasets={name: only_dataset(tables, name) for name in tables["datasets"].dataset},
-        title=title_of(config),
+        title=contents.title_of(config),
         stems=stems,
-        answers=findings(tables, opening=True),
-        findings=findings(tables),
-        cautions=cautions(tables),
+        answers=contents.findings(tables, opening=True),
+        findings=contents.findings(tables),
+        cautions=contents.cautions(tables),
         # A remark may name the row that a map could not take.
-        remarks={chapter.name: remarks(chapter, tables) * with_rows for chapter in chapters},
+        remarks={one.name: contents.remarks(one, tables) * with_rows for one in chapters},
         with_rows=with_rows,
         version=__version__,
         packed=packed,
@@ -83,13 +73,11 @@ def _picture(path: Path) -> dict[str, object] | None:
     """Return what an <img> and a link to its PDF need, or None if there is no file."""
     if not path.exists():
         return None
-    pdf = path.with_suffix(".pdf").read_bytes() if path.with_suffix(".pdf").exists() else None
+    pdf = path.with_suffix(".pdf")
     with Image.open(path) as image:
-        # A palette makes the page a third of the size, and a chart has few colours.
-        small = io.BytesIO()
-        image.convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE).save(small, "PNG")
         return {
-            "src": "data:image/png;base64," + base64.b64encode(small.getvalue()).decode(),
-            "pdf": pdf and "data:application/pdf;base64," + base64.b64encode(pdf).decode(),
+            "src": "data:image/png;base64," + b64encode(path.read_bytes()).decode(),
+            "pdf": pdf.exists()
+            and "data:application/pdf;base64," + b64encode(pdf.read_bytes()).decode(),
             "width": round(image.width * _SCREEN_PIXELS_PER_PIXEL),
         }

@@ -4,7 +4,6 @@ from itertools import product
 
 import numpy as np
 import pandas as pd
-import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize, to_rgb, to_rgba_array
@@ -15,10 +14,16 @@ from matplotlib.transforms import Bbox
 
 from spherekernels.base.arrays import Array
 from spherekernels.base.sampling import sample_rows
-from spherekernels.report.colours import FEW_CLASSES, TARGET_COLOURS, class_colours, colour_range
+from spherekernels.report.colours import (
+    FEW_CLASSES,
+    GREY,
+    TARGET_COLOURS,
+    class_colours,
+    colour_range,
+)
 from spherekernels.report.geometry import anchors, flattened, places_of
 from spherekernels.report.lettering import can_draw, drawn_names, literal
-from spherekernels.report.style import GREY, key
+from spherekernels.report.style import key, lay_out
 from spherekernels.study.tables import Tables
 from spherekernels.study.wording import predicted_name
 
@@ -62,7 +67,7 @@ class Scatter:
         ax.set_aspect("equal", adjustable="datalim")
         ax.margins(0.01 if is_sphere else 0.05)
         ax.set(xticks=[], yticks=[])
-        sns.despine(ax=ax, left=True, bottom=True)
+        ax.spines[:].set_visible(False)
         self._drawn.append((ax, places, points.label.to_numpy()))
 
     def explained(self, figure: Figure, cover: float = 0.1) -> Figure:
@@ -77,7 +82,7 @@ class Scatter:
                 self.scale, ax=axes, label=self.target_name, extend="both", shrink=shrink
             )
         elif self.names_clusters:
-            figure.draw_without_rendering()  # settles the panels' sizes, in which names must fit
+            lay_out(figure)  # names must fit into the panels' final sizes
             self._name_clusters(cover)
         elif len(self.colours) > 1:
             keys = [key("", color=colour, marker="o") for colour in self.colours.values()]
@@ -100,6 +105,7 @@ class _Names:
     """The names in one panel. Each stands near its cluster, off the others, and on few dots."""
 
     def __init__(self, ax: Axes, places: Array) -> None:
+        ax.apply_aspect()
         self.ax, self.frame = ax, ax.get_window_extent()
         self.pixels = ax.transData.transform(places)
         self.dots = self.pixels[sample_rows(len(places), _COUNTED_DOTS, 0)]
@@ -116,23 +122,23 @@ class _Names:
         x, y = to_data(anchor)
         text = self.ax.text(x, y, name, size=_NAME_SIZE, color=dark, ha="center", va="center")
         text.set(path_effects=[withStroke(linewidth=1.6, foreground="white")], in_layout=False)
-        free = self._free_boxes(text.get_window_extent().padded(0.8))
-        if not free:
+        if (box := self._best_box(text.get_window_extent().padded(0.8), anchor)) is None:
             text.remove()
             return
-        self.taken.append(box := min(free, key=lambda box: self._cost(box, anchor)))
+        self.taken.append(box)
         text.set_position(tuple(to_data(box.get_points().mean(axis=0))))
         line = to_data(np.array([anchor, np.clip(anchor, box.min, box.max)]))
         self.ax.plot(*line.T, color=dark, linewidth=0.4, scalex=False, scaley=False)
 
-    def _free_boxes(self, own: Bbox) -> list[Bbox]:
-        shifts = np.clip(
-            np.multiply(_SHIFTS, own.size), self.frame.p0 - own.p0, self.frame.p1 - own.p1
-        )
-        boxes = (own.translated(*shift) for shift in shifts)
-        return [box for box in boxes if not box.count_overlaps(self.taken)]
-
-    def _cost(self, box: Bbox, anchor: Array) -> float:
+    def _best_box(self, own: Bbox, anchor: Array) -> Bbox | None:
         """A line's height away from the cluster is as bad as hiding 1 in 300 of the dots."""
-        away = np.linalg.norm(box.get_points().mean(axis=0) - anchor) / box.height
-        return float(away + 300 * box.count_contains(self.dots) / len(self.dots))
+        room = self.frame.p0 - own.p0, self.frame.p1 - own.p1
+        shifts = np.clip(np.multiply(_SHIFTS, own.size), *room)
+        boxes = (own.translated(*shift) for shift in shifts)
+        costs = {
+            box: np.linalg.norm(box.get_points().mean(axis=0) - anchor) / box.height
+            + 300 * box.count_contains(self.dots) / len(self.dots)
+            for box in boxes
+            if not box.count_overlaps(self.taken)
+        }
+        return min(costs, key=costs.__getitem__, default=None)

@@ -2,53 +2,46 @@
 
 import io
 import math
-import zlib
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-import seaborn as sns
-from matplotlib import rc_context, rcParams
+from matplotlib import cycler, rc_context, rcParams
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
 from PIL import Image
 
-from spherekernels.report.lettering import FONT, can_draw, columns_of, fonts
+from spherekernels.report.colours import GREY, LOOKS, SAFE, look
+from spherekernels.report.lettering import FONT, can_draw, columns_of, fonts, small_font
 from spherekernels.study.wording import spelled
 
 ONE_COLUMN, TWO_COLUMNS = 3.4, 7.0  # inches
 SCREEN_DPI, _PRINT_DPI = 200, 400
-INK, GREY = "#222222", "#8c8c8c"
 
 _FONT_SIZES = {
     7: ("xtick.labelsize", "ytick.labelsize", "legend.fontsize", "legend.title_fontsize"),
     8: ("font.size", "axes.labelsize", "axes.titlesize", "figure.labelsize"),
     9: ("figure.titlesize",),
 }
-_FONT_KEYS = ("font.family", "font.sans-serif")
-
-# Okabe and Ito's palette. Markers repeat the distinction for print in grey.
-_LOOKS = {
-    "linear": (GREY, "s"),
-    "rbf": (INK, "h"),
-    "cosine": ("#E69F00", "v"),
-    "vmf": ("#0072B2", "D"),
-    "geodesic": ("#009E73", "^"),
-    "parametrix": ("#CC79A7", ">"),
-    "heat": ("#D55E00", "o"),
-    "matern": ("#56B4E9", "X"),
-    "model": ("#D55E00", "o"),
-    "forest": ("#117733", "p"),
-    "ridge": ("#AA4499", "X"),
-    "mean": (GREY, "x"),
-    "total": ("#999933", "*"),
-    "logistic": ("#332288", "d"),
-    "sne": ("#56B4E9", "s"),
-    "tsne": ("#882255", "o"),
+_DARK = ("text.color", "axes.labelcolor", "axes.edgecolor", "xtick.color", "ytick.color")
+_STYLE: dict[Any, Any] = {
+    **dict.fromkeys(_DARK, ".15"),
+    **dict.fromkeys(["axes.linewidth", "xtick.major.width", "ytick.major.width"], 0.6),
+    **dict.fromkeys(["xtick.major.size", "ytick.major.size"], 2.5),
+    **dict.fromkeys(["axes.spines.top", "axes.spines.right", "legend.frameon"], False),
+    "axes.axisbelow": True,
+    "axes.prop_cycle": cycler(color=SAFE),
+    "axes.titley": 1.0,  # or matplotlib would measure a panel's ticks anew to place its title
+    "lines.linewidth": 1.1,
+    "lines.markersize": 3.8,
+    "lines.solid_capstyle": "round",
+    "pdf.fonttype": 42,
+    "svg.hashsalt": "spherekernels",  # or an SVG's ids would be random
 }
-_SPARE_COLOURS, _SPARE_MARKERS = ["#44AA99", "#999933", "#AA4499", "#661100", "#6699CC"], "*<H8"
 
 
 def use_style(own: Mapping[Any, Any] | None = None) -> None:
@@ -56,34 +49,13 @@ def use_style(own: Mapping[Any, Any] | None = None) -> None:
     own = own or {}
     point = own.get("font.size", 8.0) / 8  # all sizes follow the user's base size
     sizes = {name: size * point for size, names in _FONT_SIZES.items() for name in names}
-    rc: dict[str, Any] = {
-        "axes.spines.top": False,
-        "axes.spines.right": False,
-        "axes.linewidth": 0.6,
-        "xtick.major.width": 0.6,
-        "ytick.major.width": 0.6,
-        "xtick.major.size": 2.5,
-        "ytick.major.size": 2.5,
-        "lines.linewidth": 1.1,
-        "lines.markersize": 3.8,
-        "legend.frameon": False,
-        "pdf.fonttype": 42,
-        "svg.hashsalt": "spherekernels",  # or an SVG's ids would be random
-    }
-    sns.set_theme("paper", "ticks", font=FONT, rc=sizes | rc)
-    rcParams.update(own)
+    rcParams.update({**_STYLE, **sizes, **own})
     rcParams["savefig.bbox"] = "standard"  # "tight" would change a figure's width
     # Our fonts follow the user's, for the letters that theirs lack.
-    names_font = any(name.startswith(_FONT_KEYS) for name in own)
-    rcParams["font.family"] = [*rcParams["font.family"] * names_font, *fonts()]
-
-
-def look(name: str) -> dict[str, Any]:
-    """Return a method's colour and marker. They follow from its name, so all figures agree."""
-    code = zlib.crc32(name.encode())
-    spare = _SPARE_COLOURS[code % len(_SPARE_COLOURS)], _SPARE_MARKERS[code % len(_SPARE_MARKERS)]
-    colour, marker = _LOOKS.get(name, spare)
-    return {"color": colour, "marker": marker}
+    first = [] if own else [small_font()]
+    if any(name.startswith(("font.family", "font.sans-serif")) for name in own):
+        first = rcParams["font.family"]
+    rcParams["font.family"] = [*first, *fonts()]
 
 
 def panels(
@@ -116,7 +88,7 @@ def legend_above(figure: Figure, keys: Sequence[Line2D]) -> None:
 
 
 def keys_for(names: Iterable[str], **style: Any) -> list[Line2D]:
-    unique = sorted(dict.fromkeys(names), key=lambda name: [*_LOOKS, name].index(name))
+    unique = sorted(dict.fromkeys(names), key=lambda name: [*LOOKS, name].index(name))
     return [key(spelled(name), **look(name), **style) for name in unique]
 
 
@@ -143,9 +115,18 @@ def offsets(names: Iterable[str], gap: float) -> dict[str, float]:
     return {name: gap * (place - (len(unique) - 1) / 2) for place, name in enumerate(unique)}
 
 
+def lay_out(figure: Figure) -> None:
+    """Settle the panels' sizes, once for all formats."""
+    if engine := figure.get_layout_engine():
+        FigureCanvasAgg(figure)
+        engine.execute(figure)
+        figure.set_layout_engine(None)  # "none" would leave a stand-in engine, and a dry run
+
+
 def save(figure: Figure, path: Path, dpi: int | None = None) -> None:
     """Write a PDF, PNG, SVG or TIFF. It holds no date, so that equal tables give equal files."""
     dpi = dpi or (SCREEN_DPI if path.suffix == ".png" else _PRINT_DPI)
+    lay_out(figure)
     if path.suffix == ".pdf":
         # As Type 42, an OpenType font such as Noto CJK would be embedded as the wrong kind.
         words = "".join(text.get_text() for text in figure.findobj(Text))
@@ -154,9 +135,25 @@ def save(figure: Figure, path: Path, dpi: int | None = None) -> None:
     elif path.suffix == ".svg":
         figure.savefig(path, dpi=dpi, metadata={"Date": None})
     elif path.suffix == ".tiff":  # journals ask for LZW, and for no alpha channel
-        figure.savefig(pixels := io.BytesIO(), format="png", dpi=dpi, transparent=False)
-        Image.open(pixels).convert("RGB").save(path, dpi=(dpi, dpi), compression="tiff_lzw")
+        _on_white(_pixels(figure, dpi)).save(path, dpi=(dpi, dpi), compression="tiff_lzw")
     else:
-        figure.savefig(path, dpi=dpi)
-    # The next format reuses this layout. "none" would leave a stand-in engine, and a dry run.
-    figure.set_layout_engine(None)
+        _pixels(figure, dpi).save(path, dpi=(dpi, dpi), compress_level=3)
+
+
+def save_for_page(figure: Figure, path: Path) -> None:
+    """Write a PNG with a palette, which makes the page a third of the size."""
+    figure.set_dpi(SCREEN_DPI)  # so that the layout measures each text as the picture needs it
+    lay_out(figure)
+    small = _on_white(_pixels(figure, SCREEN_DPI)).quantize(method=Image.Quantize.FASTOCTREE)
+    small.putpalette([255 if part > 252 else part for part in small.getpalette() or ()])  # white
+    small.save(path)
+
+
+@lru_cache(maxsize=1)  # the page's picture and the figure's PNG are the same pixels
+def _pixels(figure: Figure, dpi: int) -> Image.Image:
+    figure.savefig(unpacked := io.BytesIO(), format="tiff", dpi=dpi)
+    return Image.open(unpacked).convert("RGBA")
+
+
+def _on_white(image: Image.Image) -> Image.Image:
+    return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image).convert("RGB")

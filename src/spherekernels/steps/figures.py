@@ -7,9 +7,11 @@ job's output is instead the list of the files that it wrote, which report.smk re
 import multiprocessing
 import shutil
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple, get_args
 
@@ -22,7 +24,7 @@ from spherekernels.pipeline.written import is_ours, put_in_place
 from spherekernels.report.chapter import Chapter, Plot
 from spherekernels.report.contents import CHAPTERS, renamed
 from spherekernels.report.lettering import can_draw, literal
-from spherekernels.report.style import SCREEN_DPI, save, use_style
+from spherekernels.report.style import save, save_for_page, use_style
 from spherekernels.report.style_file import read_style
 from spherekernels.steps.tables import read_study
 from spherekernels.study.stages import FigureSettings, Format
@@ -50,62 +52,59 @@ class Drawing:
 
     def all(self, plots: Iterable[Plot]) -> list[tuple[Plot, str]]:
         """Save each plot wherever it applies, and return each file with its plot."""
+        style = read_style(self.settings.style) if self.settings.style else {}
+        dpi = self.settings.dpi
+        if dpi is None and style.get("savefig.dpi", "figure") != "figure":
+            dpi = round(style["savefig.dpi"])
+        names = {name: literal(shown) for name, shown in self.names.items() if can_draw(shown)}
         tasks = [(plot, name) for plot in plots for name in self._datasets(plot)]
-        processes = min(thread_count(), len(tasks))
-        if processes < 2 or sys.platform != "linux":  # only there is a fork safe
-            files = [self._one(*task) for task in tasks]
-        else:
-            fork = multiprocessing.get_context("fork")
-            with ProcessPoolExecutor(processes, fork, _adopt, (self, tasks)) as pool:
-                files = list(pool.map(_draw_adopted, range(len(tasks))))
+        sources = {
+            name: renamed(only_dataset(self.tables, name) if name else self.tables, names)
+            for name in {name for _, name in tasks}
+        }
+        with rc_context():
+            use_style(style)
+            files = _in_forks([partial(self._one, *task, sources[task[1]], dpi) for task in tasks])
         return [(plot, file) for (plot, _), own in zip(tasks, files, strict=True) for file in own]
 
-    def _datasets(self, plot: Plot) -> list[str | None]:
+    def _datasets(self, plot: Plot) -> list[str]:
+        """Return the data sets that get a figure each, or "" for one figure of all."""
         rows = self.tables[plot.needs]
-        if plot.per_dataset:
-            return list(dict.fromkeys(rows.dataset))
-        return [None] if len(rows) else []
+        return list(dict.fromkeys(rows.dataset if plot.per_dataset else [""] * len(rows)))
 
-    def _one(self, plot: Plot, dataset: str | None) -> list[str]:
-        source = only_dataset(self.tables, dataset) if dataset else self.tables
+    def _one(self, plot: Plot, dataset: str, source: Tables, dpi: int | None) -> list[str]:
+        if (figure := plot.draw(source)) is None:
+            return []
         stem = f"{plot.name}-{dataset}" if dataset else plot.name
-        names = {name: literal(shown) for name, shown in self.names.items() if can_draw(shown)}
         files = [f"{PICTURES}/{stem}.{suffix}" for suffix in ("png", "pdf")]
         files += [f"figures/{stem}.{suffix}" for suffix in self.settings.formats]
-        with rc_context():
-            use_style(style := read_style(self.settings.style) if self.settings.style else {})
-            dpi = self.settings.dpi
-            if dpi is None and style.get("savefig.dpi", "figure") != "figure":
-                dpi = round(style["savefig.dpi"])
-            if (figure := plot.draw(renamed(source, names))) is None:
-                return []
-            picture, pdf, *others = (self.folder / file for file in files)
-            for path in (picture, *others):
-                path.parent.mkdir(parents=True, exist_ok=True)
-            save(figure, picture)
-            save(figure, pdf, dpi)
-            same = {".pdf": pdf, ".png": picture if dpi in (None, SCREEN_DPI) else None}
-            for path in others:
-                if made := same.get(path.suffix):
-                    shutil.copy(made, path)
-                else:
-                    save(figure, path, dpi)
+        picture, pdf, *others = (self.folder / file for file in files)
+        for path in (picture, *others):
+            path.parent.mkdir(parents=True, exist_ok=True)
+        save_for_page(figure, picture)
+        save(figure, pdf, dpi)
+        for path in others:
+            if path.suffix == ".pdf":
+                shutil.copy(pdf, path)
+            else:
+                save(figure, path, dpi)
         return files
 
 
-_adopted: tuple[Drawing, list[tuple[Plot, str | None]]]
+_inherited: list[Callable[[], list[str]]] = []  # by a fork, so that no table is pickled
 
 
-def _adopt(drawing: Drawing, tasks: list[tuple[Plot, str | None]]) -> None:
-    """Keep what a forked process has inherited, and end that process if its parent is killed."""
-    global _adopted
-    _adopted = drawing, tasks
-    end_after()
+def _in_forks(jobs: list[Callable[[], list[str]]]) -> list[list[str]]:
+    processes = min(thread_count(), len(jobs))
+    if processes < 2 or sys.platform != "linux":  # only there is a fork safe
+        return [job() for job in jobs]
+    _inherited[:] = jobs
+    with ProcessPoolExecutor(processes, multiprocessing.get_context("fork"), end_after) as pool:
+        return list(pool.map(_run_inherited, range(len(jobs))))
 
 
-def _draw_adopted(task: int) -> list[str]:
-    drawing, tasks = _adopted
-    return drawing._one(*tasks[task])
+def _run_inherited(job: int) -> list[str]:
+    return _inherited[job]()
 
 
 def run(
@@ -124,19 +123,13 @@ def replace_figures(chapters: Iterable[Chapter], drafts: Drawing, folder: Path) 
     """Draw the drafts, and then put the whole files in place of the chapters' earlier ones."""
     titles = {plot: chapter.title for chapter in chapters for plot in chapter.figures}
     written = [Written(file, titles[plot], plot.caption) for plot, file in drafts.all(titles)]
-    for plot in titles:
-        for stale in list(_files_of(plot, folder)):
+    for plot, place, suffix in product(titles, ("figures", PICTURES), get_args(Format)):
+        for stale in list(folder.glob(f"{place}/{plot.name}{'-*' * plot.per_dataset}.{suffix}")):
             if is_ours(folder, stale.relative_to(folder)):
                 stale.unlink()
     for file, *_ in written:
         put_in_place(drafts.folder / file, folder, file)
     return written
-
-
-def _files_of(plot: Plot, folder: Path) -> Iterator[Path]:
-    for place in ("figures", PICTURES):
-        for suffix in get_args(Format):
-            yield from folder.glob(f"{place}/{plot.name}{'-*' * plot.per_dataset}.{suffix}")
 
 
 def write_list(path: Path, written: list[Written]) -> None:

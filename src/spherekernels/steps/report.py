@@ -33,11 +33,7 @@ def run(
     write_provenance(
         provenance, config.as_written(), dict(zip(datasets.dataset, datasets.checksum, strict=True))
     )
-    # No figure needs the predictions, and each would filter their many rows by data set.
-    drawn = {
-        name: rows for name, rows in found.items() if not name.endswith(("_predictions", "facts"))
-    }
-    drawing = Drawing(drawn, drafts, config.figures, shown_names(config))
+    drawing = Drawing(found, drafts, config.figures, shown_names(config))
     written = replace_figures([one for one in CHAPTERS if one.uses_data], drawing, folder)
     for chapter in CHAPTERS:
         for table in (table for table in chapter.tables if table.latex):

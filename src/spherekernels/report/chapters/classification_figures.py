@@ -2,21 +2,19 @@
 
 import numpy as np
 import pandas as pd
-import seaborn as sns
 from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 
 from spherekernels.report.chapter import plot
+from spherekernels.report.colours import DARK_TO_LIGHT, INK, look
 from spherekernels.report.lettering import columns_of, drawn_names
 from spherekernels.report.style import (
-    INK,
     ONE_COLUMN,
     TWO_COLUMNS,
     draw_interval,
     key,
     keys_for,
     legend_above,
-    look,
     panels,
 )
 from spherekernels.study.procedure import MODEL
@@ -75,12 +73,12 @@ def grid(tables: Tables) -> Figure | None:
         scores = 100 * part.pivot_table("inner_score", "C", "width_step")
         steps, costs = list(scores.columns), list(scores.index)
         image = ax.imshow(
-            scores, origin="lower", aspect="auto", cmap="mako", vmin=best - 8, vmax=best
+            scores, origin="lower", aspect="auto", cmap=DARK_TO_LIGHT, vmin=best - 8, vmax=best
         )
         picks = chosen[(chosen["map"] == map) & (chosen.kernel == kernel)]
-        for (step, C), count in picks.groupby(["width_step", "C"]).size().items():
-            area = 4 + 40 * count / len(picks)
-            ax.scatter(steps.index(step), costs.index(C), area, look("heat")["color"], linewidths=0)
+        dots = picks.groupby(["width_step", "C"], as_index=False).size()
+        x, y = dots.width_step.map(steps.index), dots.C.map(costs.index)
+        ax.scatter(x, y, 4 + 40 * dots["size"] / len(picks), look("heat")["color"], linewidths=0)
         shown = range(0, len(steps), 1 + len(steps) // 10)
         ax.set_xticks(shown, [f"{steps[k]:.2g}".replace("-", "−") for k in shown], size=6)
         marked = range(0, len(costs), 1 if len(costs) <= 10 else 4)
@@ -101,11 +99,11 @@ def learning(tables: Tables) -> Figure:
     figure, (ax,) = panels(1, 2.3, width=ONE_COLUMN)
     groups = list(curves.groupby(["map", "kernel"], sort=False))
     for place, ((_, kernel), part) in enumerate(groups):
-        nudged = part.rows_per_class * 1.04 ** (place - len(groups) / 2)  # curves often coincide
-        part = part.assign(percent=100 * part.balanced_accuracy, rows_per_class=nudged)
-        style = look(kernel) | {"markeredgewidth": 0, "err_kws": {"alpha": 0.12, "linewidth": 0}}
-        spread = "sd" if part.fold.nunique() > 1 else None
-        sns.lineplot(part, x="rows_per_class", y="percent", errorbar=spread, ax=ax, **style)
+        scores = (100 * part.balanced_accuracy).groupby(part.rows_per_class)
+        mean, spread, style = scores.mean(), scores.std(), look(kernel)
+        x = mean.index * 1.04 ** (place - len(groups) / 2)  # curves often coincide
+        ax.plot(x, mean, markeredgewidth=0, **style)
+        ax.fill_between(x, mean - spread, mean + spread, color=style["color"], alpha=0.12, lw=0)
     sizes = sorted(set(curves.rows_per_class))
     ax.set(xscale="log", xlabel="training rows per class", ylabel="balanced accuracy (%)")
     ax.set_title(curves.dataset.iloc[0])

@@ -7,18 +7,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from spherekernels.report.chapter import Chapter, ShownTable, plot
+from spherekernels.report.colours import GREY, INK, look
 from spherekernels.report.lettering import drawn_names
-from spherekernels.report.style import (
-    GREY,
-    INK,
-    key,
-    keys_for,
-    legend_above,
-    look,
-    name_rows,
-    offsets,
-    panels,
-)
+from spherekernels.report.style import key, keys_for, legend_above, name_rows, offsets, panels
 from spherekernels.study.confounders import UNCHECKED
 from spherekernels.study.covariates import ALONE, BOTH, DATA
 from spherekernels.study.procedure import MODEL

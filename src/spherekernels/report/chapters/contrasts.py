@@ -8,7 +8,8 @@ from matplotlib.figure import Figure
 
 from spherekernels.maps.views import FLAT_MAPS
 from spherekernels.report.chapter import Finding, ShownTable, plot
-from spherekernels.report.style import draw_interval, look, name_rows, panels
+from spherekernels.report.colours import look
+from spherekernels.report.style import draw_interval, name_rows, panels
 from spherekernels.study.tables import Tables
 from spherekernels.study.wording import (
     counted,

@@ -6,17 +6,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from spherekernels.report.chapter import Chapter, Finding, ShownTable, plot
+from spherekernels.report.colours import GREY, look
 from spherekernels.report.scatter import Scatter
-from spherekernels.report.style import (
-    GREY,
-    ONE_COLUMN,
-    TWO_COLUMNS,
-    key,
-    legend_above,
-    look,
-    name_rows,
-    panels,
-)
+from spherekernels.report.style import ONE_COLUMN, TWO_COLUMNS, key, legend_above, name_rows, panels
 from spherekernels.study.tables import Tables
 from spherekernels.study.wording import listed, method_name, named, number, spelled
 
@@ -86,8 +78,9 @@ def eigenvalues(tables: Tables) -> Figure:
             ratios = (-rows.min_eigenvalue / rows.tolerance).clip(lower=_FLOOR)
             ax.plot(ratios, [kernels.index(kernel) + shifts[kind]] * len(rows), ls="none", **style)
         ax.set(xscale="log", xlim=(_FLOOR / 8, 1e12))
-        ax.set(title=dataset, xlabel="−λ$_\\mathrm{min}$ / tolerance", ylabel="")
-        ax.set_xticks([_FLOOR, 1, 1e5, 1e10], ["≤ $10^{-6}$", "1", "$10^5$", "$10^{10}$"])
+        ax.set(title=dataset, xlabel="−(lowest eigenvalue) / tolerance")
+        ax.set_xticks([_FLOOR, 1, 1e5, 1e10], ["≤ 10⁻⁶", "1", "10⁵", "10¹⁰"])
+        ax.minorticks_off()
         name_rows(ax, [spelled(name) for name in kernels])
     names = {name: "no width" if name == "none" else name for name in _MARKERS}
     legend_above(figure, [key(names[w], marker=m, color=GREY) for w, m in _MARKERS.items()])

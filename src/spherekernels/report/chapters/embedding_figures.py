@@ -8,8 +8,9 @@ from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 
 from spherekernels.report.chapter import plot
+from spherekernels.report.colours import DARK_TO_LIGHT, look
 from spherekernels.report.scatter import Scatter
-from spherekernels.report.style import keys_for, legend_above, look, name_rows, offsets, panels
+from spherekernels.report.style import keys_for, legend_above, name_rows, offsets, panels
 from spherekernels.study.tables import ALL_ROWS, OVERVIEW, SETTING, SPHERE, Tables
 from spherekernels.study.wording import number, setting_name, spelled
 
@@ -114,10 +115,11 @@ def descent(tables: Tables) -> Figure:
     ):
         edges = [_edges(part[name]) for name in ("original", "embedded")]
         counts = np.histogram2d(part.original, part.embedded, edges, weights=part["count"])[0]
-        mesh = ax.pcolormesh(*edges, np.ma.masked_equal(counts.T, 0), cmap="mako_r", norm=norm)
+        shown = np.ma.masked_equal(counts.T, 0)
+        mesh = ax.pcolormesh(*edges, shown, cmap=DARK_TO_LIGHT.reversed(), norm=norm)
         ax.set(title=f"{spelled(method)} of {dataset}", xlabel="distance in the data")
     axes[0].set_ylabel("distance in the embedding")
-    figure.colorbar(mesh, ax=axes[-1], label="pairs", pad=0.02)
+    figure.colorbar(mesh, ax=axes[-1], label="pairs", pad=0.02, format="%g").minorticks_off()
     for (method, _), part in curves.groupby(["method", "seed"]):
         steps.plot(part.iteration, part.kl, color=look(method)["color"], linewidth=0.8)
     steps.set(xlabel="step", ylabel="KL", ylim=(0, None))

@@ -8,17 +8,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from spherekernels.report.chapter import plot
-from spherekernels.report.colours import FEW_CLASSES, class_colours
+from spherekernels.report.colours import FEW_CLASSES, GREY, INK, class_colours, look
 from spherekernels.report.lettering import can_draw, drawn_names, literal
 from spherekernels.report.style import (
-    GREY,
-    INK,
     ONE_COLUMN,
     TWO_COLUMNS,
     key,
     keys_for,
     legend_above,
-    look,
     name_rows,
     offsets,
     panels,

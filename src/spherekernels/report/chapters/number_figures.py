@@ -3,8 +3,9 @@
 from matplotlib.figure import Figure
 
 from spherekernels.report.chapter import plot
+from spherekernels.report.colours import GREY, INK, look
 from spherekernels.report.lettering import can_draw, literal
-from spherekernels.report.style import GREY, INK, look, panels
+from spherekernels.report.style import panels
 from spherekernels.study.assessment import COVERAGE, OBSERVED
 from spherekernels.study.tables import Tables
 from spherekernels.study.wording import number, percent, predicted_name

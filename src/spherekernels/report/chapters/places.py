@@ -10,9 +10,16 @@ from scipy.spatial import KDTree
 from spherekernels.maps.globe import Chart, points_on_globe
 from spherekernels.report.chapter import Chapter, ShownTable, plot
 from spherekernels.report.charts import draw_ground
-from spherekernels.report.colours import FEW_CLASSES, TARGET_COLOURS, class_colours, colour_range
+from spherekernels.report.colours import (
+    FEW_CLASSES,
+    GREY,
+    INK,
+    TARGET_COLOURS,
+    class_colours,
+    colour_range,
+)
 from spherekernels.report.lettering import can_draw, drawn_names, literal
-from spherekernels.report.style import GREY, INK, TWO_COLUMNS, key, legend_above, panels
+from spherekernels.report.style import TWO_COLUMNS, key, legend_above, panels
 from spherekernels.study.places import USELESS
 from spherekernels.study.tables import Tables
 from spherekernels.study.wording import distance, listed, percent, predicted_name, share

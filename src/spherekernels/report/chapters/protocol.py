@@ -7,15 +7,8 @@ from matplotlib.figure import Figure
 
 from spherekernels.kernels.registry import KERNELS
 from spherekernels.report.chapter import Chapter, Finding, ShownTable, plot
-from spherekernels.report.style import (
-    INK,
-    draw_interval,
-    key,
-    legend_above,
-    look,
-    name_rows,
-    panels,
-)
+from spherekernels.report.colours import INK, look
+from spherekernels.report.style import draw_interval, key, legend_above, name_rows, panels
 from spherekernels.study.tables import Tables
 from spherekernels.study.wording import counted, number, percent, points, span, spelled
 

@@ -10,16 +10,8 @@ from matplotlib.figure import Figure
 from spherekernels.report.chapter import Chapter, Finding
 from spherekernels.report.chapters import theory_density, theory_kernels
 from spherekernels.report.chapters.theory_axes import Evidence, evidence_plot
-from spherekernels.report.style import (
-    GREY,
-    ONE_COLUMN,
-    key,
-    keys_for,
-    legend_above,
-    look,
-    offsets,
-    panels,
-)
+from spherekernels.report.colours import GREY, look
+from spherekernels.report.style import ONE_COLUMN, key, keys_for, legend_above, offsets, panels
 from spherekernels.study.tables import Tables
 
 
@@ -85,6 +77,7 @@ def claim_own_variance(get: Evidence) -> Figure:
     for name, part in get("own_variance").groupby("kernel"):
         ax.plot(part.x, part.value, "--", color=look(name)["color"])
     ax.set_xscale("log", base=2)
+    ax.xaxis.set_major_formatter("{x:g}")
     ax.set(xlabel="σ for all points", ylabel="10-neighbour recall")
     keys = keys_for(get("own_variance").kernel)
     legend_above(figure, [*keys, key("a σ per point", linestyle="--", color=GREY)])

@@ -14,7 +14,8 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
 from spherekernels.report.chapter import Plot, plot
-from spherekernels.report.style import GREY, key
+from spherekernels.report.colours import GREY
+from spherekernels.report.style import key
 from spherekernels.study.tables import Tables
 
 Evidence: TypeAlias = Callable[[str], pd.DataFrame]  # one claim's rows for a quantity

@@ -13,7 +13,8 @@ from spherekernels.report.chapters.theory_axes import (
     log_scale,
     plot_by_dimension,
 )
-from spherekernels.report.style import GREY, INK, key, legend_above, look, panels
+from spherekernels.report.colours import GREY, INK, look
+from spherekernels.report.style import key, legend_above, panels
 
 
 @evidence_plot

@@ -20,7 +20,8 @@ from spherekernels.report.chapters.theory_axes import (
     log_scale,
     plot_by_dimension,
 )
-from spherekernels.report.style import GREY, INK, key, keys_for, legend_above, look, panels
+from spherekernels.report.colours import GREY, INK, look
+from spherekernels.report.style import key, keys_for, legend_above, panels
 
 _HOLLOW: dict[str, Any] = {"linestyle": "", "mfc": "white", "markersize": 5.5, "mew": 0.6}
 
