@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.linear_model import LogisticRegression, RidgeCV
 from sklearn.metrics import r2_score
@@ -12,9 +13,16 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from spherekernels import compare
+from spherekernels.maps.views import View
 from spherekernels.study import linear_baselines
+from spherekernels.study.baselines import Estimator, Forest
+from spherekernels.study.forest import is_exact
 from spherekernels.study.linear_forms import form_of
+from spherekernels.study.methods import Task, draw_plan
+from spherekernels.study.stages import SvmSettings
 from spherekernels.study.wording import rival_methods, rival_name
+from spherekernels.validation.facts import Facts
+from spherekernels.validation.targets import Classes, Numbers
 
 L1 = {"penalty": "l1"} if LogisticRegression().l1_ratio is None else {"l1_ratio": 1}
 
@@ -109,3 +117,41 @@ def test_the_report_names_the_form():
     names = [rival_name(row) for row in rows.itertuples()]
     assert names == ["random forest", "L1 logistic regression on log shares"]
     assert rival_methods(rows).startswith("The logistic regression took the logarithm of each")
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize(
+    ("classes", "options"),
+    [
+        (2, {}),
+        (3, {"class_weight": "balanced"}),
+        (3, {"max_samples": 50}),
+        (0, {"max_features": 9}),
+    ],
+)
+def test_the_forest_makes_the_very_predictions_of_scikit_learns(form, classes, options):
+    X, y = taxa(classes or 2, rows=100, columns=40)
+    y = y if classes else np.log1p(X[:, 0])
+    kind = RandomForestClassifier if classes else RandomForestRegressor
+    forest = kind(30, random_state=5, **options)
+    task = task_of(form(X), y)
+    quick, plain = (
+        method("forest", {type(task.target): lambda task: forest}).cross_validate(task)
+        for method in (Forest, Estimator)
+    )
+    for ours, theirs in zip(quick.folds, plain.folds, strict=True):
+        np.testing.assert_array_equal(ours.predicted, theirs.predicted)
+        np.testing.assert_array_equal(ours.margins, theirs.margins)
+
+
+def test_the_quick_route_to_a_forest_is_taken_only_where_it_is_exact():
+    X, y = taxa()
+    assert is_exact(RandomForestClassifier(random_state=0), X, y)
+    assert not is_exact(RandomForestClassifier(random_state=0, max_depth=1), X, y)
+
+
+def task_of(X, y):
+    target = Numbers(y) if y.dtype.kind == "f" else Classes(y)
+    facts, settings = Facts.of(range(len(y))), SvmSettings(folds=3, repeats=1)
+    plan = draw_plan(target, facts, settings, 0)
+    return Task(View("none", X, X.shape[1]), target, facts, plan, settings)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -21,6 +21,7 @@ from sklearn.utils.validation import has_fit_parameter
 from spherekernels.base.arrays import Array, Matrix
 from spherekernels.base.errors import InputError
 from spherekernels.base.threads import map_blocks
+from spherekernels.study.forest import is_exact, votes
 from spherekernels.study.methods import HeldOut, Method, Outcome, Task
 from spherekernels.svm.search import weights_by_class
 from spherekernels.validation.folds import assign_folds
@@ -30,6 +31,9 @@ from spherekernels.validation.targets import Classes, Numbers, Target
 _MANY_TREES_UP_TO = 1000  # rows; with more, 100 trees are as good as 500
 _ROWS_PER_TREE = 20_000
 _COLUMNS_PER_SPLIT = 300  # at most, of the third that a regression forest usually tries
+
+# From the numbers of the training rows, and new rows, to their predictions and margins.
+Learner: TypeAlias = Callable[[Array, Any], tuple[Array, Array]]
 
 
 class Estimator(Method):
@@ -55,23 +59,27 @@ class Estimator(Method):
             if name.endswith("random_state") and value is None
         ]
         model.set_params(**dict.fromkeys(unseeded, task.seed_for(self.name)))
-        predict, splits = partial(self._predict, task, model), task.plan.splits
+        predict, splits = partial(self._predict, task, self._learner(task, model)), task.plan.splits
         return Outcome(map_blocks(predict, splits) if self.is_own else list(map(predict, splits)))
 
-    def _predict(self, task: Task, model: Any, split: Split) -> HeldOut:
-        X, target = task.view.rows, task.target
-        y = (target.y if self.is_own else target.given)[split.train]
-        fitted, extra, rows = clone(model), {}, rows_of(X, split.test)
-        if task.groups is not None:
-            extra = _keep_groups(fitted, task, split.train)
-        with config_context(enable_metadata_routing=False):  # a Pipeline then takes step__groups
-            fitted.fit(rows_of(X, split.train), y, **extra)
-        predicted = np.ravel(fitted.predict(rows))
-        predicted = predicted if self.is_own else target.encoded(predicted, self.name)
+    def _predict(self, task: Task, learn: Learner, split: Split) -> HeldOut:
+        said = learn(split.train, rows_of(task.view.rows, split.test))
         task.progress(f"{self.name}: fitted {split.name}")
-        return HeldOut(
-            split, predicted, margins_of(fitted, rows, len(split.test), len(target.names))
-        )
+        return HeldOut(split, *said)
+
+    def _learner(self, task: Task, model: Any) -> Learner:
+        target = task.target
+
+        def learn(train: Array, rows: Any) -> tuple[Array, Array]:
+            fitted, y = clone(model), target.y if self.is_own else target.given
+            extra = {} if task.groups is None else _keep_groups(fitted, task, train)
+            with config_context(enable_metadata_routing=False):  # a Pipeline takes step__groups
+                fitted.fit(rows_of(task.view.rows, train), y[train], **extra)
+            said = np.ravel(fitted.predict(rows))
+            margins = margins_of(fitted, rows, len(said), len(target.names))
+            return said if self.is_own else target.encoded(said, self.name), margins
+
+        return learn
 
     def _check(self, model: Any, task: Task) -> None:
         tags = get_tags(model) if isinstance(model, BaseEstimator) else None
@@ -86,6 +94,22 @@ class Estimator(Method):
                 f"roc_auc ranks scores, but {self.name} has neither decision_function nor "
                 "predict_proba. Use another metric."
             )
+
+
+class Forest(Estimator):
+    """scikit-learn's random forest, by a quicker route where that gives the very same trees."""
+
+    def _learner(self, task: Task, model: Any) -> Learner:
+        X, y, first = task.view.rows, task.target.y, task.plan.splits[0].train
+
+        def learn(train: Array, rows: Matrix) -> tuple[Array, Array]:
+            said, classes = votes(model, rows_of(X, train), y[train], rows), np.unique(y[train])
+            is_pair = len(task.target.names) == len(classes) == 2
+            margins = said[:, 1] - 0.5 if is_pair else np.full(len(said), np.nan)
+            return classes[said.argmax(axis=1)] if len(task.target.names) else said[:, 0], margins
+
+        is_quick = is_exact(model, rows_of(X, first), y[first])
+        return learn if is_quick else super()._learner(task, model)
 
 
 def rows_of(X: Any, chosen: Array) -> Any:
@@ -139,7 +163,7 @@ def _on_totals(last: Any) -> Pipeline:
     return make_pipeline(FunctionTransformer(_log_totals), StandardScaler(), last)
 
 
-FOREST = Estimator(
+FOREST = Forest(
     "forest",
     {
         Classes: lambda task: _forest(
