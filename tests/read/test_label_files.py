@@ -56,3 +56,19 @@ def test_samples_and_labels_without_a_partner_are_named(read):
 def test_a_doubtful_match_stops_the_reader(read, counts, labels, message):
     with pytest.raises(InputError, match=message):
         read(counts, labels)
+
+
+@pytest.mark.parametrize("counts", ["name,a,b\np,1,2\nq,3,4\n", "#OTU ID,p,q\na,1,3\nb,2,4\n"])
+@pytest.mark.parametrize("first", [("u", "v"), ("u", "u")])
+def test_a_label_files_ids_are_found_by_their_values_in_any_column(read, counts, first):
+    data = read(counts, "site,class,sample\n{},x,q\n{},y,p\n".format(*first))
+    assert (data.ids.tolist(), data.y.tolist()) == (["p", "q"], ["y", "x"])
+    assert data.facts.table.to_dict("list") == {"site": list(first[::-1])}
+    assert "The ids are in the column 'sample' of labels.txt." in data.notes
+
+
+def test_numbers_in_a_label_file_are_ids_only_under_a_heading_that_says_so(read):
+    counts = "id,a,b\n1,1,2\n2,3,4\n"
+    assert read(counts, "site,class,sample\nu,x,2\nv,y,1\n").y.tolist() == ["y", "x"]
+    with pytest.raises(InputError, match="No id matches"):
+        read(counts, "site,class,visit\nu,x,2\nv,y,1\n")

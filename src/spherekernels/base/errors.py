@@ -28,7 +28,7 @@ def at(place: object) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{place}: {error}") from None
+        raise type(error)(f"{place}: {error}") from None
 
 
 def suggest(wrong: object, choices: Iterable[object]) -> str:

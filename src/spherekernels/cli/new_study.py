@@ -25,20 +25,9 @@ from spherekernels.study.methods import OWN_DATA, draw_plan
 from spherekernels.validation.targets import target_of
 
 _HEADER = "# Made by `spherekernels run`. After an edit, run: spherekernels run THIS_FILE\n"
-_OUTPUTS = (
-    "config.yaml",
-    "report.html",
-    "report-to-send.html",
-    "summary.txt",
-    "provenance.json",
-    "model.npz",
-    "tables",
-    "figures",
-    "latex",
-    "lists",
-    "work",
-    "logs",
-)
+_FILES = ("config.yaml", "provenance.json", "model.npz")
+_REPORTS = ("report.html", "report-to-send.html", "summary.txt")
+_FOLDERS = ("tables", "figures", "latex", "lists", "work", "logs")
 
 
 def write_config(arguments: argparse.Namespace) -> Path:
@@ -134,7 +123,7 @@ def _stored_study(path: Path) -> Config | None:
         return Config.checked(read_config_file(path))
     if path.is_file() and path.stat().st_size == 0:  # as a full disk could leave it
         path.unlink()
-    if taken := [name for name in _OUTPUTS if (path.parent / name).exists()]:
+    if taken := [name for name in _FILES + _REPORTS + _FOLDERS if (path.parent / name).exists()]:
         raise InputError(f"{path.parent} already holds {taken[0]}. Choose another --out.")
     return None
 
@@ -145,13 +134,12 @@ def _require_same_study(path: Path, stored: Config, config: Config) -> None:
     looks = {"title": None, "figures": None}  # which change no result
     stored = _with_paths(stored, lambda name: (folder / name).resolve())
     files = [name for one in stored.datasets.values() for name in one.paths]
+    checksums = record.is_file() and json.loads(record.read_bytes())["data_sha256"]
     if files and files != entry.paths:
         difference = f"of {', '.join(files)}"
     elif stored.as_written() | looks != config.as_written() | looks:
         difference = "with other settings"
-    elif record.is_file() and json.loads(record.read_bytes())["data_sha256"] != {
-        OWN_DATA: source_checksum(entry)
-    }:
+    elif checksums and checksums != {OWN_DATA: source_checksum(entry)}:
         difference = "of the data as it was before"
     else:
         return

@@ -1,7 +1,8 @@
-"""Dropping samples and columns on request, and stopping at those that cannot stay."""
+"""Leaving out samples and columns: sums, odd columns such as an age, and what the options drop."""
 
+import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -9,12 +10,23 @@ import numpy as np
 from spherekernels.base.arrays import Array, Matrix, dense
 from spherekernels.base.errors import InputError, check_choice
 from spherekernels.maps.duplicates import first_copies
+from spherekernels.maps.odd_columns import is_composition, odd_columns
 from spherekernels.read.missing import gap_note, missing_labels
-from spherekernels.read.notes import count_and_quote, list_note, quote_some
-from spherekernels.read.options import ReadOptions, spell
+from spherekernels.read.notes import count_and_quote, list_notes, quote_some
+from spherekernels.read.options import KEEP_CURE, ReadOptions, spell
 from spherekernels.read.recipe import Recipe
+from spherekernels.read.tables.cells import cell_text
 from spherekernels.read.tables.names import TOTALS, loose_name
 from spherekernels.read.tables.samples import Samples, best_form
+
+_FACT = re.compile(
+    r"(?i)((host|patient|subject|total|raw|read|seq|sequencing|n|num|collection)[ _.]?)?"
+    r"(age|bmi|year|month|day|week|visit|time[ _.]?point|sex|gender|batch|plate|weight|height"
+    r"|depth|reads|(read|total)[ _.]?counts?|lib(rary)?[ _.]?size|(?-i:pH)|latitude|longitude)"
+    r"([ _.]+\(?(z|z[ _-]?score|years?|yrs?|months?|days?|kg|cm|m)\)?)?"
+)
+_UNLIKE = "unlike the counts or shares in the rest"
+_TAXON = re.compile(r"(?i).*(;|[a-z]__)|(z?otu|asv|taxon)[ _.]?\d|unassigned$")
 
 
 def clean(samples: Samples, recipe: Recipe, options: ReadOptions) -> Samples:
@@ -22,7 +34,13 @@ def clean(samples: Samples, recipe: Recipe, options: ReadOptions) -> Samples:
 
     Columns go before rows of zeros, because cutting a vocabulary makes more such rows.
     """
-    samples = _drop_missing(_of_classes(samples, options.classes), recipe, options)
+    if (wanted := options.classes) and (labels := samples.labels):
+        for name in wanted:
+            check_choice("class", name, sorted(set(labels) - {""}))
+        others = set(labels) - set(wanted)  # they are named, so that a misspelling shows
+        why = f"of other classes ({quote_some(sorted(others))})"
+        samples = _without_classes(samples, others, why)
+    samples = _drop_missing(samples, recipe, options)
     X, columns, notes = recipe.apply(samples.X, samples.columns)
     if not columns:
         raise InputError("It has too few columns of numbers, or no words.")
@@ -31,26 +49,49 @@ def clean(samples: Samples, recipe: Recipe, options: ReadOptions) -> Samples:
     if recipe.least_share is not None:
         note = f"Cells under {recipe.least_share:g} of their row's total were set to zero."
         samples = replace(samples, X=recipe.without_traces(samples.X)).noting(note)
-    samples = _drop_zero_rows(samples, options)
+    zero = np.flatnonzero((samples.X != 0).sum(axis=1) == 0).tolist()
+    faults = dict.fromkeys(zero, "is empty or all zero, so it has no direction")
+    samples = _drop_or_stop(samples, faults, "with only zeros", options, "drop_zero_rows")
     if options.drop_duplicates:
         samples = _drop_duplicates(samples)
-    if options.min_class_size is not None and samples.labels is not None:
-        labels, least = samples.labels, options.min_class_size
-        small = {name for name, size in Counter(labels).items() if size < least}
+    if least := options.min_class_size:
+        small = {name for name, size in Counter(samples.labels).items() if size < least}
         why = f"in {count_and_quote(sorted(small), 'class', f'of fewer than {least}')}. They are"
-        samples = _without(samples, (i for i, name in enumerate(labels) if name in small), why)
+        samples = _without_classes(samples, small, why)
     return replace(samples, X=best_form(samples.X))
 
 
-def _of_classes(samples: Samples, wanted: list[str]) -> Samples:
-    if not wanted or (labels := samples.labels) is None:
+def odd_names(samples: Samples) -> list[str]:
+    """Return the columns that their numbers or their names set apart from a composition."""
+    names, X = samples.columns, samples.X
+    odd = set(odd_columns(X).tolist())
+    named = {j for j, name in enumerate(names) if _FACT.fullmatch(name)}
+    taxa = [j for j, name in enumerate(names) if _TAXON.match(name)]
+    if taxa and samples.id_name == "index" and taxa[-1] == len(taxa) - 1 and "__" in names[0]:
+        odd |= set(range(len(taxa), len(names)))  # QIIME 2's bar plot: the taxa, then metadata
+    elif len(taxa) > len(names) / 2:
+        odd |= named
+    elif named and is_composition(X[:, np.setdiff1d(range(len(names)), [*odd, *named])]):
+        # Counts of the word "year" are mostly zero.
+        odd |= {j for j in named if (X[:, [j]] != 0).sum() > 0.8 * X.shape[0]}
+    return [names[j] for j in sorted(odd)]
+
+
+def as_facts(
+    samples: Samples, odd: Collection[str], why: str = _UNLIKE, cure: str = KEEP_CURE
+) -> Samples:
+    """Return the samples with these columns among the facts, and no longer among the features."""
+    if not (at := [j for j, name in enumerate(samples.columns) if name in odd]):
         return samples
-    for name in wanted:
-        check_choice("class", name, sorted(set(labels) - {""}))
-    others = (i for i, name in enumerate(labels) if name not in wanted)
-    # They are named, so that a misspelling of a wanted class shows.
-    unwanted = quote_some(sorted(set(labels) - set(wanted)))
-    return _without(samples, others, f"of other classes ({unwanted})")
+    names, known = [samples.columns[j] for j in at], set(map(loose_name, samples.facts))
+    facts = {
+        name: list(map(cell_text, cells))
+        for name, cells in zip(names, dense(samples.X[:, at]).T.tolist(), strict=True)
+        if loose_name(name) not in known
+    }
+    samples = samples.with_columns([name for name in samples.columns if name not in odd])
+    notes = list_notes("Left out", names, "column", why, cure)
+    return replace(samples, facts=samples.facts | facts).noting(*notes)
 
 
 def without_totals(samples: Samples) -> Samples:
@@ -62,7 +103,7 @@ def without_totals(samples: Samples) -> Samples:
         note = f"Left out the column of sums, {samples.columns[-1]!r}."
         samples = samples.with_columns(samples.columns[:-1]).noting(note)
     if {loose_name(samples.ids[-1]), loose_name(labels[-1])} & TOTALS and _last_is_sum(samples.X):
-        samples = _without(samples, [len(samples.ids) - 1], "with the sums of the others")
+        samples = samples.without([len(samples.ids) - 1], "with the sums of the others")
     return samples
 
 
@@ -73,15 +114,12 @@ def _last_is_sum(X: Matrix) -> bool:
 
 
 def _drop_missing(samples: Samples, recipe: Recipe, options: ReadOptions) -> Samples:
-    labels = samples.labels or []
-    if terms := missing_labels(labels, options):
+    if terms := missing_labels(samples.labels or [], options):
         samples = samples.noting(gap_note(terms))
     # A line of documents that has no label has more likely lost its tab.
     gaps = terms | ({""} if recipe.kind != "documents" or recipe.text_column else set())
     if options.target is None:
-        samples = _without(
-            samples, (i for i, c in enumerate(labels) if c in gaps), "without a label"
-        )
+        samples = _without_classes(samples, gaps, "without a label")
     bad = recipe.problems(samples.X, samples.columns)
     for role, name in samples.roles.items():
         cells, why = samples.facts[name], f"has an empty {role}"
@@ -89,13 +127,32 @@ def _drop_missing(samples: Samples, recipe: Recipe, options: ReadOptions) -> Sam
             why = f"is missing its target {name!r}" + f" in {options.labels}" * bool(options.labels)
             bad |= {i: f"{why}: it is {cell!r}" for i, cell in enumerate(cells) if cell in terms}
         bad |= {i: why for i, cell in enumerate(cells) if not cell}
-    if bad and not options.drop_missing:
-        first = min(bad)
+    return _drop_or_stop(samples, bad, "with a missing or unusable cell", options, "drop_missing")
+
+
+def _drop_or_stop(
+    samples: Samples, faults: dict[int, str], why: str, options: ReadOptions, option: str
+) -> Samples:
+    """Drop the rows with faults if the `option` allows it, and else name the first fault."""
+    if faults and not getattr(options, option):
+        id = samples.ids[first := min(faults)]
         raise InputError(
-            f"{_place(samples, first)} {bad[first]}. Correct it, or drop such samples "
-            f"({len(bad):,} of {len(samples.ids):,}) with {spell('drop_missing')}."
+            f"Sample {repr(id) if samples.has_ids else id} {faults[first]}. Correct it, or drop "
+            f"such samples ({len(faults):,} of {len(samples.ids):,}) with {spell(option)}."
         )
-    return _without(samples, bad, "with a missing or unusable cell")
+    return samples.without(faults, why)
+
+
+def _without_classes(samples: Samples, classes: Collection[str], why: str) -> Samples:
+    return samples.without((i for i, c in enumerate(samples.labels or ()) if c in classes), why)
+
+
+def _drop_duplicates(samples: Samples) -> Samples:
+    firsts, labels = first_copies(samples.X, exact=True).tolist(), samples.labels
+    copies = [i for i, first in enumerate(firsts) if first != i]
+    clashes = sum(labels[i] != labels[firsts[i]] for i in copies) if labels else 0
+    why = "equal to an earlier one" + (f" ({clashes} with another label)" if clashes else "")
+    return samples.without(copies, why)
 
 
 def _drop_columns(samples: Samples, options: ReadOptions) -> Samples:
@@ -103,8 +160,8 @@ def _drop_columns(samples: Samples, options: ReadOptions) -> Samples:
     kept = np.ones(X.shape[1], dtype=bool)
 
     def drop(mask: Array, why: str) -> None:
-        if (gone := np.flatnonzero(mask & kept)).size:
-            notes.append(list_note("Dropped", (samples.columns[j] for j in gone), "column", why))
+        gone = np.flatnonzero(mask & kept)
+        notes.extend(list_notes("Dropped", (samples.columns[j] for j in gone), "column", why))
         kept[gone] = False
 
     if options.min_rows is not None:
@@ -122,35 +179,3 @@ def _drop_columns(samples: Samples, options: ReadOptions) -> Samples:
         raise InputError(f"No column is left. {notes[-1]}")
     at = np.flatnonzero(kept)
     return replace(samples, X=X[:, at], columns=[samples.columns[j] for j in at], notes=notes)
-
-
-def _drop_zero_rows(samples: Samples, options: ReadOptions) -> Samples:
-    zero = np.flatnonzero((samples.X != 0).sum(axis=1) == 0)
-    if zero.size and not options.drop_zero_rows:
-        raise InputError(
-            f"{_place(samples, zero[0])} is empty or all zero, so it has no direction. Drop such "
-            f"samples ({zero.size:,} of {len(samples.ids):,}) with {spell('drop_zero_rows')}."
-        )
-    return _without(samples, zero, "with only zeros")
-
-
-def _drop_duplicates(samples: Samples) -> Samples:
-    firsts = first_copies(samples.X, exact=True).tolist()
-    copies = [i for i, first in enumerate(firsts) if first != i]
-    labels = samples.labels
-    clashes = sum(labels[i] != labels[firsts[i]] for i in copies) if labels else 0
-    why = "equal to an earlier one" + (f" ({clashes} with another label)" if clashes else "")
-    return _without(samples, copies, why)
-
-
-def _without(samples: Samples, rows: Iterable[int], why: str) -> Samples:
-    if not (gone := set(rows)):
-        return samples
-    note = list_note("Dropped", (samples.ids[i] for i in sorted(gone)), "sample", why)
-    if not (kept := [i for i in range(len(samples.ids)) if i not in gone]):
-        raise InputError(f"No sample is left. {note}")
-    return samples.take(kept).noting(note)
-
-
-def _place(samples: Samples, row: int) -> str:
-    return f"Sample {samples.ids[row]!r}" if samples.has_ids else f"Sample {samples.ids[row]}"

@@ -5,6 +5,7 @@ import json
 import re
 import sys
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -17,7 +18,6 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from spherekernels.base.arrays import Array
 from spherekernels.base.errors import InputError
 from spherekernels.base.threads import slices, thread_count
-from spherekernels.read.notes import list_note
 from spherekernels.read.options import USUAL_ENCODER, spell
 from spherekernels.read.tables.samples import Samples
 
@@ -100,39 +100,21 @@ class TextEncoder(TransformerMixin, BaseEstimator):
         """Return a unit vector for each text. A blank one gets zeros."""
         codes, texts = pd.factorize(_checked_texts(X))
         tokenizer, network = self._opened()
-        from tokenizers import Truncation
-
-        limit, pool, cut = self.max_tokens_, _POOLINGS[self._files.pooling], []
+        pool, cut = _POOLINGS[self._files.pooling], []
         parts: dict[int, Array] = {}
-        wanted, said, done = {one.name for one in network.get_inputs()}, time.monotonic(), 0
+        wanted, said = {one.name for one in network.get_inputs()}, time.monotonic()
         for block in slices(len(texts), _TEXTS_PER_BLOCK):
-            own, longer = (
-                [
-                    one.ids
-                    for one in tokenizer.encode_batch(list(texts[block]), truncation=Truncation(n))
-                ]
-                for n in (limit, limit + 1)
-            )
-            cut += [len(ids) > limit for ids in longer]
-            # Texts of one length need no padding, so that none depends on the others.
-            for length, rows in pd.Series(own).groupby(list(map(len, own))).indices.items():
-                for at in (
-                    rows[part] for part in slices(len(rows), _TOKENS_PER_BATCH // (length + 1) + 1)
-                ):
-                    ids = np.array([own[row] for row in at], np.int64)
-                    given = {
-                        "input_ids": ids,
-                        "attention_mask": 1 + 0 * ids,
-                        "token_type_ids": 0 * ids,
-                    }
-                    found = network.run(None, {k: given[k] for k in given.keys() & wanted})[0]
-                    parts |= dict(zip(block.start + at, pool(found), strict=True))
-                    done += len(at)
-                    if self.verbose and time.monotonic() > said + _SECONDS_PER_REPORT:
-                        print(
-                            f"encoded {done:,} of {len(texts):,} texts", file=sys.stderr, flush=True
-                        )
-                        said = time.monotonic()
+            own = _tokens(tokenizer, texts[block], self.max_tokens_)
+            longer = _tokens(tokenizer, texts[block], self.max_tokens_ + 1)
+            cut += [len(ids) > self.max_tokens_ for ids in longer]
+            for rows in _batches(own):
+                ids = np.array([own[row] for row in rows], np.int64)
+                given = {"input_ids": ids, "attention_mask": 1 + 0 * ids, "token_type_ids": 0 * ids}
+                found = network.run(None, {name: given[name] for name in given.keys() & wanted})[0]
+                parts |= dict(zip(block.start + rows, pool(found), strict=True))
+                if self.verbose and time.monotonic() > said + _SECONDS_PER_REPORT:
+                    print(f"encoded {len(parts):,} of {len(texts):,} texts", file=sys.stderr)
+                    said = time.monotonic()
         vectors = np.array([parts[row] for row in range(len(texts))], np.float64)
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
         vectors[[not text for text in texts]] = 0
@@ -155,18 +137,27 @@ class TextEncoder(TransformerMixin, BaseEstimator):
         return tokenizer.compile(), network
 
 
+def _tokens(tokenizer: Any, texts: Array, limit: int) -> list[list[int]]:
+    from tokenizers import Truncation
+
+    return [one.ids for one in tokenizer.encode_batch(list(texts), truncation=Truncation(limit))]
+
+
+def _batches(tokens: list[list[int]]) -> Iterator[Array]:
+    """Yield rows of one length. They need no padding, so that none depends on the others."""
+    for length, rows in pd.Series(tokens).groupby(list(map(len, tokens))).indices.items():
+        yield from (rows[at] for at in slices(len(rows), _TOKENS_PER_BATCH // (length + 1) + 1))
+
+
 def encoded(samples: Samples, model: str, checksum: str | None = None) -> tuple[Samples, str]:
     """Return the documents as vectors, and the encoder's checksum, which must be the given one."""
     if samples.texts is None:
         raise InputError(
             f"It holds no texts for {spell('encoder')}. Name their column with {spell('keep')}."
         )
-    is_blank = np.array([not text.strip() for text in samples.texts])
-    if checksum is None and 0 < is_blank.mean() < 1:  # of new rows, each gets an answer
-        note = list_note(
-            "Dropped", np.array(samples.ids)[is_blank].tolist(), "sample", "with no text"
-        )
-        samples = samples.take(np.flatnonzero(~is_blank).tolist()).noting(note)
+    blank = [i for i, text in enumerate(samples.texts) if not text.strip()]
+    if checksum is None and len(blank) < len(samples.ids):  # of new rows, each gets an answer
+        samples = samples.without(blank, "with no text")
     encoder = TextEncoder(model, verbose=True).fit()
     if checksum not in (None, encoder.checksum_):
         raise InputError(
@@ -221,11 +212,9 @@ def _fetched(name: str, patterns: list[str], needed: str) -> Path:
 
     for is_offline in (True, False):
         with suppress(Exception):  # the hub's errors are of many unrelated classes
-            folder = Path(
-                snapshot_download(name, allow_patterns=patterns, local_files_only=is_offline)
-            )
-            if not is_offline or (folder / needed).is_file():
-                return folder
+            folder = snapshot_download(name, allow_patterns=patterns, local_files_only=is_offline)
+            if not is_offline or Path(folder, needed).is_file():
+                return Path(folder)
     raise InputError(
         f"The encoder {name!r} is no folder, and could not be downloaded from the hub. Check "
         "its name and the network, or download it elsewhere and name its folder."

@@ -7,28 +7,95 @@ from pathlib import Path
 
 from spherekernels.base.errors import InputError
 from spherekernels.read.formats.load import load_text_columns
-from spherekernels.read.notes import about, list_note, quote_some
+from spherekernels.read.notes import about, list_notes, quote_some
 from spherekernels.read.options import DEFAULT_LABEL, ReadOptions, spell
+from spherekernels.read.tables import names as naming
 from spherekernels.read.tables.names import find, is_id_name, loose_name, make_unique, require
-from spherekernels.read.tables.samples import ROLES, Samples
-from spherekernels.read.tables.table import Table, id_column
+from spherekernels.read.tables.samples import Samples
+from spherekernels.read.tables.table import Table
 
 _LABEL_HEADINGS = ("class", "label", "labels", "target", "category")
 # How Seurat, scanpy and people tell the barcodes of several runs apart.
 _RUN_AND_ID = ("{run}:{id}", "{run}_{id}", "{run}-{id}", "{id}-{run}", "{id}_{run}")
 
 
-@dataclass(frozen=True)
+@dataclass
 class LabelFile:
-    id_name: str
-    rows: dict[str, int] | None  # where each id is among the cells; None if the file has no ids
-    facts: dict[str, list[str]]
-    roles: dict[str, str]
+    path: Path
+    columns: dict[str, list[str]]
+    roles: dict[str, str]  # which column is the label, the group, …
     notes: list[str]
+    id_column: str | None = None  # None if the file has no ids
+    has_names: bool = True
 
     @property
     def ids(self) -> Collection[str]:
-        return self.rows or ()
+        return () if self.id_column is None else dict.fromkeys(self.columns[self.id_column])
+
+    @property
+    def id_name(self) -> str | None:
+        return self.id_column if self.has_names else None
+
+    def id_name_in(self, table: Table, options: ReadOptions) -> str | None:
+        """Return the name of the data's column of ids, if the user or the label file tells it."""
+        if name := next(filter(table.has, (options.id, self.id_name)), None):
+            return name
+        first = table.names[0] if table.kind == "table" and table.ids is None else ""
+        if first and table.id_column(None) is None and set(table.text(0)) <= set(self.ids):
+            return first if len(set(table.text(0))) == table.values.shape[0] else None
+        return None
+
+    def sides_of(self, table: Table, options: ReadOptions) -> tuple[list[str], list[str]]:
+        """Return the names of the data's rows and of its columns, where it has any."""
+        by_id = table.ids_in(table.id_column(self.id_name_in(table, options))) or []
+        return by_id, table.names if table.has_names else []
+
+    def side_of(self, table: Table, options: ReadOptions) -> str:
+        """Return "rows" or "columns", whichever has the label file's ids."""
+        if not table.has_names or not (known := self.ids):
+            return "rows"
+        down, header = self.sides_of(table, options)
+        in_rows, in_columns = (sum(id in known for id in ids) for ids in (down, header))
+        if in_rows and in_columns:
+            raise InputError(
+                f"The label file's ids match {in_rows} rows and {in_columns} columns. "
+                f"Say which are the samples with {spell('samples_in')}."
+            )
+        if not in_rows and not in_columns and (down or table.kind == "table"):
+            rows = quote_some(down) or "unnamed"
+            sides = f"The rows are {rows}; the columns are {quote_some(header)}."
+            raise _no_match(sides, [*down, *header], self)
+        return "columns" if in_columns else "rows"
+
+    def find_ids(self, *sides: Collection[str]) -> None:
+        """If the ids name nothing on these sides of the data, take a column that plainly does."""
+        ids = set(self.ids)
+        if not ids or any(ids.intersection(side) for side in sides):
+            return
+        for name, cells in self.columns.items():
+            # Whole numbers may agree by chance, so they need a heading such as `sample`.
+            is_apt = naming.is_sample_noun(name) or is_id_name(name) or not "".join(cells).isdigit()
+            shares = (
+                len({*cells} & {*side}) / min(len(cells), len(side)) for side in sides if side
+            )
+            if is_apt and not naming.repeated(cells) and max(shares, default=0) >= 0.5:
+                self.id_column = name
+                self.notes.append(f"The ids are in the column {name!r} of {self.path.name}.")
+                return
+
+    def rows(self) -> dict[str, int]:
+        """Return each id's first row. A fact on which its rows disagree becomes empty there."""
+        rows: dict[str, int] = {}
+        for i, id in enumerate(self.columns[str(self.id_column)]):
+            first = rows.setdefault(id, i)
+            for name, cells in self.columns.items() if first != i else ():
+                if cells[i] != cells[first] and name in self.roles.values():
+                    raise InputError(
+                        f"In {self.path}, the id {id!r} has two rows, which disagree. Remove one. "
+                        f"If the ids are not in {self.id_column!r}, name theirs with {spell('id')}."
+                    )
+                cells[first] = cells[first] if cells[i] == cells[first] else ""
+        return rows
 
 
 def read_label_file(path: Path, options: ReadOptions) -> LabelFile:
@@ -36,42 +103,26 @@ def read_label_file(path: Path, options: ReadOptions) -> LabelFile:
     table = load_text_columns(path, options.model_copy(update=about_the_data))
     names, columns = table.names, table.cells(range(len(table.names)))
     notes = [about(path.name, note) for note in table.notes]
-    wanted = {role: name for role in ROLES if (name := getattr(options, role)) is not None}
-    found = {role: j for role, name in wanted.items() if (j := find(name, names)) is not None}
+    if not columns[0]:
+        raise InputError("It has a header but no rows.")
     if len(names) == 1:
         cells, name = columns[0], options.label or DEFAULT_LABEL
         headings = {loose_name(name), *_LABEL_HEADINGS} - set(cells[1:])
         is_headed = not table.has_names and loose_name(cells[0]) in headings
-        return LabelFile("", None, {name: cells[is_headed:]}, {"label": name}, notes)
+        return LabelFile(path, {name: cells[is_headed:]}, {"label": name}, notes)
+    found = {role: j for role, n in options.roles.items() if (j := find(n, names)) is not None}
     id_at = _id_column(table, options, found.values())
     if id_at is not None and options.label is not None and "label" not in found:
-        if options.label == DEFAULT_LABEL and len(names) == 2:
-            found["label"] = 1 - id_at
-            notes.append(f"The labels are in the column {names[1 - id_at]!r} of {path.name}.")
-        else:
+        if options.label != DEFAULT_LABEL or len(names) > 2:
             require(options.label, names, options.label_option)
-    names = make_unique(names)
-    roles = {role: names[j] for role, j in found.items()}
-    facts = {
-        name: list(columns[j])
-        for j, name in enumerate(names)
-        if j in found.values() or (table.names[j] and j != id_at)
-    }
-    if id_at is None:
-        return LabelFile("", None, facts, roles, notes)
-    rows: dict[str, int] = {}
-    for i, id in enumerate(columns[id_at]):
-        first = rows.setdefault(id, i)
-        for name in () if first == i else (n for n, c in facts.items() if c[i] != c[first]):
-            if name in roles.values():
-                raise InputError(
-                    f"The id {id!r} has two rows, which disagree. Remove one. If the ids are not "
-                    f"in the column {names[id_at]!r}, name theirs with {spell('id')}."
-                )
-            facts[name][first] = ""
-    if not rows:
-        raise InputError("It has a header but no rows.")
-    return LabelFile(table.names[id_at] if table.has_names else "", rows, facts, roles, notes)
+        found["label"] = 1 - id_at
+        notes.append(f"The labels are in the column {names[1 - id_at]!r} of {path.name}.")
+    unique = make_unique(names)
+    used = [j for j, name in enumerate(names) if name or j in (id_at, *found.values())]
+    roles = {role: unique[j] for role, j in found.items()}
+    id_column = None if id_at is None else unique[id_at]
+    named = {unique[j]: list(columns[j]) for j in used}
+    return LabelFile(path, named, roles, notes, id_column, table.has_names)
 
 
 def _id_column(table: Table, options: ReadOptions, taken: Collection[int]) -> int | None:
@@ -87,45 +138,14 @@ def _id_column(table: Table, options: ReadOptions, taken: Collection[int]) -> in
     return max([*named[:1], free[0]], key=lambda j: len(set(table.text(j))))
 
 
-def matching_id_name(table: Table, labels: LabelFile, options: ReadOptions) -> str | None:
-    """Return the name of the data's column of ids, if the user or the label file tells it."""
-    for name in (options.id, labels.id_name):
-        if name and find(name, table.all_names) is not None:
-            return name
-    first = table.names[0] if table.kind == "table" and table.ids is None else ""
-    if first and id_column(table, None) is None and set(table.text(0)) <= set(labels.ids):
-        return first if len(set(table.text(0))) == table.values.shape[0] else None
-    return None
-
-
-def side_with_labels(table: Table, labels: LabelFile, options: ReadOptions) -> str:
-    """Return "rows" or "columns", whichever has the label file's ids."""
-    if not table.has_names or labels.rows is None:
-        return "rows"
-    id_at = id_column(table, matching_id_name(table, labels, options))
-    row_ids = table.text(id_at) if id_at is not None else table.ids or []
-    header = table.names
-    in_rows, in_columns = (sum(id in labels.ids for id in ids) for ids in (row_ids, header))
-    if in_rows and in_columns:
-        raise InputError(
-            f"The label file's ids match {in_rows} rows and {in_columns} columns. "
-            f"Say which are the samples with {spell('samples_in')}."
-        )
-    if not in_rows and not in_columns and (row_ids or table.kind == "table"):
-        rows = quote_some(row_ids) or "unnamed"
-        sides = f"The rows are {rows}; the columns are {quote_some(header)}."
-        raise _no_match(sides, [*row_ids, *header], labels)
-    return "columns" if in_columns else "rows"
-
-
 def join_labels(samples: Samples, labels: LabelFile, keep_empty: bool = False) -> Samples:
     """Return the samples that have a label, with the file's columns in place of their namesakes."""
-    notes, rows = list(labels.notes), labels.rows
-    if rows is None:
-        rows = _by_position(samples, next(iter(labels.facts.values())))
+    notes = list(labels.notes)
+    if labels.id_column is None:
+        rows = _by_position(samples, next(iter(labels.columns.values())))
         notes.append("Neither side has ids, so the labels were matched to the samples by position.")
-    elif samples.has_file_in_ids:
-        rows = _by_file_and_id(samples, rows)
+    else:
+        rows = _by_file_and_id(samples, labels.rows()) if samples.has_file_in_ids else labels.rows()
     known = set(samples.ids)
     # QIIME 2 takes a row that starts with # for a comment.
     rows = {id: i for id, i in rows.items() if id in known or not id.startswith("#")}
@@ -139,17 +159,19 @@ def join_labels(samples: Samples, labels: LabelFile, keep_empty: bool = False) -
     if len(unused) == len(rows):
         raise _no_match(f"The samples are {quote_some(samples.ids)}.", samples.ids, labels)
     if "label" in labels.roles and not keep_empty:
-        rows = {id: i for id, i in rows.items() if labels.facts[labels.roles["label"]][i]}
-    if bare := [id for id in samples.ids if id not in rows]:
-        notes.append(list_note("Left out", bare, "sample", "without a label"))
-    if unused:
-        cause = _why_ids_differ(bare, unused)
-        notes.append(list_note("Left out", unused, "label", "without a sample", cause))
+        rows = {id: i for id, i in rows.items() if labels.columns[labels.roles["label"]][i]}
+    bare = [id for id in samples.ids if id not in rows]
+    notes += list_notes("Left out", bare, "sample", "without a label")
+    cause = _why_ids_differ(bare, unused)
+    notes += list_notes("Left out", unused, "label", "without a sample", cause)
     if len(bare) == len(samples.ids):
         raise InputError("The label of every sample is empty in the label file.")
     samples = samples.take([i for i, id in enumerate(samples.ids) if id in rows]).noting(*notes)
-    at, theirs = [rows[id] for id in samples.ids], set(map(loose_name, labels.facts))
-    facts = {name: [cells[i] for i in at] for name, cells in labels.facts.items()}
+    order = [rows[id] for id in samples.ids]
+    facts = {name: [cells[i] for i in order] for name, cells in labels.columns.items()}
+    if labels.id_column not in (None, *labels.roles.values()):
+        del facts[str(labels.id_column)]
+    theirs = set(map(loose_name, facts))
     for name, cells in samples.facts.items():
         if loose_name(name) not in theirs or name in samples.roles.values():
             facts[name] = cells
@@ -177,9 +199,7 @@ def _by_file_and_id(samples: Samples, rows: dict[str, int]) -> dict[str, int]:
     for whole in samples.ids:
         file, _, id = whole.partition(":")
         run = re.sub(r"[-_.]?((filtered|raw)_\w+_bc_)?(matrix)?\.\w+(\.gz)?$", "", file)
-        ours |= {
-            form.format(run=name, id=id): whole for form in _RUN_AND_ID for name in (run, file)
-        }
+        ours |= {form.format(run=r, id=id): whole for form in _RUN_AND_ID for r in (run, file)}
     if not any(id in ours for id in rows):
         raise InputError(
             f"The files share ids, so the label file must tell them apart, as in "

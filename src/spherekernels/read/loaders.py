@@ -4,7 +4,7 @@ import gzip
 import json
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,10 +14,12 @@ import pandas as pd
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
+from spherekernels.base.arrays import Array, Matrix
 from spherekernels.maps.globe import kilometres, points_on_globe
 from spherekernels.read.dataset import Dataset
 from spherekernels.read.formats.source import import_extra
 from spherekernels.read.recipe import GLOBE_COLUMNS, log_returns
+from spherekernels.read.tables.names import numbered
 from spherekernels.validation.facts import Facts
 
 _AIRPORT_REGIONS = 6
@@ -37,16 +39,16 @@ class Loader:
     downloads: dict[str, Any] = field(default_factory=dict)
 
 
+def _dataset(X: Matrix, y: Array, ids: Any, columns: Any, *notes: str) -> Dataset:
+    return Dataset(X, y, Facts.of(np.array(ids, str)), np.array(columns, str), np.array(notes, str))
+
+
 def _from_scikit_learn(name: str) -> Dataset:
     from sklearn import datasets  # slow to import, and the config only asks for the names
 
     bunch = getattr(datasets, f"load_{name}")()
-    return Dataset(
-        X=bunch.data,
-        y=bunch.target_names.astype(str)[bunch.target],
-        facts=Facts.of(np.arange(1, len(bunch.data) + 1).astype(str)),
-        columns=np.array(bunch.feature_names, dtype=str),
-    )
+    y, ids = bunch.target_names.astype(str)[bunch.target], numbered(len(bunch.data), 1)
+    return _dataset(bunch.data, y, ids, bunch.feature_names)
 
 
 def _airport_table() -> pd.DataFrame:
@@ -55,9 +57,9 @@ def _airport_table() -> pd.DataFrame:
     return pd.DataFrame.from_dict(airportsdata.load(), orient="index").sort_index()
 
 
-def _on_globe(table: pd.DataFrame, y: np.ndarray) -> Dataset:
+def _on_globe(table: pd.DataFrame, y: Array, *notes: str) -> Dataset:
     points = points_on_globe(table.lat.to_numpy(), table.lon.to_numpy())
-    return Dataset(points, y, Facts.of(table.index.to_numpy(dtype=str)), np.array(GLOBE_COLUMNS))
+    return _dataset(points, y, table.index, GLOBE_COLUMNS, *notes)
 
 
 def _airports() -> Dataset:
@@ -94,13 +96,8 @@ def _tumours(path: str) -> Dataset:
     notes = [f"The class is whether {_PREDICTED_GENE} is mutated. The columns are the other genes."]
     if lost := tumours.nunique() - len(ids):
         notes.append(f"Left out the tumours with no other mutation: {lost}.")
-    return Dataset(
-        X=sparse.csr_array((np.ones(len(rows)), (rows, places))),
-        y=np.where(is_mutated, f"{_PREDICTED_GENE} mutated", f"{_PREDICTED_GENE} intact"),
-        facts=Facts.of(ids),
-        columns=columns,
-        notes=np.array(notes),
-    )
+    y = np.where(is_mutated, f"{_PREDICTED_GENE} mutated", f"{_PREDICTED_GENE} intact")
+    return _dataset(sparse.csr_array((np.ones(len(rows)), (rows, places))), y, ids, columns, *notes)
 
 
 def rainfall_grid(path: str | Path) -> pd.DataFrame:
@@ -122,7 +119,7 @@ def _rainfall(path: str, clumps: int = 0) -> Dataset:
         cells = cells[kilometres(chords) < _CLUMP_RADIUS]
         note += f" All lie within {_CLUMP_RADIUS:,} km of one of {clumps} random places."
     cells.index = [f"at {cell.lat} {cell.lon}" for cell in cells.itertuples()]
-    return replace(_on_globe(cells, np.log1p(cells.rain.to_numpy(float))), notes=np.array([note]))
+    return _on_globe(cells, np.log1p(cells.rain.to_numpy(float)), note)
 
 
 def _stocks(path: str) -> Dataset:
@@ -130,13 +127,9 @@ def _stocks(path: str) -> Dataset:
     stored = _from_r(path, "read_rda")["stockdata"]
     tickers, sectors, _ = np.asarray(stored["info"], dtype=str).reshape(3, -1)
     returns, cut = log_returns(np.asarray(stored["data"]).T, _LARGEST_RETURN)
-    return Dataset(
-        X=np.ascontiguousarray(returns),
-        y=sectors,
-        facts=Facts.of(tickers),
-        columns=np.arange(1, returns.shape[1] + 1).astype(str),
-        notes=np.array([f"Clipped {cut.sum():,} daily log returns at ±{_LARGEST_RETURN}."]),
-    )
+    days = numbered(returns.shape[1], 1)
+    note = f"Clipped {cut.sum():,} daily log returns at ±{_LARGEST_RETURN}."
+    return _dataset(np.ascontiguousarray(returns), sectors, tickers, days, note)
 
 
 def _on_github(name: str, path: str, sha256: str) -> dict[str, Any]:

@@ -5,20 +5,12 @@ import re
 from collections.abc import Collection
 from dataclasses import replace
 
-import numpy as np
-
 from spherekernels.base.errors import InputError
 from spherekernels.read.formats import documents
 from spherekernels.read.formats.load import Source, load_table
 from spherekernels.read.options import ReadOptions, spell
 from spherekernels.read.recipe import Recipe
-from spherekernels.read.tables.names import (
-    TEXT_HEADINGS,
-    clean_text,
-    is_id_name,
-    loose_name,
-    require,
-)
+from spherekernels.read.tables.names import TEXT_HEADINGS, clean_text, is_id_name, loose_name
 from spherekernels.read.tables.table import Table
 
 _TITLES = 10  # lines among which a header may stand
@@ -45,9 +37,7 @@ def read_new_documents(
                 f"The model reads documents, but it has no column {headings[0]!r}. Name one so in "
                 f"a first line, or set {spell('format')} to documents if each whole line is one."
             )
-        if options.id:
-            require(options.id, table.names, spell("id"))
-        id_name = options.id or recipe.id
+        id_name = options.id or (recipe.id if table.has(recipe.id) else None)
         return documents.column_documents(table, column, id_name, recipe.label, may_repeat=True)
 
     def below(lines: list[str], header: int) -> Table:
@@ -85,19 +75,17 @@ def _tabbed(lines: list[str], start: int, headings: list[str]) -> Table:
     except csv.Error:
         rows = list(enumerate((line.split("\t") for line in below), start))
     (_, names), *rows = (row for row in rows if any(map(str.strip, row[1])))
-    last = len(names) - 1
-    table = Table(list(map(clean_text, names)), np.full((len(rows), len(names)), np.nan))
+    names, last = list(map(clean_text, names)), len(names) - 1
     for number, cells in rows:
-        if any(cells[last + 1 :]) and table.positions(headings) - {last}:
+        if any(cells[last + 1 :]) and set(map(loose_name, names[:last])) & set(headings):
             raise InputError(
                 f"Line {number} has {len(cells)} cells, but the header has {len(names)}. Put "
                 "quotes around a text that holds a tab, or make it the last column."
             )
         cells[last:] = [""] * (last - len(cells)) + [" ".join(cells[last:])]
     columns = [[clean_text(cells[j]) for _, cells in rows] for j in range(len(names))]
-    table.column_text = lambda at: [columns[j] for j in at]
-    table.lines, table.notes = [row[0] for row in rows], [f"Line {start} is the header."]
-    return table
+    numbers = [number for number, _ in rows]
+    return Table.of_text(names, columns, lines=numbers, notes=[f"Line {start} is the header."])
 
 
 def _lines(

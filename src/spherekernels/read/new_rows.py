@@ -10,24 +10,18 @@ import numpy as np
 from scipy import sparse
 
 from spherekernels.base.arrays import Array, Matrix
-from spherekernels.base.errors import InputError
+from spherekernels.base.errors import InputError, at
+from spherekernels.read.cleaning import as_facts, odd_names
 from spherekernels.read.formats.load import Paths, Source, as_paths, load_table
-from spherekernels.read.formats.source import errors_about, name_of
+from spherekernels.read.formats.source import name_of
 from spherekernels.read.labels import join_labels, read_label_file
 from spherekernels.read.missing import missing_labels, with_gaps
 from spherekernels.read.new_documents import read_new_documents
-from spherekernels.read.notes import count_and_quote, list_note, quote_some
-from spherekernels.read.odd_facts import as_facts, odd_names
+from spherekernels.read.notes import count_and_quote, list_notes, quote_some
 from spherekernels.read.options import ReadOptions, spell
 from spherekernels.read.recipe import Recipe
-from spherekernels.read.tables.names import find, loose_name
-from spherekernels.read.tables.samples import (
-    Samples,
-    best_form,
-    in_columns,
-    stack_samples,
-    to_samples,
-)
+from spherekernels.read.tables.names import loose_name
+from spherekernels.read.tables.samples import Samples, best_form, stack_samples, to_samples
 from spherekernels.read.tables.table import Table, transposed
 
 RETRAIN = (
@@ -75,9 +69,7 @@ def read_new_rows(
     chosen = chosen.model_copy(update=own | {"layer": chosen.layer or steps.layer})
     columns = [str(name) for name in columns]
     inputs = steps.inputs or columns
-    parts = [
-        with_gaps(_read_file(file, inputs, steps, chosen, classes), chosen) for file in sources
-    ]
+    parts = [with_gaps(_read_file(f, inputs, steps, chosen, classes), chosen) for f in sources]
     if steps.kind != "documents" and steps.transform is None:
         parts = [as_facts(part, {*steps.facts, *odd_names(part)} - {*inputs}) for part in parts]
     if steps.encoder is not None:
@@ -88,17 +80,17 @@ def read_new_rows(
     elif chosen.encoder is not None:
         raise InputError("The model was trained without an encoder. Leave out --encoder.")
     for file, part in zip(paths, parts, strict=True):
-        with errors_about(file):
+        with at(file):
             part.notes += _notes_on_columns(part, inputs, steps)
     parts = [replace(p, absent_is_zero=True, roles=p.roles if asked else {}) for p in parts]
     whole = stack_samples(parts, paths)
-    with errors_about(", ".join(map(str, paths))):
+    with at(", ".join(map(str, paths))):
         labels = None if asked is None else _true_classes(whole, asked)
     samples = whole.with_columns(inputs)
     X, names, notes = steps.apply(samples.X, inputs)
     if not set(columns) <= set(names):
         raise InputError("The model is damaged: its recipe does not give its columns.")
-    X = sparse.csr_array(steps.without_traces(in_columns(X, names, columns)))
+    X = sparse.csr_array(steps.without_traces(Samples(X, [], names).with_columns(columns).X))
     empty = "has no known word" if steps.kind == "documents" else "is all zero"
     empty = "has no text" if steps.encoder else empty
     bad = dict.fromkeys(np.flatnonzero((X != 0).sum(axis=1) == 0).tolist(), empty)
@@ -125,24 +117,22 @@ def shared_features(samples: Samples, recipe: Recipe, other: Path) -> Samples:
         )
     if not (gone := [name for name in samples.columns if name not in found]):
         return samples.noting(f"{other.name} has every feature, so none was dropped.")
-    note = list_note("Dropped", gone, "column", f"that {other.name} lacks")
-    return samples.with_columns(shared).noting(note)
+    notes = list_notes("Dropped", gone, "column", f"that {other.name} lacks")
+    return samples.with_columns(shared).noting(*notes)
 
 
 def _read_file(
     path: Source, inputs: list[str], recipe: Recipe, options: ReadOptions, classes: Collection[str]
 ) -> Samples:
-    with errors_about(path):
+    with at(name_of(path)):
         if recipe.kind == "documents":
             table = read_new_documents(path, recipe, options, set(inputs), classes)
         else:
             table = load_table(path, options, () if recipe.source_width else inputs)
         if not table.values.shape[0]:
             raise InputError("It has no rows, so there is nothing to classify.")
-        if (
-            table.stated_side(options)
-            or _where_samples_are(table, [*inputs, *recipe.gene_ids.values()])
-        ) == "columns":
+        features = [*inputs, *recipe.gene_ids.values()]
+        if (table.stated_side(options) or _where_samples_are(table, features)) == "columns":
             table = transposed(table, options)
         if not table.has_names and recipe.transform != "sphere":
             width = recipe.source_width or len(inputs)
@@ -157,10 +147,7 @@ def _read_file(
             by_id = {recipe.gene_ids.get(name, name): name for name in inputs}
             names = [by_id.get(table.gene_ids.get(name, name), name) for name in table.names]
             table.names = _in_model_spelling(names, inputs)
-        id_name, label = (
-            name if name and find(name, table.all_names) is not None else None
-            for name in (recipe.id, recipe.label)
-        )
+        id_name, label = (name if table.has(name) else None for name in (recipe.id, recipe.label))
         is_feature = label in inputs and table.kind != "documents"
         roles = {"label": label} if label and not is_feature else {}
         return to_samples(table, options, roles, options.id or id_name, set(inputs))
@@ -169,8 +156,9 @@ def _read_file(
 def _true_classes(samples: Samples, options: ReadOptions) -> Array:
     """Return each sample's label, from the second file if there is one, or "" where it has none."""
     if options.labels is not None:
-        with errors_about(options.labels):
+        with at(options.labels):
             label_file = read_label_file(Path(options.labels), options)
+        label_file.find_ids(samples.ids if samples.has_ids else ())
         known = join_labels(replace(samples, roles={}), label_file)
         by_id = dict(zip(known.ids, known.labels or (), strict=False))
         cells = [by_id.get(id, "") for id in samples.ids]
@@ -198,9 +186,8 @@ def _notes_on_columns(samples: Samples, inputs: list[str], recipe: Recipe) -> li
                 f"It lacks {what}. It has {quote_some(samples.columns)}. {why}{RETRAIN}"
             )
         notes.append(f"Counted as zero, for want of a mention, {what}.")
-    if extra := [name for name in samples.columns if name not in wanted]:
-        notes.append(list_note("Ignored", extra, "column", "that the model does not use"))
-    return notes
+    extra = (name for name in samples.columns if name not in wanted)
+    return notes + list_notes("Ignored", extra, "column", "that the model does not use")
 
 
 def _are_counts(X: Matrix) -> bool:

@@ -1,7 +1,6 @@
 """The wording of lists of users' names, in notes and in errors."""
 
 from collections.abc import Iterable, Sequence
-from itertools import islice
 
 SHOWN = 8
 
@@ -12,12 +11,14 @@ class ListNote(str):
     names: Sequence[str] = ()
 
 
-def list_note(verb: str, names: Iterable[object], noun: str, why: str, more: str = "") -> str:
-    """Return a note such as: Left out 2 columns of text: 'a', 'b'."""
+def list_notes(
+    verb: str, names: Iterable[object], noun: str, why: str, more: str = ""
+) -> list[str]:
+    """Return one note such as "Left out 2 columns of text: 'a', 'b'.", or none without names."""
     whole = [str(name) for name in names]
     note = ListNote(f"{verb} {count_and_quote(whole, noun, why)}. {more}".strip())
     note.names = whole
-    return note
+    return [note] if whole else []
 
 
 def about(file: str, note: str) -> str:
@@ -27,15 +28,11 @@ def about(file: str, note: str) -> str:
     return named
 
 
-def title_notes(titles: list[str], above: str = "the header") -> list[str]:
-    """Return the note on the lines that were skipped at the top of a file, if there are any."""
-    return [f"Skipped {count_and_quote(titles, 'line', f'above {above}')}."] if titles else []
-
-
 def quote_some(names: Iterable[object]) -> str:
-    names = list(names)
-    shown = ", ".join(repr(_shorten(str(name))) for name in islice(names, SHOWN))
-    return shown + (f" and {len(names) - SHOWN:,} more" if len(names) > SHOWN else "")
+    texts = [str(name) for name in names]
+    shown = (text if len(text) <= 60 else f"{text[:28]}…{text[-28:]}" for text in texts[:SHOWN])
+    more = f" and {len(texts) - SHOWN:,} more" if len(texts) > SHOWN else ""
+    return ", ".join(map(repr, shown)) + more
 
 
 def count_and_quote(names: Iterable[object], noun: str, why: str) -> str:
@@ -43,7 +40,3 @@ def count_and_quote(names: Iterable[object], noun: str, why: str) -> str:
     names = list(names)
     plural = "" if len(names) == 1 else "es" if noun.endswith("s") else "s"
     return f"{len(names):,} {noun}{plural} {why}: {quote_some(names)}"
-
-
-def _shorten(text: str) -> str:
-    return text if len(text) <= 60 else f"{text[:28]}…{text[-28:]}"

@@ -78,8 +78,14 @@ class ReadOptions(_WithClass, Settings):
     @property
     def named(self) -> list[str]:
         """The columns that an option gives a role, or leaves out."""
-        roles = filter(None, (self.label, self.id, self.group, self.split, self.cohort))
-        return [*roles, *self.covariate, *self.consequence, *self.ignore]
+        told = (*self.roles.values(), self.id, *self.covariate, *self.consequence, *self.ignore)
+        return list(filter(None, told))
+
+    @property
+    def roles(self) -> dict[str, str]:
+        """The columns of the label, the group, the split and the cohort, where they are named."""
+        roles = ("label", "group", "split", "cohort")
+        return {role: name for role in roles if (name := getattr(self, role)) is not None}
 
     @property
     def classes(self) -> list[str]:
@@ -98,10 +104,9 @@ class ReadOptions(_WithClass, Settings):
 
     @model_validator(mode="after")
     def _check_together(self) -> Self:
-        if self.label is not None and self.target is not None:
-            raise InputError(
-                f"Give {spell('label')} for classes or {spell('target')} for a number, not both."
-            )
+        for one, other in (("label", "target"), ("cohort", "split"), ("returns", "latitude")):
+            if getattr(self, one) and getattr(self, other):
+                raise InputError(f"Give {spell(one)} or {spell(other)}, not both.")
         if self.target is not None and self.min_class_size is not None:
             raise InputError(f"A number has no classes, so leave out {spell('min_class_size')}.")
         if self.classes and (self.label is None or len(set(self.classes)) < 2):
@@ -109,12 +114,8 @@ class ReadOptions(_WithClass, Settings):
         cuts = ("min_rows", "max_columns", "least_share", "features_of", "returns", "latitude")
         if self.encoder is not None and (given := [name for name in cuts if getattr(self, name)]):
             raise InputError(f"An encoder's vectors are used whole: remove {spell(given[0])}.")
-        if self.cohort is not None and self.split is not None:
-            raise InputError(f"Give {spell('cohort')} or {spell('split')}, not both.")
         if (self.latitude is None) != (self.longitude is None):
             raise InputError(f"Give both {spell('latitude')} and {spell('longitude')}.")
-        if self.latitude is not None and self.returns:
-            raise InputError(f"Give {spell('returns')} or {spell('latitude')}, not both.")
         if self.clip is not None and not self.returns:
             raise InputError(f"{spell('clip')} cuts log returns, so it needs {spell('returns')}.")
         if self.least_share is not None and (self.returns or self.latitude is not None):
@@ -125,3 +126,6 @@ class ReadOptions(_WithClass, Settings):
 def spell(name: str) -> str:
     """Return an option's name as a message gives it."""
     return f"--{name.replace('_', '-')} ({name} in a config)"
+
+
+KEEP_CURE = f"{spell('keep')} brings one back."

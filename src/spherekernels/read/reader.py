@@ -1,6 +1,6 @@
 """`read_dataset`: a user's files as a data set, by the steps in the modules beside this one."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,33 +9,25 @@ import numpy as np
 import pandas as pd
 
 from spherekernels.base.arrays import Array
-from spherekernels.base.errors import InputError, MissingLabelError
+from spherekernels.base.errors import InputError, MissingLabelError, at
 from spherekernels.base.limits import check_limit
-from spherekernels.read.classes import check_classes
-from spherekernels.read.cleaning import clean, without_totals
+from spherekernels.read.cleaning import as_facts, clean, odd_names, without_totals
 from spherekernels.read.dataset import Dataset
 from spherekernels.read.dates import in_time_order, refuse_dates_in_rows
 from spherekernels.read.formats.documents import column_documents, documents_column, start_of
-from spherekernels.read.formats.load import Paths, Source, as_paths, load_table
-from spherekernels.read.formats.source import errors_about, name_of
-from spherekernels.read.labels import (
-    LabelFile,
-    join_labels,
-    matching_id_name,
-    read_label_file,
-    side_with_labels,
-)
+from spherekernels.read.formats.load import Paths, as_paths, load_table
+from spherekernels.read.formats.source import name_of
+from spherekernels.read.labels import LabelFile, join_labels, read_label_file
 from spherekernels.read.missing import with_gaps
 from spherekernels.read.new_rows import shared_features
 from spherekernels.read.notes import SHOWN, ListNote, quote_some
-from spherekernels.read.odd_facts import as_facts, odd_names
 from spherekernels.read.options import DEFAULT_LABEL, NO_GROUP, ReadOptions, spell
 from spherekernels.read.recipe import Recipe
 from spherekernels.read.tables.cells import MISSING, any_number
 from spherekernels.read.tables.names import find, loose_name, make_unique, require
-from spherekernels.read.tables.samples import ROLES, Samples, stack_samples, to_samples
+from spherekernels.read.tables.samples import Samples, stack_samples, to_samples
 from spherekernels.read.tables.table import Table, transposed
-from spherekernels.read.target import target_values
+from spherekernels.read.targets import check_classes, target_values
 from spherekernels.validation.facts import CONSEQUENCE, COVARIATE, SPLIT, TEST, Facts, side_of
 
 _BY_FILE = "file"
@@ -83,66 +75,76 @@ def read_dataset(
     >>> data.X.tolist(), data.y.tolist()
     ([[3.0, 1.0], [2.0, 5.0]], ['gut', 'skin'])
     """
-    is_unasked = options.get("target") is not None and label == DEFAULT_LABEL
-    chosen = ReadOptions.checked(
-        {"label": None if is_unasked else label, "labels": labels, **options}
-    )
-    group = None if chosen.group == NO_GROUP else chosen.group
-    # A target's column is found as a label's is.
-    chosen = chosen.model_copy(update={"label": chosen.target or chosen.label, "group": group})
+    label = None if options.get("target") is not None and label == DEFAULT_LABEL else label
+    chosen = ReadOptions.checked({"label": label, "labels": labels, **options})
     sources = as_paths(path)
     paths = list(map(name_of, sources))
     by_file = chosen.split == _BY_FILE and len(paths) > 1
-    chosen = chosen.model_copy(update={"split": None}) if by_file else chosen
-    label_file = None
-    if chosen.labels is not None:
-        with errors_about(chosen.labels):
-            label_file = read_label_file(Path(chosen.labels), chosen)
+    roles = {
+        "label": chosen.target or chosen.label,  # a target's column is found as a label's is
+        "group": None if chosen.group == NO_GROUP else chosen.group,
+        "split": None if by_file else chosen.split,
+    }
+    chosen = chosen.model_copy(update=roles)
+    with at(chosen.labels):
+        label_file = read_label_file(Path(chosen.labels), chosen) if chosen.labels else None
     parts: list[Samples] = []
     for file in sources:
-        with errors_about(file):
-            part, recipe = _read_file(file, chosen, label_file)
+        with at(name_of(file)):
+            table = load_table(file, chosen, label_file.ids if label_file else ())
+            if label_file and not parts:
+                label_file.find_ids(*label_file.sides_of(table, chosen))
+            part, recipe = _samples_of(table, chosen, label_file)
         parts.append(part)
-    with errors_about(", ".join(map(str, paths))):
+    del table
+    with at(", ".join(map(str, paths))):
         samples = with_gaps(stack_samples(parts, paths), chosen)
         if by_file:
-            taken = [*samples.facts, *(label_file.facts if label_file else ())]
+            taken = [*samples.facts, *(label_file.columns if label_file else ())]
             samples.roles[SPLIT] = name = make_unique([*taken, SPLIT])[-1]
-            samples.facts[name] = [
-                "test" if part is parts[-1] else "train" for part in parts for _ in part.ids
-            ]
+            samples.facts[name] = ["train"] * len(samples.ids)
+            samples.facts[name][-len(parts[-1].ids) :] = [TEST] * len(parts[-1].ids)
         if label_file is not None:
             # A target that is missing is reported, and not just left out.
             samples = join_labels(samples, label_file, keep_empty=chosen.target is not None)
-        if recipe.kind != "documents" and not chosen.returns and chosen.latitude is None:
-            kept = set(map(loose_name, chosen.keep))
-            kept |= set(map(loose_name, [*chosen.covariate, *chosen.consequence]))
-            odd = [name for name in odd_names(samples) if loose_name(name) not in kept]
-            samples, recipe = as_facts(samples, odd), replace(recipe, facts=odd)
         told = _told_facts(samples, chosen) if chosen.covariate or chosen.consequence else {}
-        if told:
-            moved = [name for name in samples.columns if name in told.values()]
-            samples = as_facts(samples, moved, "of covariates or consequences", "")
-            recipe = replace(recipe, facts=[*recipe.facts, *moved])
+        samples, recipe = _with_facts_apart(samples, recipe, chosen, told.values())
         if chosen.features_of is not None:
             samples = shared_features(samples, recipe, Path(chosen.features_of))
-        if chosen.latitude is not None and chosen.longitude is not None:
-            inputs = [
-                samples.columns[require(name, samples.columns, spell(option))]
-                for option, name in (("latitude", chosen.latitude), ("longitude", chosen.longitude))
-            ]
-            samples = samples.with_columns(inputs)
-            recipe = replace(recipe, transform="sphere", inputs=inputs)
-        elif chosen.returns:
-            samples = in_time_order(samples)
-            recipe = replace(recipe, transform="returns", inputs=samples.columns, clip=chosen.clip)
-        elif chosen.encoder is not None:
-            from spherekernels.read.encoder import encoded  # slow to import
+        samples, recipe = _with_transform(samples, recipe, chosen)
+        return _as_dataset(clean(samples, recipe, chosen), recipe, chosen, told)
 
-            samples, checksum = encoded(samples, chosen.encoder)
-            recipe = replace(recipe, encoder=chosen.encoder, encoder_checksum=checksum)
-        data = _as_dataset(clean(samples, recipe, chosen), recipe, chosen)
-        return replace(data, facts=replace(data.facts, roles={**data.facts.roles, **told}))
+
+def _with_facts_apart(
+    samples: Samples, recipe: Recipe, options: ReadOptions, told: Collection[str]
+) -> tuple[Samples, Recipe]:
+    """Move odd columns, and the covariates and consequences, from the features to the facts."""
+    odd = []
+    if recipe.kind != "documents" and not options.returns and options.latitude is None:
+        kept = set(map(loose_name, [*options.keep, *told]))
+        odd = [name for name in odd_names(samples) if loose_name(name) not in kept]
+    moved = [name for name in samples.columns if name in told]
+    samples = as_facts(as_facts(samples, odd), moved, "of covariates or consequences", "")
+    return samples, replace(recipe, facts=odd + moved)
+
+
+def _with_transform(
+    samples: Samples, recipe: Recipe, options: ReadOptions
+) -> tuple[Samples, Recipe]:
+    """Return the columns that degrees or returns take, or the texts' vectors, and that recipe."""
+    if options.latitude is not None:
+        names, axes = samples.columns, ("latitude", "longitude")
+        inputs = [names[require(getattr(options, axis), names, spell(axis))] for axis in axes]
+        return samples.with_columns(inputs), replace(recipe, transform="sphere", inputs=inputs)
+    if options.returns:
+        samples = in_time_order(samples)
+        recipe = replace(recipe, transform="returns", inputs=samples.columns, clip=options.clip)
+    elif options.encoder is not None:
+        from spherekernels.read.encoder import encoded  # slow to import
+
+        samples, checksum = encoded(samples, options.encoder)
+        recipe = replace(recipe, encoder=options.encoder, encoder_checksum=checksum)
+    return samples, recipe
 
 
 def _told_facts(samples: Samples, options: ReadOptions) -> dict[str, str]:
@@ -157,10 +159,10 @@ def _told_facts(samples: Samples, options: ReadOptions) -> dict[str, str]:
     }
 
 
-def _read_file(
-    path: Source, options: ReadOptions, labels: LabelFile | None
+def _samples_of(
+    table: Table, options: ReadOptions, labels: LabelFile | None
 ) -> tuple[Samples, Recipe]:
-    table = load_table(path, options, labels.ids if labels else ())
+    """Return one file's samples, and how they were read."""
     symbols = {id: name for name, id in table.gene_ids.items()}
     genes = {o: [symbols.get(n, n) for n in getattr(options, o)] for o in ("keep", "ignore")}
     options = options.model_copy(update=genes)
@@ -178,29 +180,25 @@ def _read_file(
         text_column = table.names[column]
         id_name = options.id or (labels.id_name if labels else None)
         roles_of = (name for name in options.named if name != options.id)
-        table = column_documents(table, column, id_name, *roles_of)
+        table = column_documents(table, column, id_name if table.has(id_name) else None, *roles_of)
     if 0 in table.values.shape:
         raise InputError("It holds no numbers or words.")
-    roles = {
-        role: name
-        for role in ROLES
-        if (name := getattr(options, role)) is not None
-        and role not in (labels.roles if labels else ())
-    }
+    elsewhere = labels.roles if labels else {}
+    roles = {role: name for role, name in options.roles.items() if role not in elsewhere}
     for role in set(roles) - {"label"} if labels else ():  # a slip may be for either file's column
-        require(roles[role], [*(labels.facts if labels else ()), *table.all_names], spell(role))
-    if "label" in roles and find(roles["label"], table.all_names) is None:
+        require(roles[role], [*(labels.columns if labels else ()), *table.all_names], spell(role))
+    if "label" in roles and not table.has(roles["label"]):
         is_asked = roles["label"] != DEFAULT_LABEL or options.target
         if is_asked or table.kind != "matrix" or table.annotations:
             raise _no_label(table, roles["label"], options)
         del roles["label"]
         table.notes.append("The file holds no labels.")
-    is_twice = labels and "label" in labels.roles and options.label not in (None, DEFAULT_LABEL)
+    is_twice = "label" in elsewhere and options.label not in (None, DEFAULT_LABEL)
     twice = table.positions([options.label]) - table.positions([*options.ignore, *options.keep])
     if is_twice and twice and table.kind == "table":  # that copy would give the answer away
-        note = f"Left out the column {options.label!r}, which the label file has too."
-        table = replace(table, left_out=table.left_out | twice, notes=[*table.notes, note])
-    id_name = options.id if labels is None else matching_id_name(table, labels, options)
+        table.notes.append(f"Left out the column {options.label!r}, which the label file has too.")
+        table.left_out |= twice
+    id_name = options.id if labels is None else labels.id_name_in(table, options)
     samples = to_samples(table, options, roles, id_name)
     recipe = Recipe(
         kind=table.kind,
@@ -223,7 +221,7 @@ def _where_samples_are(table: Table, options: ReadOptions, labels: LabelFile | N
     if side := table.stated_side(options):
         return side
     if labels is not None:
-        return side_with_labels(table, labels, options)
+        return labels.side_of(table, options)
     if options.label is None and options.id is None:
         table.notes.append(f"Each row was taken as a sample. If not, set {spell('samples_in')}.")
     return "rows"
@@ -249,7 +247,9 @@ def _no_label(table: Table, name: str, options: ReadOptions) -> InputError:
     )
 
 
-def _as_dataset(samples: Samples, recipe: Recipe, options: ReadOptions) -> Dataset:
+def _as_dataset(
+    samples: Samples, recipe: Recipe, options: ReadOptions, told: dict[str, str]
+) -> Dataset:
     labels, notes, y = samples.labels, samples.notes, None
     sides = samples.facts[samples.roles[SPLIT]] if SPLIT in samples.roles else []
     if odd := set(map(side_of, set(sides))) - {"train", TEST}:
@@ -264,7 +264,7 @@ def _as_dataset(samples: Samples, recipe: Recipe, options: ReadOptions) -> Datas
     return Dataset(
         X=samples.X,
         y=y,
-        facts=_facts(samples),
+        facts=_facts(samples, told),
         columns=_text_array(samples.columns),
         notes=_text_array(notes),
         listed=_text_array([name for _, name in listed]),
@@ -274,19 +274,17 @@ def _as_dataset(samples: Samples, recipe: Recipe, options: ReadOptions) -> Datas
     )
 
 
-def _facts(samples: Samples) -> Facts:
+def _facts(samples: Samples, told: dict[str, str]) -> Facts:
     """Return all facts but the label. Among numbers, a mark such as NA becomes an empty cell."""
     roles, table = dict(samples.roles), {}
     label = roles.pop("label", None)
     for name, cells in samples.facts.items():
-        if name in roles.values():
-            table[name] = cells
-        elif name != label:
-            kinds = set(cells) - {""}
-            filled = kinds - MISSING
-            has_marks = filled and filled != kinds and None not in map(any_number, filled)
+        kinds = set() if name in samples.roles.values() else set(cells) - {""}
+        filled = kinds - MISSING
+        has_marks = filled and filled != kinds and None not in map(any_number, filled)
+        if name != label or name in roles.values():
             table[name] = [c if c in filled else "" for c in cells] if has_marks else cells
-    return Facts(pd.DataFrame(table, pd.Index(samples.ids), dtype=object), roles)
+    return Facts(pd.DataFrame(table, pd.Index(samples.ids), dtype=object), roles | told)
 
 
 def _text_array(cells: Sequence[str]) -> Array:

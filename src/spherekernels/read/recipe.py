@@ -91,9 +91,8 @@ class Recipe:
         if self.transform == "sphere":
             return points_on_globe(*dense(X).T), GLOBE_COLUMNS, ["Degrees became points on S²."]
         returns, cut = log_returns(dense(X), self.clip)
-        notes = [
-            f"Prices became log returns, from each column to the next; {columns[0]!r} is first."
-        ]
+        first = columns[0]
+        notes = [f"Prices became log returns, from each column to the next; {first!r} is first."]
         if self.clip is not None:
             notes.append(
                 f"Clipped {cut.sum():,} returns, in {cut.any(axis=1).sum():,} samples, "

@@ -1,6 +1,5 @@
 """Load a data set, check it, and take the rows that the study uses."""
 
-import csv
 import hashlib
 import json
 import re
@@ -9,16 +8,17 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
-from spherekernels.base.arrays import as_matrix, dense, row_ranges
+from spherekernels.base.arrays import dense
 from spherekernels.base.errors import InputError
 from spherekernels.base.files import guard
 from spherekernels.base.sampling import sample_rows, seed_for
 from spherekernels.base.threads import serial_blas
 from spherekernels.maps.globe import degrees_of
 from spherekernels.maps.kinds import are_places
-from spherekernels.maps.sphere import require_directions, to_sphere
+from spherekernels.maps.sphere import to_sphere
 from spherekernels.maps.views import usual_map
 from spherekernels.pipeline.digests import data_files, source_checksum
 from spherekernels.pipeline.store import load_dataset, save_dataset
@@ -67,10 +67,11 @@ def run(
     checksum = _require_unchanged(source, checksum)
     whole = _load(source, json.loads(located[0].read_text()) if located else {})
     _require_unchanged(source, checksum)
-    try:
-        _check(whole)
-    except InputError as error:
-        raise InputError(f"{source.path or source.loader}: {error}") from None
+    if min(whole.X.shape) < 2:
+        raise InputError(
+            f"{source.path}: Found {len(whole.ids)} row(s) and {len(whole.columns)} column(s) of "
+            "numbers. A study needs at least two of each: check the separator and the header."
+        )
     used = whole.take(_shared_rows(whole, load_dataset(same_rows[0]))) if same_rows else whole
     sample_seed = seed_for(seed, "sample", dataset)
     used = used.take(
@@ -116,10 +117,8 @@ def grouped(data: Dataset, options: ReadOptions) -> tuple[Facts, str]:
         try:
             plan_for(target, facts, FEWEST_FOLDS, 1, 0)
         except InputError as error:
-            column = facts.roles[GROUP]
-            raise InputError(
-                f"{column!r} marks repeated subjects. {error} {cures(column)}"
-            ) from None
+            name = facts.roles[GROUP]
+            raise InputError(f"{name!r} marks repeated subjects. {error} {cures(name)}") from None
     return with_copies_joined(data.X, facts), note
 
 
@@ -152,12 +151,9 @@ def _files_read(source: Source) -> list[str]:
 
 
 def _write_lists(path: Path, data: Dataset) -> None:
-    headings = [guard(re.sub(r": ['\"].*", "", note)) for note in data.notes]
-    with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(["note", "name"])
-        pairs = zip(data.listed_in, data.listed.tolist(), strict=True)
-        writer.writerows((headings[k], guard(name)) for k, name in pairs)
+    headings = np.array([re.sub(r": ['\"].*", "", note) for note in data.notes], dtype=object)
+    lists = pd.DataFrame({"note": headings[data.listed_in], "name": data.listed})
+    lists.map(guard).to_csv(path, index=False, lineterminator="\n")
 
 
 def _load(source: Source, located: dict[str, str]) -> Dataset:
@@ -191,23 +187,6 @@ def _reduce(data: Dataset, axes: int) -> Dataset:
     )
     columns = np.array([f"PC{axis + 1}" for axis in range(axes)])
     return replace(data, X=X, columns=columns, notes=np.append(data.notes, note))
-
-
-def _check(data: Dataset) -> None:
-    if min(data.X.shape) < 2:
-        raise InputError(
-            f"Found {data.X.shape[0]} row(s) and {data.X.shape[1]} column(s) of numbers. "
-            "A study needs at least two of each: check the separator and the header."
-        )
-    if (
-        data.classes is not None
-        and (blank := np.flatnonzero(np.char.strip(data.classes) == "")).size
-    ):
-        raise InputError(
-            f"The label of {data.places.row(blank[0])} is empty. Fill it or drop the row."
-        )
-    lowest, highest = row_ranges(as_matrix(data.X, data.places))
-    require_directions(np.maximum(highest, -lowest), data.places)
 
 
 def _content_digest(data: Dataset) -> str:

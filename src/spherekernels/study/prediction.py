@@ -11,15 +11,15 @@ import pandas as pd
 from scipy.spatial import KDTree
 
 from spherekernels.base.arrays import dense
-from spherekernels.base.errors import InputError
+from spherekernels.base.errors import InputError, at
 from spherekernels.base.threads import slices
 from spherekernels.maps.globe import Chart, kilometres, points_on_globe
 from spherekernels.maps.kinds import are_places
 from spherekernels.read.formats.load import Paths, as_paths
-from spherekernels.read.formats.source import errors_about, name_of
+from spherekernels.read.formats.source import name_of
 from spherekernels.read.new_rows import NewRows, read_new_rows
 from spherekernels.read.recipe import Recipe
-from spherekernels.read.target import parse_target
+from spherekernels.read.targets import parse_target
 from spherekernels.study.matching import check_match
 from spherekernels.study.new_scores import as_classes, class_report, number_report, rejection_report
 from spherekernels.study.procedure import USUAL_LEVEL
@@ -129,19 +129,18 @@ def predict_rows(
         raise InputError("--level and --target are for a model of a number. This one has classes.")
     least, level = _checked_limits(limits, model), USUAL_LEVEL if level is None else level
     new = read_new_rows(data, model.columns, model.recipe, names, **options)
-    with errors_about(place):
+    with at(place):
         new, mismatch = check_match(new, model, allow_mismatch)
     table, notes, scores = _answers(model, new, level, progress), new.notes.tolist(), ""
     if landmarks := getattr(model.estimator, "n_landmarks_", None):
         notes.insert(0, f"The model is approximate, on {landmarks:,} landmarks.")
-    if decision := model.threshold:
-        notes.append(
-            "A row is called {!r} where its probability is above {:.3g}.".format(*decision)
-        )
+    if model.threshold:
+        positive, above = model.threshold
+        notes.append(f"A row is called {positive!r} where its probability is above {above:.3g}.")
     if not model.knows_its_doubt:
         notes.append(f"{_NO_DOUBT} Run the study again for them.")
     if new.labels is not None:
-        with errors_about(options.get("labels") or place):
+        with at(options.get("labels") or place):
             if names:
                 table["label"] = as_classes(new.labels.tolist(), names)
                 scores = class_report(table, names)
@@ -214,9 +213,8 @@ def _answers(
     table = pd.DataFrame({"id": new.ids, "predicted": "", "problem": new.problems})
     table["predicted"] = found.predicted.reindex(table.index, fill_value="" if names else np.nan)
     table = table.join(found.drop(columns="predicted"))
-    table.insert(
-        3 if model.has_clusters else 3 + (len(names) or 2), "matched", new.matched.round(4)
-    )
+    scores = 0 if model.has_clusters else len(names) or 2  # a number has its interval's two ends
+    table.insert(3 + scores, "matched", new.matched.round(4))
     return table
 
 
@@ -226,8 +224,8 @@ def _unsure_rows(table: pd.DataFrame, limits: dict[str, float], names: list[str]
     guesses, reasons = table.predicted.to_numpy()[rows], {}
     for what, least in limits.items():
         columns = [what] if what in table else [f"{what}_{name}" for name in names]
-        at = 0 if what in table else pd.Index(names).get_indexer(guesses)
-        values = table[columns].to_numpy(float)[rows, at]
+        column = 0 if what in table else pd.Index(names).get_indexer(guesses)
+        values = table[columns].to_numpy(float)[rows, column]
         for k in np.flatnonzero(values < least):
             guess = f"{str(guesses[k])!r}" if names else f"{guesses[k]:.4g}"
             reasons[rows[k]] = f"{UNSURE}: the {what} of the guess {guess} is under {least:g}"
@@ -254,7 +252,5 @@ def _checked_limits(given: dict[str, float | None], model: SavedModel) -> dict[s
         if not model.knows_its_doubt:
             raise InputError(f"{_NO_DOUBT} Leave out --min-{what}, or run the study again.")
         if UNSURE in model.classes:
-            raise InputError(
-                f"A class is named {UNSURE!r}. Filter by the column of {what} instead."
-            )
+            raise InputError(f"A class is named {UNSURE!r}. Filter by the {what} instead.")
     return limits

@@ -3,7 +3,7 @@
 import csv
 import re
 import warnings
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
@@ -18,24 +18,13 @@ from scipy import sparse
 from spherekernels.base.arrays import Array, Matrix
 from spherekernels.base.errors import InputError
 from spherekernels.base.limits import check_shape
-from spherekernels.read.formats.header import (
-    column_names,
-    first_sample,
-    header_position,
-    is_header,
-    is_units,
-    used_width,
-)
-from spherekernels.read.notes import list_note, quote_some, title_notes
+from spherekernels.read.formats import header as headers
+from spherekernels.read.formats.header import used_width
+from spherekernels.read.notes import list_notes, quote_some
 from spherekernels.read.options import ReadOptions
+from spherekernels.read.tables import names as naming
 from spherekernels.read.tables.cells import MISSING, any_number, decimal_mark, parse_cells
-from spherekernels.read.tables.names import (
-    clean_text,
-    is_id_name,
-    is_otu_header,
-    loose_name,
-    numbered,
-)
+from spherekernels.read.tables.names import clean_text, is_otu_header, loose_name, numbered
 from spherekernels.read.tables.table import Table
 
 _SEPARATORS = "\t;|,"  # in a tie the comma loses, since it may be a decimal mark
@@ -76,19 +65,20 @@ class Grid:
             raise InputError("It is empty.")
         sample = [self._cells(row) for row in top]
         # Where samples are in columns, the label names a row below the header.
-        start = header_position(sample, None if options.samples_in == "columns" else options.label)
+        label = None if options.samples_in == "columns" else options.label
+        start = headers.header_position(sample, label)
         self.notes: list[str] = []
-        header = self._read_header(top[start].line, sample[start], sample[start + 1 :], known)
-        if not self.has_names:
-            start = first_sample(sample, start)
-            self.notes.append(
-                f"Line {top[start].line} holds data, so the columns are named 0, 1, …."
-            )
-        self.notes[:0] = title_notes([" ".join(cells).strip() for cells in sample[:start]])
         self._skipped: list[int] = []
         self._columns: dict[int, list[str]] = {}
+        header = self._read_header(top[start].line, sample[start], sample[start + 1 :], known)
+        if not self.has_names:
+            start = headers.first_sample(sample, start)
+            line = top[start].line
+            self.notes.append(f"Line {line} holds data, so the columns are named 0, 1, ….")
+        titles = (" ".join(cells).strip() for cells in sample[:start])
+        self.notes[:0] = list_notes("Skipped", titles, "line", "above the header")
         start += self.has_names
-        if self.has_names and sample[start + 1 :] and is_units(*sample[start : start + 2]):
+        if self.has_names and sample[start + 1 :] and headers.is_units(*sample[start : start + 2]):
             self.notes.append(f"Skipped the units on line {top[start].line}.")
             start += 1
         below = chain(top[start:], filled)
@@ -98,7 +88,7 @@ class Grid:
         """Return some columns' cells as they are written. One pass reads all that are new."""
         if new := sorted(set(at) - set(self._columns)):
             self._columns |= {j: [] for j in new}
-            for rows in self._batches():
+            for _, rows in self._batches():
                 for j, cells in zip(new, self._text(rows, new), strict=True):
                     self._columns[j] += map(cache(clean_text), cells)  # equal cells share a string
         return [self._columns[j] for j in at]
@@ -111,9 +101,8 @@ class Grid:
         """Return the decimal mark that the cells demand."""
         named = set(map(loose_name, self._options.named))
         # The id 7.1 says nothing about the numbers.
-        skip = {
-            j for j, name in enumerate(self.names) if loose_name(name) in named or is_id_name(name)
-        }
+        skip = {j for j, name in enumerate(self.names) if loose_name(name) in named}
+        skip |= {j for j, name in enumerate(self.names) if naming.is_id_name(name)}
         if self.names[0] in ("", "index") or is_otu_header(self.names[0]):
             skip.add(0)
         cells = (
@@ -129,23 +118,16 @@ class Grid:
         if not self.rows:
             raise InputError("It has a header but no rows.")
         check_shape(len(self.rows), len(self.names))
-        blocks, done = [], 0
-        words: dict[int, dict[int, str]] = {}
-        for rows in self._batches():
-            values, found = self._numbers(rows, decimal)
-            blocks.append(values)
-            for j, cells in found.items():
-                words.setdefault(j, {}).update({done + i: cell for i, cell in cells.items()})
-            done += len(rows)
-        if self._skipped:
-            self.notes.append(list_note("Skipped", self._skipped, "line", "of comments or headers"))
+        words: dict[int, dict[int, str]] = defaultdict(dict)
+        blocks = [self._numbers(rows, start, decimal, words) for start, rows in self._batches()]
+        self.notes += list_notes("Skipped", self._skipped, "line", "of comments or headers")
         if decimal == ",":
             self.notes.append("The decimal mark is a comma.")
-        self._columns |= {j: [*cells.values()] for j, cells in words.items() if len(cells) == done}
+        self._columns |= {j: [*w.values()] for j, w in words.items() if len(w) == len(self.rows)}
         return Table(
             self.names,
             sparse.vstack(blocks, format="csr") if blocks[1:] else blocks[0],
-            words,
+            {j: cells for j, cells in words.items() if cells},
             lines=[row.line for row in self.rows],
             column_text=self.columns,
             row_text=self.row,
@@ -158,10 +140,10 @@ class Grid:
     ) -> list[str]:
         """Name the columns, and return the cells by which a repeat of the header is known."""
         stated = self._options.header
-        self.names = column_names(first, below, may_be_short=stated is not False)
+        self.names = headers.column_names(first, below, may_be_short=stated is not False)
         if is_short := len(self.names) > len(first):
             self.notes.append("The header is one field short, as R writes it: names come first.")
-        verdict = is_short or is_header(self.names, below, self._options, known)
+        verdict = is_short or headers.is_header(self.names, below, self._options, known)
         if verdict is None:
             raise InputError(
                 f"Line {line} ({quote_some(self.names)}) may name the columns or be a sample. "
@@ -174,9 +156,8 @@ class Grid:
         elif any(any_number(name) is None for name in self.names):
             return first
         elif stated is None and self.names[0]:
-            self.notes.append(
-                f"The numbers on line {line} name the columns. If not, use --no-header."
-            )
+            cure = "If not, use --no-header."
+            self.notes.append(f"The numbers on line {line} name the columns. {cure}")
         return []  # a row of numbers may equal such a first line by chance
 
     def _is_data(self, row: Row, header: list[str]) -> bool:
@@ -196,19 +177,17 @@ class Grid:
             )
         return True
 
-    def _numbers(self, rows: list[Row], decimal: str) -> tuple[Matrix, dict[int, dict[int, str]]]:
-        """Return the rows' numbers, and their words by column and row."""
+    def _numbers(self, rows: list[Row], start: int, decimal: str, words: dict[int, Any]) -> Matrix:
+        """Return the numbers of the rows from `start` on, and add their words to `words`."""
         plain, values = self._plain_columns(rows, decimal)
-        others = sorted(set(range(len(self.names))) - set(plain))
-        rest, words = np.empty((len(rows), len(others))), {}
-        for k, cells in enumerate(self._text(rows, others)):
-            rest[:, k], found = parse_cells(cells, decimal)
-            if found:
-                words[others[k]] = found
-        if others:
+        if others := sorted(set(range(len(self.names))) - set(plain)):
+            rest = np.empty((len(rows), len(others)))
+            for k, cells in enumerate(self._text(rows, others)):
+                rest[:, k], found = parse_cells(cells, decimal, start)
+                words[others[k]] |= found
             values = values + _spread(rest, others, len(self.names))
         values.data[np.isinf(values.data)] = np.nan
-        return values, words
+        return values
 
     def _plain_columns(self, rows: list[Row], decimal: str) -> tuple[list[int], Matrix]:
         """Return the columns that a library converts at once, and their numbers.
@@ -229,13 +208,8 @@ class Grid:
             with suppress(ValueError):
                 return plain, _load(texts, self.separator, plain, len(self.names))
         # pandas' default parser may be wrong in the last bit.
-        frame = self._frame(
-            rows,
-            range(len(self.names)),
-            na_values=MISSING,
-            decimal=decimal,
-            float_precision="round_trip",
-        )
+        how = {"na_values": MISSING, "decimal": decimal, "float_precision": "round_trip"}
+        frame = self._frame(rows, range(len(self.names)), **how)
         plain = [j for j, dtype in enumerate(frame.dtypes) if dtype.kind in "iuf"]
         return plain, _spread(frame.iloc[:, plain].to_numpy(np.float64), plain, len(self.names))
 
@@ -245,9 +219,9 @@ class Grid:
             return [[row.first for row in rows] for _ in columns]
         return self._frame(rows, columns, dtype=object, na_filter=False).to_numpy().T.tolist()
 
-    def _batches(self) -> Iterator[list[Row]]:
+    def _batches(self) -> Iterator[tuple[int, list[Row]]]:
         size = max(1, _BATCH_CELLS // len(self.names))
-        return (self.rows[start : start + size] for start in range(0, len(self.rows), size))
+        return ((at, self.rows[at : at + size]) for at in range(0, len(self.rows), size))
 
     def _frame(self, rows: list[Row], columns: Iterable[int], **how: Any) -> pd.DataFrame:
         # Under a header of full width, pandas pads short rows and cuts blank cells off long ones.
@@ -272,8 +246,7 @@ def text_grid(lines: list[str], options: ReadOptions, known: Collection[str] = (
     separator = _separator(lines)
     rows = _rows(lines, separator)
     if not separator.isascii():  # pandas takes one byte
-        rows = (Row.of_cells(row.line, _split(row, separator)) for row in rows)
-        return Grid(rows, ",", options, known)
+        return Grid((Row.of_cells(r.line, _split(r, separator)) for r in rows), ",", options, known)
     return Grid(rows, separator, options, known)
 
 
@@ -357,18 +330,11 @@ def _rows(lines: list[str], separator: str) -> Iterator[Row]:
             start = reader.line_num
         else:
             return
-    raise _unclosed(start + 1)
+    raise InputError(f'A quote (") on line {start + 1} is never closed, or a cell is too long.')
 
 
 def _split(row: Row, separator: str) -> list[str]:
-    try:
-        return next(csv.reader([row.text], delimiter=separator, skipinitialspace=True), [])
-    except csv.Error:
-        raise _unclosed(row.line) from None
-
-
-def _unclosed(line: int) -> InputError:
-    return InputError(f'A quote (") on line {line} is never closed, or a cell there is too long.')
+    return next(csv.reader([row.text], delimiter=separator, skipinitialspace=True), [])
 
 
 def _separator(lines: list[str]) -> str:
@@ -376,16 +342,14 @@ def _separator(lines: list[str]) -> str:
     if stated := re.fullmatch(r'"?sep=(.)"?\s*', lines[0]):
         return stated[1]
     sample = list(islice(filter(str.strip, lines), _SAMPLE))
-    if any("[" in line for line in sample):  # the commas and line ends in a list separate nothing
-        is_wrapped = any(line.count("[") > line.count("]") for line in sample)
-        text = "\n".join(lines[:_LONGEST_SAMPLE] if is_wrapped else sample)
-        sample = list(islice(filter(str.strip, LIST_CELL.sub("x", text).split("\n")), _SAMPLE))
-        if is_wrapped and len(lines) > _LONGEST_SAMPLE:
-            sample = sample[: max(2, len(sample) // 4)]  # the last list may be cut in two
+    if any(line.count("[") > line.count("]") for line in sample):
+        sample = lines[:_LONGEST_SAMPLE]
+    text = LIST_CELL.sub("x", "\n".join(sample))  # a list's commas and line ends separate nothing
+    sample = list(islice(filter(str.strip, text.split("\n")), _SAMPLE))
 
     def agreement(separator: str) -> int:
         widths: Counter[int] = Counter()
-        with suppress(InputError):
+        with suppress(InputError, csv.Error):
             for row in _rows(sample, separator):
                 widths[len(_split(row, separator))] += 1
         del widths[1]

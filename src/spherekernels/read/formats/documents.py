@@ -12,13 +12,14 @@ from scipy import sparse
 
 from spherekernels.base.errors import InputError
 from spherekernels.base.limits import check_shape
-from spherekernels.read.notes import list_note, quote_some, title_notes
+from spherekernels.read.notes import list_notes, quote_some
 from spherekernels.read.options import DEFAULT_LABEL, ReadOptions
 from spherekernels.read.tables.names import ONE_LABEL, TEXT_HEADINGS, clean_text, loose_name
-from spherekernels.read.tables.table import Table, beside, has_units, id_column, is_id_column
+from spherekernels.read.tables.table import Table, beside
 
 _WORD = re.compile(r"\w+")
 _PROSE = re.compile(r"[^\W\d]{2}[.,;:!?]? +[^\W\d]{2}")
+_NUMBER_CELL = re.compile(r'[,;|] ?"?-?\d[\d.]*"? ?([,;|]|$)')
 _FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)")
 _SAMPLE = 50
 _START = 160  # characters of a document that are kept to show
@@ -34,16 +35,12 @@ def looks_like_documents(lines: list[str]) -> bool:
     if are_names and {DEFAULT_LABEL, "label", *TEXT_HEADINGS} & set(names):
         return False  # the header of a table that has a column of text
     sample = [line if line.isascii() else re.sub(f"[{_marks()}]", "a", line) for line in sample]
-    prose = sum(
-        "__label__" in line
-        or (
-            line.count("\t") <= 1
-            and _PROSE.search(line.rpartition("\t")[2]) is not None
-            and ("\t" in line or not re.search(r'[,;|] ?"?-?\d[\d.]*"? ?([,;|]|$)', line))
-        )
-        for line in sample
-    )
-    return prose > len(sample) / 2
+    return sum(map(_is_document, sample)) > len(sample) / 2
+
+
+def _is_document(line: str) -> bool:
+    has_cells = line.count("\t") > 1 or ("\t" not in line and _NUMBER_CELL.search(line))
+    return "__label__" in line or bool(not has_cells and _PROSE.search(line.rpartition("\t")[2]))
 
 
 def read_documents(lines: list[str], header: bool | None = None) -> Table:
@@ -66,7 +63,8 @@ def read_documents(lines: list[str], header: bool | None = None) -> Table:
     if header is None:
         header = loose_name(rows[start][2]) in TEXT_HEADINGS and classes[rows[start][1]] <= 1
     start += header
-    notes += title_notes([lines[row[0] - 1] for row in rows[:start]], "the first document")
+    titles = (lines[row[0] - 1] for row in rows[:start])
+    notes += list_notes("Skipped", titles, "line", "above the first document")
     table = count_words([text for _, _, text in rows[start:]])
     labels = {DEFAULT_LABEL: [label for _, label, _ in rows[start:]]} if classes else {}
     return replace(table, lines=[row[0] for row in rows[start:]], annotations=labels, notes=notes)
@@ -78,7 +76,7 @@ def prose_column(table: Table) -> int | None:
         j: sum(map(len, table.words[j].values()))
         for j in table.text_columns()
         if sum(" " in cell for cell in table.words[j].values()) > len(table.words[j]) / 2
-        and not has_units(table, j)
+        and not table.has_units(j)
     }
     return max(sizes, key=lambda j: sizes[j], default=None)
 
@@ -94,8 +92,8 @@ def documents_column(table: Table, options: ReadOptions) -> int | None:
     has_features = any(
         j not in named
         and name
-        and (has_units(table, j) if j in text else numbers[j])
-        and not is_id_column(table, j)
+        and (table.has_units(j) if j in text else numbers[j])
+        and not table.is_id_column(j)
         for j, name in enumerate(table.names)
     )
     return None if has_features or column in named else column
@@ -106,12 +104,11 @@ def column_documents(
 ) -> Table:
     """Read one column as documents. The ids are in none of the columns in `roles`."""
     taken = {column, *table.positions(roles)}
-    id_at = id_column(table, id_name if table.positions([id_name]) else None, taken, may_repeat)
-    data = count_words(table.text(column))
-    data.notes.append(f"Each cell of {table.names[column]!r} is a document of counted words.")
-    if unused := [name for j, name in enumerate(table.names) if j not in {*taken, id_at}]:
-        data.notes.append(list_note("Left out", unused, "column", "beside the documents"))
-    return beside(data, table, {column}, id_at)
+    id_at = table.id_column(id_name, taken, may_repeat)
+    table.notes.append(f"Each cell of {table.names[column]!r} is a document of counted words.")
+    unused = sorted(set(range(len(table.names))) - taken - {id_at})
+    table.note("Left out", unused, "beside the documents")
+    return beside(count_words(table.text(column)), table, {column}, id_at)
 
 
 def words_in(text: str) -> list[str]:

@@ -8,16 +8,10 @@ from collections.abc import Collection
 import numpy as np
 
 from spherekernels.read.options import ReadOptions
+from spherekernels.read.tables import names as naming
 from spherekernels.read.tables.cells import any_number
 from spherekernels.read.tables.layouts import is_tool_header
-from spherekernels.read.tables.names import (
-    clean_text,
-    is_id_name,
-    is_otu_header,
-    is_sample_noun,
-    loose_name,
-    numbered,
-)
+from spherekernels.read.tables.names import clean_text, is_otu_header, loose_name, numbered
 
 _HEADINGS = {"class", "label", "target", "group", "name", "date", "gene", "taxon", "feature"}
 _WIDEST = 400  # columns that are compared; the last is one, as it often holds the class
@@ -33,9 +27,8 @@ def without_preamble(lines: list[str]) -> list[str]:
     """Blank GEO's notes and word2vec's line of sizes, and quote a word vector's word if need be."""
     if lines[0].startswith("!Series_"):
         return ["" if line.startswith("!") else line for line in lines]
-    if not (some := [*filter(str.strip, lines[1:20])]) or not all(
-        map(_WORD_VECTOR.fullmatch, some)
-    ):
+    some = [*filter(str.strip, lines[1:20])]
+    if not some or not all(map(_WORD_VECTOR.fullmatch, some)):
         return lines
     if re.fullmatch(rf"\d+ {len(some[0].split()) - 1} ?", lines[0]):
         lines = ["", *lines[1:]]
@@ -81,11 +74,7 @@ def first_sample(rows: list[list[str]], start: int) -> int:
 
     def fits(j: int, cell: str) -> bool:
         column = [row[j].strip() for row in rows[start:] if j < len(row)]
-        return (
-            any_number(cell) is not None
-            or cell in column
-            or _looks_like_the_ids_below(cell, column)
-        )
+        return any_number(cell) is not None or _is_one_more(cell, column)
 
     is_sample = (all(fits(j, cell.strip()) for j, cell in enumerate(row)) for row in rows[:start])
     return next((i for i, found in enumerate(is_sample) if found), start)
@@ -128,11 +117,10 @@ def is_header(
         return False  # a list above lists
     if not first[0] and columns[0] and _is_index(columns[0]):
         return True
-    recurs = [first[j] in columns[j] for j in words]
     if not numbers:
-        return not any(recurs)
-    is_like_ids = any(_looks_like_the_ids_below(word, columns[j]) for j, word in words.items())
-    if any(recurs) or is_like_ids or len(set(numbers.values())) < len(numbers):
+        return not any(word in columns[j] for j, word in words.items())
+    is_like_rows = any(_is_one_more(word, columns[j]) for j, word in words.items())
+    if is_like_rows or len(set(numbers.values())) < len(numbers):
         return False
     if signs := _signs_of_names([j for j in numbers if j < _WIDEST], first, below):
         return True if signs > 1 else None
@@ -154,12 +142,9 @@ def _is_heading(word: str, column: list[str], options: ReadOptions) -> bool:
     named = (*options.named, options.latitude, options.longitude)
     if is_otu_header(word) or loose_name(word) in {loose_name(name) for name in named if name}:
         return True
-    if word in column:
-        return False
     above_numbers = sum(any_number(cell) is not None for cell in column) > len(column) / 2
-    return (
-        above_numbers or loose_name(word) in _HEADINGS or is_id_name(word) or is_sample_noun(word)
-    )
+    is_id = naming.is_id_name(word) or naming.is_sample_noun(word)
+    return word not in column and (above_numbers or is_id or loose_name(word) in _HEADINGS)
 
 
 def _is_index(column: list[str]) -> bool:
@@ -169,10 +154,9 @@ def _is_index(column: list[str]) -> bool:
     )
 
 
-def _looks_like_the_ids_below(word: str, column: list[str]) -> bool:
-    """Whether a first cell looks like one more of the ids below it, as s1 does above s2 and s3."""
-    shape = re.sub(r"\d+", "0", word)
-    return "0" in shape and any(re.sub(r"\d+", "0", cell) == shape for cell in column)
+def _is_one_more(word: str, column: list[str]) -> bool:
+    """Whether a first cell recurs below, or looks like the ids there, as s1 does above s2."""
+    return re.sub(r"\d+", "0", word) in (re.sub(r"\d+", "0", cell) for cell in column)
 
 
 def _signs_of_names(at: list[int], first: list[str], below: list[list[str]]) -> int:

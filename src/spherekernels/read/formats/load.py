@@ -6,44 +6,26 @@ from dataclasses import replace
 from io import BytesIO
 from itertools import islice
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from spherekernels.base.errors import InputError
+from spherekernels.read.formats import delimited, documents, matrices, records, sheets, single_cells
 from spherekernels.read.formats.companions import data_file, matrices_in
-from spherekernels.read.formats.delimited import LIST_CELL, bare_list, read_delimited, text_grid
-from spherekernels.read.formats.documents import (
-    documents_column,
-    looks_like_documents,
-    read_documents,
-)
 from spherekernels.read.formats.header import without_preamble
-from spherekernels.read.formats.matrices import as_labels, read_biom, read_numpy, read_svmlight
-from spherekernels.read.formats.records import read_frame, read_json_lines, read_parquet
-from spherekernels.read.formats.sheets import read_sheet, sheet_grid
-from spherekernels.read.formats.single_cells import (
-    groups_10x,
-    read_10x_hdf5,
-    read_anndata,
-    read_matrix_market,
-)
-from spherekernels.read.formats.source import (
-    as_input_error,
-    import_extra,
-    name_of,
-    read_lines,
-    unpack,
-)
+from spherekernels.read.formats.source import as_input_error, name_of, read_lines, unpack
 from spherekernels.read.formats.vectors import with_vectors_as_data
 from spherekernels.read.notes import quote_some
 from spherekernels.read.options import ReadOptions
-from spherekernels.read.tables.layouts import text_options, with_layout
-from spherekernels.read.tables.table import Table, with_truth_as_numbers
+from spherekernels.read.tables.layouts import apply_layout, text_options
+from spherekernels.read.tables.table import Table
 
 Source: TypeAlias = Path | pd.DataFrame
 Paths: TypeAlias = str | Source | Sequence[str | Source]
+# Given a text's lines and whether it is a CSV file, it returns the documents or None for a table.
+AsDocuments: TypeAlias = Callable[[list[str], bool], Table | None] | None
 _SIGNATURES = {b"\x93NUMPY": "npy", b"PAR1": "parquet", b"\x89HDF": "hdf5", b"%%MatrixM": "mtx"}
 _SUFFIXES = {
     "table": (".csv",),
@@ -70,14 +52,14 @@ def load_table(
     path: Source,
     options: ReadOptions,
     known: Collection[str] = (),
-    as_documents: Callable[[list[str], bool], Table | None] | None = None,
+    as_documents: AsDocuments = None,
 ) -> Table:
     """Read a DataFrame, a file of any format, or the matrix in a folder from 10x Genomics.
 
     `known` has names that the header may hold. `as_documents` gets the first try at a text.
     """
     if isinstance(path, pd.DataFrame):
-        table = read_frame(path)
+        table = records.read_frame(path)
     elif (path := data_file(path)).is_dir():
         raise InputError(
             "A folder must hold one matrix.mtx, as those from 10x Genomics do, but it holds "
@@ -88,9 +70,9 @@ def load_table(
     table.keep = table.positions(options.keep)
     if table.kind != "table" or as_documents is not None:
         return table
-    if documents_column(table, options) is None:
-        table = with_truth_as_numbers(table, options.named)
-    table = with_layout(table, name_of(path), options, known)
+    if documents.documents_column(table, options) is None:
+        _truth_to_numbers(table, table.positions(options.named))
+    apply_layout(table, name_of(path), options, known)
     return table if table.tool else with_vectors_as_data(table, options, known)
 
 
@@ -104,74 +86,69 @@ def load_text_columns(path: Path, options: ReadOptions) -> Table:
     notes: list[str] = []
     with as_input_error("a table of labels"):
         if format == "parquet":
-            return read_parquet(content)
+            return records.read_parquet(content)
         if format == "npy":
-            labels = as_labels(np.lib.format.read_array(BytesIO(content), allow_pickle=False))
-            return _text_table(["0"], lambda _: [labels], False, notes)
+            labels = matrices.as_labels(np.load(BytesIO(content), allow_pickle=False))
+            return Table.of_text(["0"], [labels], has_names=False)
         if format == "xlsx":
-            grid = sheet_grid(content, options)
+            grid = sheets.sheet_grid(content, options)
         else:
             lines, notes = read_lines(content, options.encoding)
             if format == "jsonl":
-                return read_json_lines(lines)
-            if (cells := bare_list(lines)) is not None:
-                return _text_table(["0"], lambda _: [cells], False, notes)
-            grid = text_grid(lines, options)
-    return _text_table(grid.names, grid.columns, grid.has_names, notes + grid.notes)
+                return records.read_json_lines(lines)
+            if (cells := delimited.bare_list(lines)) is not None:
+                return Table.of_text(["0"], [cells], has_names=False, notes=notes)
+            grid = delimited.text_grid(lines, options)
+        columns = grid.columns(range(len(grid.names)))
+    return Table.of_text(grid.names, columns, has_names=grid.has_names, notes=notes + grid.notes)
 
 
 def _read(
-    path: Path,
-    options: ReadOptions,
-    known: Collection[str],
-    as_documents: Callable[[list[str], bool], Table | None] | None,
+    path: Path, options: ReadOptions, known: Collection[str], as_documents: AsDocuments
 ) -> Table:
     name, content = unpack(path)
     format = options.format or _format_of(name, content)
     with as_input_error(format or "text"):
         match format:
             case "xlsx":
-                return read_sheet(content, options, known)
+                return sheets.read_sheet(content, options, known)
             case "parquet":
-                return read_parquet(content)
+                return records.read_parquet(content)
             case "biom" if not content.startswith(b"\x89HDF"):
-                return read_biom(content)
+                return matrices.read_biom(content)
             case "hdf5" | "h5ad" | "10x" | "biom":
-                return _read_hdf5(content, format, options)
+                return single_cells.read_hdf5(content, format, options)
             case "npy" | "npz":
-                return read_numpy(content, options.layer)
+                return matrices.read_numpy(content, options.layer)
             case "mtx":
-                return read_matrix_market(content, path, options)
+                return single_cells.read_matrix_market(content, path, options)
         lines, notes = read_lines(content, options.encoding)
         del content
         if as_documents is None and format in (None, "table"):
             lines = without_preamble(lines)
             options = text_options(lines, options)
+        table = None
         if format == "jsonl":
-            table = read_json_lines(lines)
+            table = records.read_json_lines(lines)
         elif as_documents and options.format in (None, "documents"):
-            table = as_documents(lines, format == "table") or read_delimited(lines, options, known)
+            table = as_documents(lines, format == "table")
         elif (format := format or _text_format(lines)) == "svmlight":
-            table = read_svmlight(lines)
-        elif format == "table":
-            table = read_delimited(lines, options, known)
-        else:
-            table = read_documents(lines, options.header)
+            table = matrices.read_svmlight(lines)
+        elif format == "documents":
+            table = documents.read_documents(lines, options.header)
+        table = table or delimited.read_delimited(lines, options, known)
     return replace(table, notes=notes + table.notes)
 
 
-def _read_hdf5(content: bytes, format: str, options: ReadOptions) -> Table:
-    h5py = import_extra("h5py", "biom" if format == "biom" else "anndata")
-    with h5py.File(BytesIO(content)) as file:
-        if format == "biom" or (format == "hdf5" and "observation" in file):
-            return read_biom(file)
-        if format == "10x" or (format == "hdf5" and groups_10x(file)):
-            return read_10x_hdf5(file, options)
-        return read_anndata(file, content, options)
-
-
-def _text_table(names: list[str], cells: Any, has_names: bool, notes: list[str]) -> Table:
-    return Table(names, np.empty((0, 0)), column_text=cells, has_names=has_names, notes=notes)
+def _truth_to_numbers(table: Table, besides: set[int]) -> None:
+    """Put 1 and 0 in the columns that hold only true and false."""
+    words = {j: set(map(str.lower, cells.values())) for j, cells in table.words.items()}
+    numbers, free = table.number_counts(), sorted(set(words) - besides)
+    truths = [j for j in free if words[j] <= {"true", "false"} and not numbers[j]]
+    for j in truths:  # each word is stored as NaN, so a sparse matrix gains no entry
+        cells = table.words.pop(j)
+        table.values[list(cells), j] = [cell.lower() == "true" for cell in cells.values()]
+    table.note("Read", truths, "of true and false as 1, 0")
 
 
 def _format_of(name: str, content: bytes) -> str | None:
@@ -199,6 +176,6 @@ def _text_format(lines: list[str]) -> str:
     sample = list(islice((line for line in lines if line.strip() and line[0] != "#"), 20))
     if sum(_SVMLIGHT.fullmatch(line) is not None for line in sample) > len(sample) / 2:
         return "svmlight"
-    if sum(LIST_CELL.search(line) is not None for line in sample) > len(sample) / 2:
+    if sum(delimited.LIST_CELL.search(line) is not None for line in sample) > len(sample) / 2:
         return "table"
-    return "documents" if looks_like_documents(lines) else "table"
+    return "documents" if documents.looks_like_documents(lines) else "table"

@@ -5,16 +5,19 @@ from io import BytesIO
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from spherekernels.base.errors import InputError
 from spherekernels.base.limits import check_limit, check_shape
-from spherekernels.read.formats.source import check_archive, import_extra
+from spherekernels.read.formats.source import checked_archive, import_extra
 from spherekernels.read.notes import quote_some
 from spherekernels.read.options import DEFAULT_LABEL, spell
 from spherekernels.read.tables.cells import to_number
 from spherekernels.read.tables.names import ONE_LABEL, clean_text, find, numbered
 from spherekernels.read.tables.table import Table
+
+_SPARSE_ROWS: dict[str, Any] = {"samples_in": "rows", "absent_is_zero": True}
 
 
 def matrix_table(X: Any, names: list[str] | None = None, **more: Any) -> Table:
@@ -36,11 +39,9 @@ def matrix_table(X: Any, names: list[str] | None = None, **more: Any) -> Table:
 
 
 def read_numpy(content: bytes, layer: str | None) -> Table:
-    file = BytesIO(content)
     if not content.startswith(b"PK"):
-        return matrix_table(np.lib.format.read_array(file, allow_pickle=False))
-    check_archive(file)
-    with np.load(file, allow_pickle=False) as archive:
+        return matrix_table(np.lib.format.read_array(BytesIO(content), allow_pickle=False))
+    with np.load(checked_archive(content), allow_pickle=False) as archive:
         arrays = dict(archive)
     if {"format", "shape", "data"} <= set(arrays):
         X, tables = sparse.load_npz(BytesIO(content)), []
@@ -89,9 +90,7 @@ def read_svmlight(lines: list[str]) -> Table:
     labels = [label if numbers.get(label) is None else spelt[numbers[label]] for label in labels]
     extra = {DEFAULT_LABEL: labels} if any(labels) else {}
     names = numbered(X.shape[1] - start, start)
-    return matrix_table(
-        X[:, start:], names, annotations=extra, samples_in="rows", absent_is_zero=True
-    )
+    return matrix_table(X[:, start:], names, annotations=extra, **_SPARSE_ROWS)
 
 
 def read_biom(source: Any) -> Table:
@@ -105,19 +104,10 @@ def read_biom(source: Any) -> Table:
     else:
         check_stored(source)
         table = biom.Table.from_hdf5(source)
-    about = [dict(sample or {}) for sample in table.metadata() or ()]
-    keys = dict.fromkeys(key for sample in about for key in sample)
-    return matrix_table(
-        table.matrix_data.T,
-        as_text(table.ids("observation")),
-        ids=as_text(table.ids()),
-        annotations={
-            clean_text(key): as_text(np.fromiter((sample.get(key) for sample in about), object))
-            for key in keys
-        },
-        samples_in="rows",
-        absent_is_zero=True,
-    )
+    about = pd.DataFrame([dict(sample or {}) for sample in table.metadata() or ()], dtype=object)
+    names, ids = as_text(table.ids("observation")), as_text(table.ids())
+    facts = {clean_text(key): as_text(cells) for key, cells in about.items()}
+    return matrix_table(table.matrix_data.T, names, ids=ids, annotations=facts, **_SPARSE_ROWS)
 
 
 def check_stored(*items: Any) -> None:
@@ -129,6 +119,7 @@ def check_stored(*items: Any) -> None:
 
 
 def as_text(array: Any) -> list[str]:
-    """Return an array's cells as text, with "" for gaps. Old files hold bytes."""
-    cells = (c.decode() if isinstance(c, bytes) else c for c in array.ravel().tolist())
-    return ["" if c is None or c != c else clean_text(str(c)) for c in cells]
+    """Return the cells of an array or a column as text, with "" for gaps. Old files hold bytes."""
+    cells = np.asarray(array.astype(object)).ravel()
+    filled = np.where(pd.isna(cells), "", cells)
+    return [clean_text(cell.decode() if isinstance(cell, bytes) else str(cell)) for cell in filled]

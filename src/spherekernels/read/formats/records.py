@@ -50,15 +50,13 @@ def read_frame(frame: pd.DataFrame) -> Table:
     values = np.full((len(frame), len(names)), np.nan, order="F")
     table = Table(names, values, column_text=lambda at: list(map(text, at)))
     for j, column in enumerate(columns):
-        found: dict[int, str] = {}
         if column.dtype.kind in "iuf":
             values[:, j] = column.to_numpy(np.float64, na_value=np.nan)
         elif any(map(_is_numbers, column)):
-            table.lists[j], found = cells(j), dict.fromkeys(range(len(frame)), "[…]")
+            table.lists[j], table.words[j] = cells(j), dict.fromkeys(range(len(frame)), "[…]")
         else:
-            values[:, j], found = parse_cells(text(j))
-        if found:
-            table.words[j] = found
+            values[:, j], words = parse_cells(text(j), ".")
+            table.words |= {j: words} if words else {}
     values[np.isinf(values)] = np.nan
     table.has_names = bool(levels) or not isinstance(frame.columns, pd.RangeIndex)
     table.left_out = set(range(len(levels)))
@@ -122,8 +120,8 @@ def _parse(line: str, number: int) -> Any:
 def _flat(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for key, value in record.items():
         if isinstance(value, list) and len(value) == 1 and isinstance(value[0], dict):
-            yield from _flat(value[0], f"{prefix}{key}.")  # an API's answer to a batch of one
-        elif isinstance(value, dict):
+            value = value[0]  # an API's answer to a batch of one
+        if isinstance(value, dict):
             yield from _flat(value, f"{prefix}{key}.")
         else:
             yield prefix + key, value

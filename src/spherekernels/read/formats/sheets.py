@@ -3,14 +3,13 @@
 import re
 import warnings
 from collections.abc import Collection
-from io import BytesIO
 from typing import Any
 
 from spherekernels.base.errors import InputError
 from spherekernels.base.limits import check_shape
 from spherekernels.read.formats.delimited import Grid, Row
 from spherekernels.read.formats.header import used_width
-from spherekernels.read.formats.source import check_archive, import_extra
+from spherekernels.read.formats.source import checked_archive, import_extra
 from spherekernels.read.notes import quote_some
 from spherekernels.read.options import ReadOptions, spell
 from spherekernels.read.tables.cells import cell_text
@@ -21,7 +20,7 @@ _MERGED = re.compile(rb"""mergeCell\s+ref=["']([A-Z]+\d+:[A-Z]+\d+)""")
 _FAR = 100  # empty columns between the table and a cell that cannot belong to it
 
 
-def read_sheet(content: bytes, options: ReadOptions, known: Collection[str] = ()) -> Table:
+def read_sheet(content: bytes, options: ReadOptions, known: Collection[str]) -> Table:
     grid = sheet_grid(content, options, known)
     if options.decimal is None and grid.decimal(point_is_usual=True) == ",":
         raise InputError(
@@ -31,8 +30,7 @@ def read_sheet(content: bytes, options: ReadOptions, known: Collection[str] = ()
 
 
 def sheet_grid(content: bytes, options: ReadOptions, known: Collection[str] = ()) -> Grid:
-    openpyxl, file = import_extra("openpyxl", "excel"), BytesIO(content)
-    check_archive(file)
+    openpyxl, file = import_extra("openpyxl", "excel"), checked_archive(content)
     with warnings.catch_warnings(action="ignore"):  # about styles, which do not matter here
         book = openpyxl.load_workbook(file, read_only=True, data_only=True)
         sheet = _choose_sheet(book, options)
@@ -53,11 +51,10 @@ def _filled_rows(sheet: Any, decimal: str) -> dict[int, list[str]]:
     """Return the rows that are not blank, by their number, up to their last filled cell."""
     records, seen = {}, 0
     for line, row in enumerate(_rows(sheet), 1):
-        if row:
-            check_shape(line, len(row), seen := seen + len(row))
-            cells = [cell_text(cell, decimal) for cell in row]
-            if width := used_width(cells):
-                records[line] = cells[:width]
+        check_shape(line, len(row), seen := seen + len(row))
+        cells = [cell_text(cell, decimal) for cell in row]
+        if width := used_width(cells):
+            records[line] = cells[:width]
     return records
 
 

@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,11 +11,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from spherekernels.base.errors import InputError, check_choice
+from spherekernels.base.errors import InputError, at, check_choice
 from spherekernels.base.limits import check_shape
 from spherekernels.read.formats.companions import axis_files
-from spherekernels.read.formats.matrices import as_text, check_stored, matrix_table
-from spherekernels.read.formats.source import errors_about, import_extra, read_lines, unpack
+from spherekernels.read.formats.matrices import as_text, check_stored, matrix_table, read_biom
+from spherekernels.read.formats.source import import_extra, read_lines, unpack
 from spherekernels.read.notes import quote_some
 from spherekernels.read.options import ReadOptions, spell
 from spherekernels.read.tables.features import GENES
@@ -47,49 +48,47 @@ def read_matrix_market(content: bytes, path: Path, options: ReadOptions) -> Tabl
             f"It has {rows:,} × {columns:,} cells, but {features.name} has {len(genes):,} lines "
             f"and {barcodes.name} has {len(cells):,}. Use the files of one run, without headers."
         )
-    return _gene_table(
-        X,
-        [row[0] for row in genes],
-        [row[:2][-1] for row in genes],
-        ids=cells,
-        samples_in="rows",
-        feature_types=[row[2] for row in genes] if min(map(len, genes)) > 2 else None,
-        notes=[f"{barcodes.name} and {features.name} name the cells and the genes."],
-    )
+    table = _gene_table(X, cells, [row[0] for row in genes], [row[:2][-1] for row in genes])
+    table.feature_types = [row[2] for row in genes] if min(map(len, genes)) > 2 else None
+    table.notes.append(f"{barcodes.name} and {features.name} name the cells and the genes.")
+    return table
 
 
-def read_10x_hdf5(file: Any, options: ReadOptions) -> Table:
+def read_hdf5(content: bytes, format: str, options: ReadOptions) -> Table:
+    """Read a file from BIOM, Cell Ranger or AnnData. Its groups tell which it is."""
+    h5py = import_extra("h5py", "biom" if format == "biom" else "anndata")
+    with h5py.File(BytesIO(content)) as file:
+        if genomes := [n for n in file if f"{n}/barcodes" in file and f"{n}/indptr" in file]:
+            return _read_10x(file, genomes, options.layer)
+        if "observation" in file:
+            return read_biom(file)
+        if "obs" in file:
+            return _read_anndata(file, content, options.layer)
+    raise InputError("It is HDF5, but no matrix of AnnData, Cell Ranger or BIOM. Save it as h5ad.")
+
+
+def _read_10x(file: Any, genomes: list[str], layer: str | None) -> Table:
     """Read Cell Ranger's group `matrix`, or from before its version 3 the group of one genome."""
-    groups = groups_10x(file)
-    if not groups:
-        raise InputError("It is no matrix from Cell Ranger, such as filtered_feature_bc_matrix.h5.")
-    if len(groups) > 1:
-        if options.layer is None:
-            raise InputError(
-                f"It has the genomes {quote_some(groups)}. Choose with {spell('layer')}."
-            )
-        check_choice("layer", options.layer, groups)
-    group = file[options.layer if len(groups) > 1 else groups[0]]
+    if genomes[1:] and layer not in genomes:
+        raise InputError(f"It has the genomes {quote_some(genomes)}. Choose with {spell('layer')}.")
+    group = file[layer if genomes[1:] else genomes[0]]
     check_stored(group)
-    genes, cells = map(int, group["shape"])
+
+    def text(*names: str) -> list[str]:
+        return next((as_text(group[name][()]) for name in names if name in group), [])
+
     parts = tuple(group[name][()] for name in ("data", "indices", "indptr"))
-    types = group.get("features/feature_type")
-    return _gene_table(
-        sparse.csr_array(parts, shape=(cells, genes)),  # stored by column, with a cell in each
-        as_text(group["features/id" if "features" in group else "genes"][()]),
-        as_text(group.get("features/name", group.get("gene_names", np.array([])))[()]),
-        ids=as_text(group["barcodes"][()]),
-        samples_in="rows",
-        feature_types=None if types is None else as_text(types[()]),
-        layers=groups,
-    )
+    X = sparse.csr_array(parts, shape=tuple(group["shape"])[::-1])  # a cell in each stored column
+    genes, symbols = text("features/id", "genes"), text("features/name", "gene_names")
+    table = _gene_table(X, text("barcodes"), genes, symbols)
+    return replace(table, feature_types=text("features/feature_type") or None, layers=genomes)
 
 
-def read_anndata(file: Any, content: bytes, options: ReadOptions) -> Table:
+def _read_anndata(file: Any, content: bytes, asked: str | None) -> Table:
     """Read one matrix of an open h5ad file and the cells' annotations, and nothing else."""
     read = import_extra("anndata.io", "anndata").read_elem
     places = _matrices(file)
-    layer = _chosen(places, options.layer)
+    layer = _chosen(places, asked)
     place = places[layer]
     with warnings.catch_warnings(action="ignore"):
         if "encoding-type" in file.attrs:
@@ -102,52 +101,41 @@ def read_anndata(file: Any, content: bytes, options: ReadOptions) -> Table:
     names, symbols, types = [], [], None
     if not place.startswith("obsm/"):
         names, symbols = (
-            _texts(next((var[name] for name in headings if name in var), var.index))
+            as_text(next((var[name] for name in headings if name in var), var.index))
             for headings in (_ID_COLUMNS, _SYMBOL_COLUMNS)
         )
         types = _feature_types(var)
     elif hasattr(X, "columns"):
-        X, names = X.to_numpy(np.float64), _texts(X.columns)
+        X, names = X.to_numpy(np.float64), as_text(X.columns)
     note = f"Read the matrix {layer!r}."
     if len(places) > 1:
         note += f" With {spell('layer')}, choose from {quote_some(places)}."
-    return _gene_table(
-        X,
-        names,
-        symbols,
-        ids=_texts(obs.index),
-        annotations=dict(zip(_texts(obs.columns), (_texts(obs[c]) for c in obs), strict=True)),
-        samples_in="rows",
-        feature_types=types,
-        layers=[options.layer or layer],
-        notes=[note],
-    )
+    table = _gene_table(X, as_text(obs.index), names, symbols)
+    table.annotations = dict(zip(as_text(obs.columns), (as_text(obs[c]) for c in obs), strict=True))
+    return replace(table, feature_types=types, layers=[asked or layer], notes=[note])
 
 
-def _gene_table(X: Any, genes: list[str], symbols: list[str], **more: Any) -> Table:
+def _gene_table(X: Any, cells: list[str], genes: list[str], symbols: list[str]) -> Table:
     """Name the genes by their symbols. One whose symbol is absent or shared keeps its id."""
     unfit = {"", *repeated(symbols)}
     names = [s if s not in unfit else id for id, s in zip(genes, symbols or genes, strict=True)]
     own = {name: id for name, id in zip(names, genes, strict=True) if id not in ("", name)}
-    return matrix_table(X, names, gene_ids=own, **more)
+    return matrix_table(X, names, ids=cells, gene_ids=own, samples_in="rows")
 
 
 def _feature_types(var: Any) -> list[str] | None:
     if "feature_types" in var:
-        return _texts(var["feature_types"])
+        return as_text(var["feature_types"])
     # Under this name, CELLxGENE has kinds of gene, such as lncRNA.
-    types = _texts(var["feature_type"]) if "feature_type" in var else []
+    types = as_text(var["feature_type"]) if "feature_type" in var else []
     return types if set(GENES) & set(types) else None
 
 
 def _matrices(file: Any) -> dict[str, str]:
     """Return where an h5ad file has a matrix, by the name that a user gives it."""
-    if "obs" not in file:
-        raise InputError("It is HDF5, but not from AnnData, Cell Ranger or BIOM. Save it as h5ad.")
-    places = {"X": "X", "raw": "raw/X" if "raw/X" in file else "raw.X"}
     places = {
         name: place
-        for name, place in places.items()
+        for name, place in (("X", "X"), ("raw", "raw.X"), ("raw", "raw/X"))
         if place in file and file[place].attrs.get("encoding-type") != "null"
     }
     for group in ("layers", "obsm"):
@@ -159,12 +147,9 @@ def _matrices(file: Any) -> dict[str, str]:
 
 
 def _chosen(places: dict[str, str], layer: str | None) -> str:
-    if not places:
-        raise InputError("It has no matrix: no X, no raw, no layer and nothing in obsm.")
-    if layer is None and "X" not in places:
-        raise InputError(
-            f"It has no matrix X, but has {quote_some(places)}. Choose with {spell('layer')}."
-        )
+    if not places or (layer is None and "X" not in places):
+        found = quote_some(places) or "no other"
+        raise InputError(f"It has no matrix X, but has {found}. Choose with {spell('layer')}.")
     layer = next((name for name, place in places.items() if place == layer), layer or "X")
     check_choice("layer", layer, places)
     return layer
@@ -182,19 +167,8 @@ def _read_old_anndata(content: bytes, place: str) -> tuple[Any, Any, Any]:
     return part.X, data.obs, part.var
 
 
-def groups_10x(file: Any) -> list[str]:
-    """Return the groups of an open HDF5 file that hold a matrix from Cell Ranger."""
-    parts = {"barcodes", "data", "indices", "indptr", "shape"}
-    return [name for name, item in file.items() if hasattr(item, "keys") and parts <= set(item)]
-
-
-def _texts(cells: Any) -> list[str]:
-    """Return a pandas column or index as text."""
-    return as_text(np.where(cells.isna(), "", np.asarray(cells.astype(object))))
-
-
 def _fields(path: Path) -> list[list[str]]:
-    with errors_about(path.name):
+    with at(path.name):
         lines = filter(str.strip, read_lines(unpack(path)[1], None)[0])
     separator = "," if ".csv" in path.name else "\t"
     return [[clean_text(cell).strip('"') for cell in line.split(separator)] for line in lines]

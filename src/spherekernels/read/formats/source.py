@@ -9,20 +9,20 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 from charset_normalizer import CharsetMatch, from_bytes
 
 from spherekernels.base.errors import InputError
-from spherekernels.base.limits import check_limit
+from spherekernels.base.limits import LIMITS, check_limit
 from spherekernels.read.notes import quote_some
 from spherekernels.read.options import spell
 
 _PACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh91AY": bz2, b"\xfd7zXZ\x00": lzma}
 _PACKED = (".gz", ".bz2", ".xz", ".zip")
 _NO_CONTENT = re.compile(r"/$|(^|/)(__MACOSX/|\.[^/]*$)")  # folders, and hidden files
-_CHUNK = 1 << 24
 _UNMARKED_UTF16 = ["utf_16_le", "utf_16_be"]
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", *_UNMARKED_UTF16]  # in order of preference
 
@@ -30,15 +30,6 @@ _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", *_UNMARKED_UTF16]  # in ord
 def name_of(source: Any) -> Path:
     """Return a file's path, or what messages call a DataFrame that stands in for a file."""
     return Path("the DataFrame" if hasattr(source, "iloc") else source)
-
-
-@contextmanager
-def errors_about(path: object) -> Iterator[None]:
-    """Put the file's name before every message."""
-    try:
-        yield
-    except InputError as error:
-        raise type(error)(f"{path if isinstance(path, str) else name_of(path)}: {error}") from None
 
 
 @contextmanager
@@ -76,7 +67,10 @@ def unpack(path: Path) -> tuple[str, bytes]:
         for magic, packer in _PACKERS.items():
             if start.startswith(magic) or (packer is bz2 and path.suffix == ".bz2"):
                 with packer.open(path) as file:
-                    return name, _read_within_limit(file)
+                    # Seeking counts the bytes, so a file past the limit costs no memory.
+                    check_limit("bytes", file.seek(LIMITS["bytes"] + 1))
+                    file.seek(0)
+                    return name, file.read()
         if path.suffix.lower() not in (".zip", ".qza"):
             return name, path.read_bytes()
         with zipfile.ZipFile(path) as archive:
@@ -90,11 +84,11 @@ def unpack(path: Path) -> tuple[str, bytes]:
             return members[0].filename, archive.read(members[0])
 
 
-def check_archive(file: Any) -> None:
-    """Refuse a zip archive, such as an xlsx or npz file, whose unpacked size is past the limit."""
-    with zipfile.ZipFile(file) as archive:
+def checked_archive(content: bytes) -> BytesIO:
+    """Return a zip archive, such as an xlsx or npz, unless it unpacks to more than the limit."""
+    with zipfile.ZipFile(BytesIO(content)) as archive:
         check_limit("bytes", sum(member.file_size for member in archive.infolist()))
-    file.seek(0)
+    return BytesIO(content)
 
 
 def read_lines(content: bytes, encoding: str | None) -> tuple[list[str], list[str]]:
@@ -103,10 +97,8 @@ def read_lines(content: bytes, encoding: str | None) -> tuple[list[str], list[st
     if match is not None and (match.bom or encoding is None):
         text = str(match)
         if match.encoding == "cp1252":
-            notes.append(
-                "The file is not UTF-8, and was read as Windows-1252. "
-                f"If accents look wrong, set {spell('encoding')}."
-            )
+            cure = f"If accents look wrong, set {spell('encoding')}."
+            notes.append(f"The file is not UTF-8, and was read as Windows-1252. {cure}")
     else:
         text = _decode_as(content, encoding or "utf-8")
     text = text.lstrip("\ufeff").rstrip("\x1a\0")
@@ -146,13 +138,3 @@ def _decode_as(content: bytes, encoding: str) -> str:
         raise InputError(
             f"Line {line} is not {encoding} text. Set {spell('encoding')}, or save it as UTF-8."
         ) from None
-
-
-def _read_within_limit(file: Any) -> bytes:
-    """Read a packed file. Its bytes are counted first, so one past the limit costs no memory."""
-    size = 0
-    while chunk := file.read(_CHUNK):
-        size += len(chunk)
-        check_limit("bytes", size)
-    file.seek(0)
-    return file.read()

@@ -11,11 +11,11 @@ import numpy as np
 from spherekernels.base.arrays import Array, dense
 from spherekernels.base.errors import InputError
 from spherekernels.base.limits import check_shape
-from spherekernels.read.notes import list_note, quote_some
+from spherekernels.read.notes import quote_some
 from spherekernels.read.options import ReadOptions, spell
 from spherekernels.read.tables.cells import to_number
 from spherekernels.read.tables.names import find, numbered
-from spherekernels.read.tables.table import Table, beside, id_column, not_a_number
+from spherekernels.read.tables.table import Table, beside
 
 # What Python prints around the numbers: array([…], dtype=float32), tensor([…]), np.float32(…).
 _WRAPPING = re.compile(r"^(?:array|tensor|c)(?=\()|(?:dtype|device)=[^,)]*|np\.\w+")
@@ -45,31 +45,27 @@ def with_vectors_as_data(table: Table, options: ReadOptions, known: Collection[s
             f"The columns {quote_some(names)} all hold lists of numbers. "
             f"Choose the data with {spell('layer')}."
         )
-    column = lists[chosen or 0]
-    _refuse_sparse(table, column)
+    column, name = lists[chosen or 0], names[chosen or 0]
+    # Spark saves a sparse vector in two lists, and the places of its values differ by row.
+    if (indices := re.sub(r"values$", "indices", name)) != name and indices in table.names:
+        raise InputError(
+            f"{name!r} and {indices!r} hold sparse vectors. Save each row as a whole list, or "
+            "the matrix with scipy.sparse.save_npz."
+        )
     X = _stacked(table, column)
     kept = [j for j, name in enumerate(table.names) if j in table.keep or name in known]
-    for j in kept:
-        if j in table.words:
-            raise not_a_number(table, j)
+    table.require_numbers(kept)
     taken = {*lists, *kept, *table.positions([options.label])}
-    id_at = None if options.id else id_column(table, None, taken)
-    notes = [f"The lists of {X.shape[1]:,} numbers in {table.names[column]!r} are the data."]
+    id_at = None if options.id else table.id_column(None, taken)
+    table.notes.append(f"The lists of {X.shape[1]:,} numbers in {name!r} are the data.")
     if id_at is not None:
-        notes.append(f"The ids are in the column {table.names[id_at] or '(unnamed)'!r}.")
+        table.notes.append(f"The ids are in the column {table.names[id_at] or '(unnamed)'!r}.")
     used = {column, id_at, *named, *kept, *table.left_out}
-    if unused := [name for j, name in enumerate(table.names) if j not in used and name]:
-        cure = f"{spell('keep')} adds a column of numbers."
-        notes.append(list_note("Left out", unused, "column", "beside the lists", cure))
-    data = Table(
-        numbered(X.shape[1]) + [table.names[j] for j in kept],
-        np.hstack([X, dense(table.values[:, kept])]) if kept else X,
-        kind="matrix",
-        has_names=bool(kept),
-        samples_in="rows",
-        layers=names,
-        notes=notes,
-    )
+    unused = (j for j, name in enumerate(table.names) if j not in used and name)
+    table.note("Left out", unused, "beside the lists", f"{spell('keep')} adds a column of numbers.")
+    columns = numbered(X.shape[1]) + [table.names[j] for j in kept]
+    X = np.hstack([X, dense(table.values[:, kept])]) if kept else X
+    data = Table(columns, X, kind="matrix", has_names=bool(kept), samples_in="rows", layers=names)
     return beside(data, table, {*lists, *kept}, id_at)
 
 
@@ -93,16 +89,6 @@ def _refuse_packed(table: Table, columns: list[int]) -> None:
             )
 
 
-def _refuse_sparse(table: Table, j: int) -> None:
-    """Stop at a sparse vector's values, as Spark saves them: their places differ by row."""
-    indices = re.sub(r"values$", "indices", table.names[j])
-    if indices != table.names[j] and any(table.names[k] == indices for k in table.lists):
-        raise InputError(
-            f"{table.names[j]!r} and {indices!r} hold sparse vectors. Save each row as a whole "
-            "list, or the matrix with scipy.sparse.save_npz."
-        )
-
-
 def _is_list(cell: str, is_named_so: bool) -> bool:
     items = _items(cell)
     if len(items) < 2 or any(to_number(x) is None for x in items[:_PROBES] if x != "..."):
@@ -120,7 +106,7 @@ def _items(cell: str) -> list[str]:
 def _stacked(table: Table, j: int) -> Array:
     """Return the lists of column j as rows. A cell without one gives a row of NaN."""
     cells = enumerate(table.lists[j]) if j in table.lists else table.words[j].items()
-    rows = {i: _numbers(cell, table, i, j) for i, cell in cells if cell is not None}
+    rows = {i: _numbers(cell, table.place(i, j)) for i, cell in cells if cell is not None}
     rows = {i: row for i, row in rows.items() if row.size}
     width = Counter(map(len, rows.values())).most_common(1)[0][0]
     check_shape(table.values.shape[0], width)
@@ -136,28 +122,23 @@ def _stacked(table: Table, j: int) -> Array:
     return X
 
 
-def _numbers(cell: Any, table: Table, i: int, j: int) -> Array:
+def _numbers(cell: Any, place: str) -> Array:
+    """Return the numbers of one list, or of the one list inside it."""
     if isinstance(cell, str):
         if "..." in cell:
             raise InputError(
-                f"The list at {table.place(i, j)} was cut short with '...' when it was printed, "
-                "so most of its numbers are lost. Save the table as Parquet, or use .tolist()."
+                f"The list at {place} was cut short with '...' when it was printed, so most of "
+                "its numbers are lost. Save the table as Parquet, or use .tolist()."
             )
         is_nested = cell.count("[") > 2
         cell = ["nan" if item in ("None", "null", "NA") else item for item in _items(cell)]
-    elif (
-        is_nested := isinstance(cell, list | np.ndarray) and len(cell) > 0 and np.ndim(cell[0]) > 0
-    ):
-        cell, is_nested = cell[0], len(cell) > 1
+    else:
+        is_nested = isinstance(cell, list | np.ndarray) and len(cell) > 0 and np.ndim(cell[0]) > 0
+        cell, is_nested = (cell[0], len(cell) > 1) if is_nested else (cell, False)
     if is_nested:
-        raise InputError(
-            f"The cell at {table.place(i, j)} holds several lists. Save one a row, such as "
-            "their mean."
-        )
+        raise InputError(f"The cell at {place} holds several lists. Save one, such as their mean.")
     try:
         row = np.array(cell, dtype=np.float64)
     except (TypeError, ValueError):
-        raise InputError(
-            f"The cell at {table.place(i, j)} is no list of numbers. Correct or empty it."
-        ) from None
+        raise InputError(f"The cell at {place} is no list of numbers. Correct it.") from None
     return row if row.ndim else row[~np.isnan(row)]

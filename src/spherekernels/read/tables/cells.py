@@ -42,9 +42,8 @@ def to_number(cell: str, decimal: str = ".") -> float | None:
         value = float(plain.replace(",", "."))
         return value if math.isfinite(value) else math.nan
     lower = cell.lower()
-    return (
-        math.nan if lower in MISSING or lower.lstrip("+-") in ("inf", "infinity", "nan") else None
-    )
+    is_gap = lower in MISSING or lower.lstrip("+-") in ("inf", "infinity", "nan")
+    return math.nan if is_gap else None
 
 
 def any_number(cell: str) -> float | None:
@@ -52,10 +51,12 @@ def any_number(cell: str) -> float | None:
     return to_number(cell, ",") if (value := to_number(cell)) is None else value
 
 
-def parse_cells(cells: Iterable[str], decimal: str = ".") -> tuple[list[float], dict[int, str]]:
+def parse_cells(
+    cells: list[str], decimal: str, start: int = 0
+) -> tuple[list[float], dict[int, str]]:
     """Return the cells as numbers, with NaN for gaps and words, and the words by position."""
     values, words = [], {}
-    for i, cell in enumerate(cells):
+    for i, cell in enumerate(cells, start):
         if (value := to_number(cell, decimal)) is None:
             words[i] = clean_text(cell)
         values.append(math.nan if value is None else value)

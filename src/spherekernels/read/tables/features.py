@@ -7,24 +7,15 @@ import numpy as np
 from scipy import sparse
 
 from spherekernels.base.errors import InputError
-from spherekernels.read.notes import list_note, quote_some
-from spherekernels.read.options import ReadOptions, spell
+from spherekernels.read.notes import list_notes, quote_some
+from spherekernels.read.options import KEEP_CURE, ReadOptions, spell
 from spherekernels.read.tables.layouts import LAYOUTS, layout_of_features
 from spherekernels.read.tables.names import TOTALS, find, loose_name
 from spherekernels.read.tables.table import Table
 
 GENES = ("Gene Expression", "GEX")
-_RANKS = {
-    "d": "domain",
-    "k": "kingdom",
-    "p": "phylum",
-    "c": "class",
-    "o": "order",
-    "f": "family",
-    "g": "genus",
-    "s": "species",
-    "t": "strain",
-}
+_LEVELS = ("domain", "kingdom", "phylum", "class", "order", "family", "genus", "species")
+_RANKS = {rank[0]: rank for rank in _LEVELS} | {"t": "strain"}  # by their prefix, as in g__
 _STEP = re.compile(r" *[|;] *|\.(?=[a-z]__)")  # R turns the bar into a point
 _STRATUM = re.compile(r"(?![a-z]__)[^|]+\|(unclassified|[gs]__[^|]*)")
 # What HUMAnN adds to a total's name, with the point that R makes of the bar.
@@ -35,14 +26,14 @@ _ROUNDING = 1e-3
 
 def unwanted_features(
     table: Table, options: ReadOptions, wanted: Collection[str] | None
-) -> tuple[set[int], list[str], str | None]:
-    """Return the columns that are no data, notes, and the rank if the reader chose one.
+) -> tuple[set[int], str | None]:
+    """Return the columns that are no data, and the rank if the reader chose one, and note them.
 
     `wanted` are a fitted model's columns.
     """
     if table.kind == "documents" or not table.has_names:
-        return set(), [], None
-    names, notes = table.names, []
+        return set(), None
+    names, notes = table.names, table.notes
     safe = table.keep | {j for j, name in enumerate(names) if wanted and name in wanted}
     gone: set[int] = set()
     tool = table.tool or getattr(layout_of_features(names), "tool", None)
@@ -50,30 +41,27 @@ def unwanted_features(
         pattern = re.compile("|".join(x.features for x in LAYOUTS if x.tool == tool))
         gone = {j for j, name in enumerate(names) if pattern.fullmatch(name)}
         gone |= {len(names) - 1} if loose_name(names[-1]) in TOTALS else set()
-        if shown := [names[j] for j in sorted(gone - safe)]:
-            why, cure = f"of {tool}'s bookkeeping", f"{spell('keep')} brings one back."
-            notes.append(list_note("Left out", shown, "feature", why, cure))
+        shown = (names[j] for j in sorted(gone - safe))
+        notes += list_notes("Left out", shown, "feature", f"of {tool}'s bookkeeping", KEEP_CURE)
     types, usual = _types(table, tool)
     types = {j: kind for j, kind in types.items() if j not in gone}
     present = list(dict.fromkeys(types.values()))
     is_asked = wanted is None and bool(options.feature_type)
     if is_asked:
         chosen = _asked(options.feature_type, present, may_lack=table.absent_is_zero)
-    elif wanted is None:
-        chosen = {usual}
     else:
-        chosen = {types[j] for j in safe if j in types} or {usual}
+        chosen = {types[j] for j in safe if j in types and wanted is not None} or {usual}
     other = {j for j, kind in types.items() if kind not in chosen} - safe
     other -= _ends_above(names, types, chosen) if usual not in ("", "community", *GENES) else set()
     cure = f"With {spell('feature_type')}, choose from {quote_some(present)}, or 'all'."
     if other and (is_asked or chosen & set(present)):
         why = f"of a type other than {quote_some(sorted(chosen))}"
-        notes.append(list_note("Left out", (names[j] for j in sorted(other)), "feature", why, cure))
+        notes += list_notes("Left out", (names[j] for j in sorted(other)), "feature", why, cure)
         gone |= other
     elif other and table.feature_types is not None and len(present) > 1:
         notes.append(f"Features of {len(present):,} types are read together. {cure}")
     is_chosen_rank = wanted is None and not is_asked and usual in set(_RANKS.values()) & {*present}
-    return gone - safe, notes, usual if is_chosen_rank else None
+    return gone - safe, usual if is_chosen_rank else None
 
 
 def _ends_above(names: list[str], ranks: dict[int, str], chosen: set[str]) -> set[int]:
@@ -105,24 +93,18 @@ def _types(table: Table, tool: str | None) -> tuple[dict[int, str], str]:
         genes = next((name for name in GENES if name in table.feature_types), GENES[0])
         return dict(enumerate(table.feature_types)), genes
     names, present = table.names, set(table.names)
+    shares = {name for name in names if "|" in name}  # of each species, below the total
     if tool == "HUMAnN":
-        shares = {
-            n for n in names if _SHARE.search(n) or ("|" in n and n.rpartition("|")[0] in present)
-        }
-        return _strata(table, shares)
-    if not re.search(r"[|;]|\.[a-z]__", "".join(names)):
+        shares = {name for name in shares if name.rpartition("|")[0] in present}
+        shares.update(filter(_SHARE.search, names))
+    elif not re.search(r"[|;]|\.[a-z]__", "".join(names)):
         return {}, ""
-    strata = {j for j, name in enumerate(names) if _STRATUM.fullmatch(name)}
-    totals = {names[j].partition("|")[0] for j in strata} & present
-    if totals and not any(name.count("|") > 1 for name in names):
-        return _strata(table, {name for name in names if "|" in name})
-    return _ranks(table)
-
-
-def _strata(table: Table, shares: Collection[str]) -> tuple[dict[int, str], str]:
-    """Return the types of a table that lists each total, and below it the share of each species."""
+    else:
+        totals = {name.partition("|")[0] for name in filter(_STRATUM.fullmatch, shares)}
+        if not totals & present or any(name.count("|") > 1 for name in shares):
+            return _ranks(table)
+    kinds = ("stratified" if name in shares else "community" for name in names)
     skipped = set(table.text_columns())
-    kinds = ("stratified" if name in shares else "community" for name in table.names)
     return {j: kind for j, kind in enumerate(kinds) if j not in skipped}, "community"
 
 

@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
 from spherekernels.base.arrays import dense
 from spherekernels.base.errors import InputError, check_choice
-from spherekernels.read.notes import list_note, quote_some
-from spherekernels.read.options import ReadOptions, spell
+from spherekernels.read.notes import quote_some
+from spherekernels.read.options import KEEP_CURE, ReadOptions, spell
 from spherekernels.read.tables.names import is_id_name, repeated
 from spherekernels.read.tables.table import Table
 
@@ -31,6 +31,7 @@ class Layout:
     features: str = _NEVER  # features that are bookkeeping
     columns: str = _NEVER  # columns that are bookkeeping
     counts: tuple[str, ...] = ()  # in a file of one sample, the columns to choose from
+    unnamed: str = _NEVER  # what the tool calls a sample that has no name
     suffix: str = _NEVER  # what the tool adds to a sample's name
     uniform: str | None = None  # a column with several values where reads are counted again
     samples_in: str = "columns"
@@ -82,6 +83,7 @@ LAYOUTS = (
         features=r"UNCLASSIFIED|UNKNOWN|unclassified|#SampleID",
         columns="ncbitaxid|cladetaxid|additionalspecies",
         counts=("relative_abundance", "estimated_number_of_reads_from_the_clade", "coverage"),
+        unnamed=r"Metaphlan\d?_Analysis",
         omits_zeros=True,
     ),
     Layout(
@@ -134,64 +136,71 @@ def text_options(lines: list[str], options: ReadOptions) -> ReadOptions:
     rows = [re.split(r"[\t,;]", line.strip("\t ").replace('"', "")) for line in ends]
     if options.header is not None or not layout_of_features([row[0] for row in rows]):
         return options
-    name, last = rows[0][0], rows[0][-1]
-    is_data = len(rows[0]) > 1 and not (_HEADING.fullmatch(name) or is_id_name(name))
-    is_data = is_data and not name.isdecimal() and name[0] != "#"
-    if is_data and re.fullmatch(r"[\d.]+", last):
-        return options.model_copy(update={"header": False})
-    return options
+    name, *counts = rows[0]
+    is_heading = _HEADING.fullmatch(name) or is_id_name(name) or name.isdecimal() or name[0] == "#"
+    is_data = counts and not is_heading and re.fullmatch(r"[\d.]+", counts[-1])
+    return options.model_copy(update={"header": False}) if is_data else options
 
 
-def with_layout(table: Table, path: Path, options: ReadOptions, known: Collection[str]) -> Table:
+def apply_layout(table: Table, path: Path, options: ReadOptions, known: Collection[str]) -> None:
     """Mark a count tool's bookkeeping columns, and name its samples, if a tool wrote the table.
 
     `known` has the names to prefer: the ids of a label file, or the columns of a model.
     """
     if (found := _by_header(table.names) or _by_marker(table)) is None:
-        return table
+        return
     layout, at = found
     if layout.samples_in == "columns" and _has_samples_in_rows(table, at, options, known):
-        return table
-    level = _one_level(table, layout)
-    names = _strand_names(table) if layout.tool == "STAR" else list(table.names)
-    if layout.counts:
-        spelt = {_bare(name): name for name in layout.counts}
-        names = [spelt.get(_bare(name), name) for name in names]
+        return
+    table.tool, table.level = layout.tool, _one_level(table, layout)
+    table.samples_in, table.absent_is_zero = layout.samples_in, layout.omits_zeros
+    if not table.has_names and len(table.names) == 4 and _by_strand(table, layout, 0, [1, 2, 3]):
+        table.names = ["gene_id", *_STRANDS]
+    index = table.left_out if table.names[0] else {0}  # the numbers of the rows, from R or pandas
+    table.left_out = _bookkeeping(table, layout, at, options.layer, known) | index | {at}
+    if layout.samples_in == "rows":
+        table.ids = table.text(at)
+        return
+    others = {*table.left_out, *table.keep, *table.text_columns(), *table.positions(options.ignore)}
+    samples = [j for j in range(len(table.names)) if j not in others]
+    unmapped = [i for i, name in table.words.get(at, {}).items() if name == "N_unmapped"]
+    if unmapped and len(_by_strand(table, layout, unmapped[0], samples)) > 1:
+        raise InputError(
+            "Its columns agree in threes on 'N_unmapped', so each sample has STAR's three counts "
+            "by strand. Keep one column a sample, or name each sample's own file."
+        )
+    of_file = _file_sample(path, layout, known)
+    for number, j in enumerate(samples, 1):
+        name, spellings = table.names[j], list(_spellings(table.names[j], layout))
+        is_unnamed = not table.has_names or re.fullmatch(layout.unnamed, name)
+        if name in table.layers or (is_unnamed and len(samples) == 1):
+            table.names[j] = of_file
+        elif not table.has_names:
+            table.names[j] = str(number)
+        else:
+            spellings += [of_file] if len(samples) == 1 else []
+            table.names[j] = next(filter(known.__contains__, spellings), spellings[1])
+    table.has_names, table.names_at = True, at
+
+
+def _bookkeeping(
+    table: Table, layout: Layout, at: int, layer: str | None, known: Collection[str]
+) -> set[int]:
+    """Return the tool's own columns, and its counts but for the chosen one, and note them."""
+    spelt = {_bare(name): name for name in layout.counts}
+    table.names = names = [spelt.get(_bare(name), name) for name in table.names]
     spare = {j for j, name in enumerate(names) if re.fullmatch(layout.columns, _bare(name))}
-    notes = [*table.notes]
-    if choices := [name for name in layout.counts if name in names]:
+    table.layers = choices = [name for name in layout.counts if name in names]
+    if choices:
         _require_one_sample(table, at, layout)
-        chosen = options.layer or choices[0]
+        chosen = layer or choices[0]
         check_choice("layer", chosen, choices)
         spare |= {names.index(name) for name in choices if name != chosen}
         more = f" With {spell('layer')}, choose from {quote_some(choices)}." if choices[1:] else ""
-        notes.append(f"Read {layout.tool}'s column {chosen!r}.{more}")
+        table.notes.append(f"Read {layout.tool}'s column {chosen!r}.{more}")
     spare = {j for j in spare if j not in table.keep and names[j] not in known}
-    if spare:
-        why, cure = f"of {layout.tool}'s bookkeeping", f"{spell('keep')} brings one back."
-        notes.append(list_note("Left out", (names[j] for j in sorted(spare)), "column", why, cure))
-    table = replace(table, notes=notes, tool=layout.tool, absent_is_zero=layout.omits_zeros)
-    table = replace(table, level=level, layers=choices)
-    index = table.left_out if names[0] else {0}  # the numbers of the rows, from R or pandas
-    if layout.samples_in == "rows":
-        return replace(table, ids=table.text(at), left_out=spare | index | {at}, samples_in="rows")
-    others = spare | index | table.keep | {at, *table.text_columns()}
-    others |= table.positions(options.ignore)
-    samples = [j for j in range(len(names)) if j not in others]
-    if layout.tool == "STAR":
-        _refuse_pasted_strands(table, at, samples)
-    for j in samples:
-        is_unnamed = not table.has_names or re.fullmatch(r"Metaphlan\d?_Analysis", names[j])
-        if names[j] in choices or (is_unnamed and len(samples) == 1):
-            names[j] = _file_sample(path, layout, known)
-        elif not table.has_names:
-            names[j] = str(samples.index(j) + 1)
-        else:
-            spellings = list(_spellings(names[j], layout))
-            of_file = [_file_sample(path, layout, known)] if len(samples) == 1 else []
-            names[j] = next((name for name in spellings + of_file if name in known), spellings[1])
-    table = replace(table, names=names, has_names=True, samples_in="columns")
-    return replace(table, left_out=spare | index | {at}, names_at=at)
+    table.note("Left out", sorted(spare), f"of {layout.tool}'s bookkeeping", KEEP_CURE)
+    return spare
 
 
 def _bare(name: str) -> str:
@@ -252,24 +261,12 @@ def _require_one_sample(table: Table, at: int, layout: Layout) -> None:
         )
 
 
-def _refuse_pasted_strands(table: Table, at: int, samples: list[int]) -> None:
-    """Stop where each sample has all of STAR's three columns, which agree on the unmapped reads."""
-    if len(samples) % 3 or "N_unmapped" not in (features := table.text(at)):
-        return
-    threes = dense(table.values[[features.index("N_unmapped")]])[0, samples].reshape(-1, 3)
-    if (threes == threes[:, :1]).all() and len(set(threes[:, 0])) > 1:
-        raise InputError(
-            "Its columns agree in threes on 'N_unmapped', so each sample has STAR's three counts "
-            "by strand. Keep one column a sample, or name each sample's own file."
-        )
-
-
-def _strand_names(table: Table) -> list[str]:
-    """Name the columns of STAR's file of one sample, whose three agree on the unmapped reads."""
-    is_four = not table.has_names and len(table.names) == 4
-    if is_four and len(set(dense(table.values[[0]])[0, 1:])) == 1:
-        return ["gene_id", *_STRANDS]
-    return list(table.names)
+def _by_strand(table: Table, layout: Layout, row: int, columns: list[int]) -> set[float]:
+    """Return a row's counts if these columns agree on it in threes, as STAR's strands do."""
+    if _STRANDS[0] not in layout.counts or len(columns) % 3:
+        return set()
+    threes = dense(table.values[[row]])[0, columns].reshape(-1, 3)
+    return set(threes[:, 0]) if (threes == threes[:, :1]).all() else set()
 
 
 def _file_sample(path: Path, layout: Layout, known: Collection[str]) -> str:

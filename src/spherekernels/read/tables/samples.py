@@ -1,33 +1,25 @@
 """Samples in rows: choosing a table's ids, annotations and features, and stacking several files."""
 
-from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from spherekernels.base.arrays import Matrix
 from spherekernels.base.errors import InputError
 from spherekernels.base.limits import check_shape
-from spherekernels.read.notes import about, count_and_quote, list_note, quote_some
-from spherekernels.read.options import ReadOptions, spell
+from spherekernels.read.notes import about, count_and_quote, list_notes, quote_some
+from spherekernels.read.options import KEEP_CURE, ReadOptions, spell
 from spherekernels.read.tables.features import unwanted_features
 from spherekernels.read.tables.names import find, make_unique, repeated, require
-from spherekernels.read.tables.table import (
-    Table,
-    has_units,
-    id_column,
-    is_id_column,
-    is_prose,
-    not_a_number,
-    rises_like_ids,
-)
+from spherekernels.read.tables.table import Table
 
-ROLES = ("label", "group", "split", "cohort")
 _SPARSE_BELOW = 1 / 3  # share of non-zero cells
+_RISES_FROM = 10  # rows; fewer may rise by chance
 
 
 @dataclass
@@ -36,7 +28,7 @@ class Samples:
     ids: list[str]
     columns: list[str]
     facts: dict[str, list[str]] = field(default_factory=dict)  # by the user's name for the column
-    roles: dict[str, str] = field(default_factory=dict)  # which fact plays each of the `ROLES`
+    roles: dict[str, str] = field(default_factory=dict)  # which fact is the label, the group, …
     has_ids: bool = True  # else the ids only count rows
     has_file_in_ids: bool = False  # as in run1:AAAC-1, since files share ids
     id_name: str | None = None
@@ -56,7 +48,24 @@ class Samples:
 
     def with_columns(self, columns: list[str]) -> Self:
         """Return the samples in these columns, with zeros in those that they lack."""
-        return replace(self, X=in_columns(self.X, self.columns, columns), columns=columns)
+        if columns == self.columns:
+            return self
+        X, width = self.X, len(self.columns)
+        if sparse.issparse(X):
+            X = sparse.csr_array((X.data, X.indices, X.indptr), shape=(X.shape[0], width + 1))
+        else:
+            X = np.hstack([X, np.zeros((len(X), 1))])
+        position = {name: j for j, name in enumerate(self.columns)}
+        return replace(self, X=X[:, [position.get(n, width) for n in columns]], columns=columns)
+
+    def without(self, rows: Iterable[int], why: str) -> Self:
+        """Return the other samples, with a note that names those that were dropped."""
+        if not (gone := set(rows)):
+            return self
+        (note,) = list_notes("Dropped", (self.ids[i] for i in sorted(gone)), "sample", why)
+        if not (kept := [i for i in range(len(self.ids)) if i not in gone]):
+            raise InputError(f"No sample is left. {note}")
+        return self.take(kept).noting(note)
 
     def noting(self, *notes: str) -> Self:
         return replace(self, notes=[*self.notes, *notes])
@@ -73,19 +82,18 @@ def to_samples(
 
     `features` are a fitted model's columns. With them, ids may repeat and words count as gaps.
     """
-    names, notes = table.all_names, list(table.notes)
+    names, notes = table.all_names, table.notes
     found = {role: require(name, names, spell(role)) for role, name in roles.items()}
     taken = set(found.values())
-    table = replace(table, keep=table.positions(options.keep))
+    table.keep = table.positions(options.keep)
     for name in options.keep if not table.absent_is_zero else ():
         require(name, [*table.names, *(table.ids or ())], spell("keep"))
-    unwanted, why_unwanted, rank = unwanted_features(table, options, features)
+    unwanted, rank = unwanted_features(table, options, features)
     no_facts = unwanted | table.left_out if table.tool else unwanted
     unwanted = unwanted | table.left_out
-    notes += why_unwanted
     wanted = {j for j, name in enumerate(names) if features and name in features}
-    id_at = id_column(table, id_name, taken | wanted, may_repeat=features is not None)
-    ids = table.ids if id_at is None else table.text(id_at)
+    id_at = table.id_column(id_name, taken | wanted, may_repeat=features is not None)
+    ids = table.ids_in(id_at)
     if id_at is not None:
         taken.add(id_at)
         is_guess = id_name is None and features is None and id_at not in table.words
@@ -94,20 +102,19 @@ def to_samples(
     if ids is not None and features is None:
         _check_ids(ids)
     if table.kind == "table" and features is None:
-        kept = _feature_columns(table, options, taken | unwanted, notes)
+        kept = _feature_columns(table, options, taken | unwanted)
     else:
         is_strict = features is None and table.kind != "documents"  # a stop word may be absent
         for name in options.ignore if is_strict else ():
             if find(name, list(table.annotations)) is None:
                 require(name, table.names, spell("ignore"))
-        if ignored := sorted(table.positions(options.ignore)):
-            shown = (table.names[j] for j in ignored)
-            notes.append(list_note("Left out", shown, "column", "on request"))
+        ignored = sorted(table.positions(options.ignore))
+        table.note("Left out", ignored, "on request")
         gone = {*(taken if table.kind == "table" else ()), *ignored, *unwanted}
         kept = [j for j in range(len(table.names)) if j not in gone]
     columns = [table.names[j] for j in kept]
-    if twice := [name for name in repeated(columns) if name]:
-        notes.append(list_note("Numbered the repeats of", twice, "name", "of columns"))
+    twice = filter(None, repeated(columns))
+    notes += list_notes("Numbered the repeats of", twice, "name", "of columns")
     facts = {names[j]: table.text(j) for j in found.values()}
     if features is None:  # degrees stay facts, beside the points that they become
         used = {*no_facts, *(() if options.latitude else kept)}
@@ -141,49 +148,42 @@ def _facts(
     return {n: c for n, c in columns if n in with_roles or (c != ids and id(c) not in twins)}
 
 
-def _feature_columns(
-    table: Table, options: ReadOptions, taken: set[int], notes: list[str]
-) -> list[int]:
-    names, numbers, text = table.names, table.number_counts(), table.text_columns()
+def _feature_columns(table: Table, options: ReadOptions, taken: set[int]) -> list[int]:
+    """Return the columns of a table that are features, and note why the others are none."""
+    names, every = table.names, range(len(table.names))
     places = [name for name in (options.latitude, options.longitude) if name is not None]
     wanted = {require(name, names, spell("latitude")) for name in places}
-    ignore = [
-        name for name in options.ignore if not table.is_turned or find(name, names) is not None
-    ]
-    reasons: dict[str, list[int]] = {
-        "on request": [require(name, names, spell("ignore")) for name in ignore],
-        "beside latitude and longitude": list(range(len(names))) if wanted else [],
-        "of text": text,
-        "of ids": [j for j in range(len(names)) if not table.is_turned and is_id_column(table, j)],
-        "without a number": [
-            j for j in np.flatnonzero(numbers == 0).tolist() if j not in table.words
-        ],
-    }
-    for why, columns in reasons.items():
-        columns = [j for j in columns if j not in taken and j not in wanted]
-        for j in columns if why == "of text" else ():
-            if has_units(table, j) or j in table.keep:
-                raise not_a_number(table, j)
-        taken.update(columns)
-        if shown := [names[j] for j in columns if names[j] or why != "without a number"]:
-            cure = f"{spell('keep')} brings one back." if why == "of ids" else ""
-            notes.append(list_note("Left out", shown, "column", why, cure))
-        if why == "of text" and (prose := [names[j] for j in columns if is_prose(table, j)]):
-            notes.append(
-                f"The column {prose[0]!r} holds sentences. To count their words in place of "
-                f"the numbers, name it with {spell('keep')}."
-            )
-    kept = [j for j in range(len(names)) if j not in taken]
-    for j in kept:
-        if j in table.words:
-            raise not_a_number(table, j)
+
+    def leave_out(columns: Iterable[int], why: str, cure: str = "") -> list[int]:
+        new = [j for j in columns if j not in taken and j not in wanted]
+        taken.update(new)
+        table.note("Left out", new, why, cure)
+        return new
+
+    ignore = [name for name in options.ignore if not table.is_turned or table.has(name)]
+    leave_out((require(name, names, spell("ignore")) for name in ignore), "on request")
+    leave_out(every if wanted else (), "beside latitude and longitude")
+    text = leave_out(table.text_columns(), "of text")
+    table.require_numbers(j for j in text if table.has_units(j) or j in table.keep)
+    if prose := [names[j] for j in text if table.is_prose(j)]:
+        table.notes.append(
+            f"The column {prose[0]!r} holds sentences. To count their words in place of "
+            f"the numbers, name it with {spell('keep')}."
+        )
+    leave_out(() if table.is_turned else filter(table.is_id_column, every), "of ids", KEEP_CURE)
+    empty = [j for j in np.flatnonzero(table.number_counts() == 0) if j not in table.words]
+    taken.update(j for j in empty if not names[j])  # as a separator at the end of each line gives
+    leave_out(empty, "without a number")
+    kept = [j for j in every if j not in taken]
+    table.require_numbers(kept)
     if not kept and table.tool is None:  # a tool may have found nothing in one sample
         raise InputError(
             f"It has no column of numbers among {quote_some(names)}. For text with the class, a "
             f"tab and a document on each line, set {spell('format')} to documents."
         )
-    if kept and not table.is_turned and not table.tool and rises_like_ids(table, kept[0]):
-        notes.append(
+    first = table.whole_numbers(kept[0]) if kept and not (table.is_turned or table.tool) else []
+    if len(first) >= _RISES_FROM and first == sorted(set(first)):
+        table.notes.append(
             f"The column {names[kept[0]]!r} rises from row to row, but was kept as a feature. "
             f"If it names the samples, set {spell('id')}."
         )
@@ -191,25 +191,13 @@ def _feature_columns(
 
 
 def _check_ids(ids: list[str]) -> None:
-    if "" in (seen := Counter(ids)):
+    if "" in ids:
         raise InputError(f"Sample {ids.index('') + 1} has no id. Give it one.")
-    if len(seen) < len(ids):
+    if twice := repeated(ids):
         raise InputError(
-            f"Found {count_and_quote(repeated(ids), 'id', 'on more than one sample')}. Make "
+            f"Found {count_and_quote(twice, 'id', 'on more than one sample')}. Make "
             f"them unique, or use that column for {spell('group')}."
         )
-
-
-def in_columns(X: Matrix, names: Sequence[str], columns: Sequence[str]) -> Matrix:
-    """Return X in the given columns, with zeros in those that are not among its `names`."""
-    if list(names) == list(columns):
-        return X
-    position = {name: j for j, name in enumerate(names)}
-    source = [position.get(name, len(names)) for name in columns]
-    if sparse.issparse(X):
-        X = sparse.csr_array((X.data, X.indices, X.indptr), shape=(X.shape[0], len(names) + 1))
-        return X[:, source]
-    return np.hstack([X, np.zeros((len(X), 1))])[:, source]
 
 
 def best_form(X: Matrix) -> Matrix:
@@ -261,7 +249,7 @@ def stack_samples(parts: list[Samples], paths: list[Path]) -> Samples:
     ]
     if shared and has_ids:
         cure = f"So each id now starts with the name of its file, as in {ids[0]!r}."
-        notes.append(list_note("Found", shared, "id", "in more than one file", cure))
+        notes += list_notes("Found", shared, "id", "in more than one file", cure)
     texts = [text for part in parts for text in part.texts or [""] * len(part.ids)]
     sizes = ", ".join(f"{f} ({len(p.ids):,})" for f, p in zip(files, parts, strict=True))
     return Samples(
@@ -283,12 +271,8 @@ def _stacked_facts(parts: list[Samples]) -> dict[str, list[str]]:
     tables = []
     for part in parts:
         spelt = {name: parts[0].roles[role] for role, name in part.roles.items()}
-        tables.append({spelt.get(name, name): cells for name, cells in part.facts.items()})
-    blanks = [[""] * len(part.ids) for part in parts]
-    return {
-        name: [c for own, blank in zip(tables, blanks, strict=True) for c in own.get(name, blank)]
-        for name in dict.fromkeys(name for own in tables for name in own)
-    }
+        tables.append(pd.DataFrame(part.facts, part.ids, dtype=object).rename(columns=spelt))
+    return pd.concat(tables).fillna("").to_dict("list")
 
 
 def _distinct_names(paths: list[Path]) -> list[str]:

@@ -3,35 +3,27 @@
 import re
 from collections.abc import Callable, Collection, Container, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 
 from spherekernels.base.arrays import Array, Matrix, dense
 from spherekernels.base.errors import InputError
-from spherekernels.read.notes import list_note, quote_some
+from spherekernels.read.notes import list_notes, quote_some
 from spherekernels.read.options import ReadOptions, spell
+from spherekernels.read.tables import names as naming
 from spherekernels.read.tables.cells import cell_text, unit_of
-from spherekernels.read.tables.names import (
-    TEXT_HEADINGS,
-    find,
-    is_id_name,
-    is_otu_header,
-    is_sample_noun,
-    loose_name,
-    make_unique,
-    numbered,
-    repeated,
-    require,
-)
+from spherekernels.read.tables.names import find, is_otu_header, make_unique, numbered, require
 
 _SERIAL = re.compile(r"(?i:no\.|nr\.?|number|idx|#)|No|[A-Z]+ID")
 _COUNTS_FROM = 5  # rows; fewer may be consecutive by chance
-_RISES_FROM = 10
 _SENTENCE = 4  # spaces; the names of people and firms have fewer
 _FEW = 5  # kinds of unit or of remark; ids such as 12A and 7F have more
+_WITHOUT_UNITS = (
+    "Write bare numbers with one decimal mark (south and west are negative), name the column "
+    f"with {spell('id')} or {spell('label')} if it is one of these,"
+)
 
 
 @dataclass
@@ -42,7 +34,7 @@ class Table:
     ids: list[str] | None = None  # where the format itself names its rows
     lines: list[int] | None = None  # each row's line in the file
     annotations: dict[str, list[str]] = field(default_factory=dict)  # never features
-    texts: list[str] | None = None  # the start of each document
+    texts: list[str] | None = None  # each document
     # Several columns in one pass, with their cells as written: 007 stays 007.
     column_text: Callable[[Sequence[int]], list[list[str]]] | None = None
     row_text: Callable[[int], list[str]] | None = None
@@ -62,10 +54,19 @@ class Table:
     keep: set[int] = field(default_factory=set)  # columns that the user wants as features
     notes: list[str] = field(default_factory=list)
 
+    @classmethod
+    def of_text(cls, names: list[str], columns: list[list[str]], **more: Any) -> Self:
+        """Return a table of these columns, in which no cell is read as a number."""
+        gaps = np.broadcast_to(np.nan, (len(columns[0]), len(names)))
+        return cls(names, gaps, column_text=lambda at: [columns[j] for j in at], **more)
+
     @property
     def all_names(self) -> list[str]:
         """The names of the annotations, then of a table's columns. `text` counts in this order."""
         return [*self.annotations, *(self.names if self.kind == "table" else [])]
+
+    def has(self, name: str | None) -> bool:
+        return bool(name) and find(str(name), self.all_names) is not None
 
     def text(self, position: int) -> list[str]:
         if position < len(self.annotations):
@@ -86,6 +87,10 @@ class Table:
         """Return where the format, the user or an OTU header puts the samples, if any does."""
         is_otu = self.kind == "table" and is_otu_header(self.names[0])
         return self.samples_in or options.samples_in or ("columns" if is_otu else None)
+
+    def note(self, verb: str, columns: Iterable[int], why: str, more: str = "") -> None:
+        """Add a note that lists these columns, if there are any."""
+        self.notes += list_notes(verb, (self.names[j] for j in columns), "column", why, more)
 
     def place(self, row: int, column: int) -> str:
         where = f"row {row + 1}" if self.lines is None else f"line {self.lines[row]}"
@@ -108,132 +113,94 @@ class Table:
             if len(cells) > numbers[j] and (not numbers[j] or len(set(cells.values())) > 1)
         )
 
+    def whole_numbers(self, j: int) -> list[float]:
+        """Return column j's numbers if they fill most cells and are all whole, or else nothing."""
+        column = dense(self.values[:, [j]]).ravel()
+        numbers = column[~np.isnan(column)]
+        are_whole = np.all((numbers >= 0) & (numbers == np.round(numbers)))
+        return numbers.tolist() if are_whole and len(numbers) > len(column) / 2 else []
 
-def with_truth_as_numbers(table: Table, besides: Iterable[str | None]) -> Table:
-    """Return the table with 1 and 0 in the columns that hold only true and false."""
-    words = {j: set(map(str.lower, cells.values())) for j, cells in table.words.items()}
-    numbers, named = table.number_counts(), table.positions(besides)
-    truths = [
-        j for j in sorted(set(words) - named) if words[j] <= {"true", "false"} and not numbers[j]
-    ]
-    if not truths:
-        return table
-    values = table.values.copy()
-    for j in truths:  # each word is stored as NaN, so a sparse matrix gains no entry
-        values[list(table.words[j]), j] = [c.lower() == "true" for c in table.words[j].values()]
-    note = list_note(
-        "Read", (table.names[j] for j in truths), "column", "of true and false as 1, 0"
-    )
-    rest = {j: table.words[j] for j in sorted(set(words) - set(truths))}
-    return replace(table, values=values, words=rest, notes=[*table.notes, note])
+    def is_prose(self, j: int) -> bool:
+        """Whether most of column j's cells are sentences, and so too long for names."""
+        cells, heading = self.words.get(j, {}).values(), naming.loose_name(self.names[j])
+        spaces = 1 if heading in naming.TEXT_HEADINGS else _SENTENCE
+        is_long = sum(cell.count(" ") >= spaces for cell in cells) > len(cells) / 2
+        return is_long and not heading.endswith("name")
 
+    def has_units(self, j: int) -> bool:
+        """Whether column j holds numbers that would pass for text and be lost, as 12% or <5."""
+        words = list(self.words.get(j, {}).values())
+        units = [unit for unit in map(unit_of, words) if unit is not None]
+        if len(units) > len(words) / 2 and len(set(units)) <= _FEW:
+            return True
+        # Measurements, of which most are remarks such as "<LOD" and "n.d."
+        are_remarks = 0 < len(set(words)) <= min(_FEW, len(words) / 2)
+        return are_remarks and bool(self.number_counts()[j] > len(words) / 4)
 
-def is_prose(table: Table, j: int) -> bool:
-    """Whether most of column j's cells are sentences, and so too long for names."""
-    cells, heading = table.words.get(j, {}).values(), loose_name(table.names[j])
-    spaces = 1 if heading in TEXT_HEADINGS else _SENTENCE
-    is_long = sum(cell.count(" ") >= spaces for cell in cells) > len(cells) / 2
-    return is_long and not heading.endswith("name")
+    def require_numbers(self, columns: Iterable[int]) -> None:
+        """Stop at the first word in these columns."""
+        for j in filter(self.words.__contains__, columns):
+            i, cell = next(iter(self.words[j].items()))
+            place = self.place(i, j) if self.ids is None else f"{self.ids[i]!r}, {self.names[j]!r}"
+            cure = "Correct or empty the cell," if unit_of(cell) is None else _WITHOUT_UNITS
+            raise InputError(
+                f"{quote_some([cell])} at {place} is not a number. {cure} "
+                f"or leave the column out with {spell('ignore')}."
+            )
 
+    def is_id_column(self, j: int) -> bool:
+        """Whether column j names the samples, by its heading or by the whole numbers in it."""
+        name = self.names[j]
+        if j in self.keep:
+            return False
+        is_index = j == 0 and self.has_names and name in ("", "index") and any(self.text(0))
+        if is_index or naming.is_id_name(name):
+            return True
+        is_noun = naming.is_sample_noun(name)
+        if not (j == 0 or is_noun) or not (numbers := self.whole_numbers(j)):
+            return False
+        is_unique = len(set(numbers)) == len(numbers)
+        if is_noun:
+            # Counts of the word "patient" have zeros, and so have ids that count up from 0.
+            return is_unique or min(numbers) > 0 or (j == 0 and numbers == sorted(numbers))
+        counts = len(numbers) >= _COUNTS_FROM and max(numbers) - min(numbers) == len(numbers) - 1
+        return is_unique and (counts or _SERIAL.fullmatch(name) is not None)
 
-def has_units(table: Table, j: int) -> bool:
-    """Whether column j holds numbers that would pass for text and be lost, such as 12% or <5."""
-    words = list(table.words.get(j, {}).values())
-    units = [unit for unit in map(unit_of, words) if unit is not None]
-    if len(units) > len(words) / 2 and len(set(units)) <= _FEW:
-        return True
-    # Measurements, of which most are remarks such as "<LOD" and "n.d."
-    kinds = len(set(words))
-    if not words or kinds > min(_FEW, len(words) / 2):
-        return False
-    return bool(table.number_counts()[j] > len(words) / 4)
+    def id_column(
+        self, name: str | None, taken: Collection[int] = (), may_repeat: bool = False
+    ) -> int | None:
+        """Return where in `all_names` the ids are: the named column, a plain id, or unique text."""
+        if name is not None and (self.ids is None or self.has(name)):
+            return require(name, self.all_names, spell("id"))
+        if self.ids is not None or self.kind != "table":
+            return None
+        rows = self.values.shape[0]
+        plain = [j for j in range(len(self.names)) if self.is_id_column(j)]
+        text = [j for j in self.text_columns() if len(set(self.words[j].values())) > rows / 2]
+        text = [j for j in text if not self.has_units(j) and not self.is_prose(j)]
+        # An unnamed index is a last resort, beside a column that someone named as the id.
+        for j in sorted(plain, key=lambda j: not self.names[j]) + text:
+            if j not in taken and len(set(self.text(j)) - {""}) == rows:
+                return j
+        spare = [j for j in plain + [j for j in self.text_columns() if j == 0] if j not in taken]
+        return spare[0] if may_repeat and spare else None
 
-
-def not_a_number(table: Table, j: int) -> InputError:
-    i, cell = next(iter(table.words[j].items()))
-    place = table.place(i, j) if table.ids is None else f"{table.ids[i]!r}, {table.names[j]!r}"
-    cure = "Correct or empty the cell,"
-    if unit_of(cell) is not None:
-        cure = (
-            "Write bare numbers with one decimal mark (south and west are negative), name the "
-            f"column with {spell('id')} or {spell('label')} if it is one of these,"
-        )
-    return InputError(
-        f"{quote_some([cell])} at {place} is not a number. {cure} "
-        f"or leave the column out with {spell('ignore')}."
-    )
-
-
-def is_id_column(table: Table, j: int) -> bool:
-    """Whether column j names the samples, by its heading or by the whole numbers in it."""
-    name = table.names[j]
-    if j in table.keep:
-        return False
-    if is_id_name(name):
-        return True
-    if j > 0 and not is_sample_noun(name):
-        return False
-    if j == 0 and table.has_names and name in ("", "index") and any(table.text(0)):
-        return True
-    if not (numbers := _whole_numbers(table, j)):
-        return False
-    is_unique = len(set(numbers)) == len(numbers)
-    if is_sample_noun(name):
-        # Counts of the word "patient" have zeros, and so have ids that count up from 0.
-        return is_unique or min(numbers) > 0 or (j == 0 and numbers == sorted(numbers))
-    counts = len(numbers) >= _COUNTS_FROM and max(numbers) - min(numbers) == len(numbers) - 1
-    return is_unique and (counts or _SERIAL.fullmatch(name) is not None)
-
-
-def rises_like_ids(table: Table, j: int) -> bool:
-    """Whether column j holds rising whole numbers. They may be ids, or a sorted feature."""
-    numbers = _whole_numbers(table, j)
-    return len(numbers) >= _RISES_FROM and all(a < b for a, b in pairwise(numbers))
-
-
-def _whole_numbers(table: Table, j: int) -> list[float]:
-    """Return column j's numbers if they fill most cells and are all whole, or else nothing."""
-    column = dense(table.values[:, [j]]).ravel()
-    numbers = column[~np.isnan(column)]
-    are_whole = np.all((numbers >= 0) & (numbers == np.round(numbers)))
-    return numbers.tolist() if are_whole and len(numbers) > len(column) / 2 else []
-
-
-def id_column(
-    table: Table, name: str | None, taken: Collection[int] = (), may_repeat: bool = False
-) -> int | None:
-    """Return where in `all_names` the ids are: the named column, a plain id, or unique text."""
-    if name is not None and (table.ids is None or find(name, table.all_names) is not None):
-        return require(name, table.all_names, spell("id"))
-    if table.ids is not None or table.kind != "table":
-        return None
-    rows = table.values.shape[0]
-    plain = [j for j in range(len(table.names)) if is_id_column(table, j)]
-    text = [j for j in table.text_columns() if len(set(table.words[j].values())) > rows / 2]
-    text = [j for j in text if not has_units(table, j) and not is_prose(table, j)]
-    # An unnamed index is a last resort, beside a column that someone named as the id.
-    for j in sorted(plain, key=lambda j: not table.names[j]) + text:
-        if j not in taken and len(set(table.text(j)) - {""}) == rows:
-            return j
-    spare = [j for j in plain + [j for j in table.text_columns() if j == 0] if j not in taken]
-    return spare[0] if may_repeat and spare else None
+    def ids_in(self, position: int | None) -> list[str] | None:
+        """Return the ids in this column, or without one those that the format gives."""
+        return self.ids if position is None else self.text(position)
 
 
 def beside(data: Table, table: Table, columns: Collection[int], id_at: int | None) -> Table:
     """Return `data`, made from some `columns` of the table, with its ids and its other columns."""
     others = [j for j, name in enumerate(table.names) if name and j not in columns]
-    names = make_unique([table.names[j] for j in others])
-    return replace(
-        data,
-        ids=table.ids if id_at is None else table.text(id_at),
-        annotations=dict(zip(names, table.cells(others), strict=True)),
-        notes=table.notes + data.notes,
-    )
+    facts = zip(make_unique([table.names[j] for j in others]), table.cells(others), strict=True)
+    return replace(data, ids=table.ids_in(id_at), annotations=dict(facts), notes=table.notes)
 
 
 def transposed(table: Table, options: ReadOptions, known_ids: Container[str] = ()) -> Table:
     """Turn samples in columns into rows. The first column names the features, or is a sample."""
-    count, notes = table.values.shape[0], [*table.notes, "The samples are in columns."]
+    count, notes = table.values.shape[0], table.notes
+    notes.append("The samples are in columns.")
     flipped = table.values.T.tocsr() if sparse.issparse(table.values) else table.values.T
     if table.kind != "table" or not table.has_names:
         ids = table.names if table.has_names else None
@@ -243,21 +210,16 @@ def transposed(table: Table, options: ReadOptions, known_ids: Container[str] = (
     first, corner = table.text(table.names_at), table.names[table.names_at]
     is_numeric = 0 not in table.words and corner != "" and not is_otu_header(corner)
     is_numeric = is_numeric and table.tool is None
-    start = 0 if is_numeric and (corner in known_ids or repeated(first)) else 1
+    start = 0 if is_numeric and (corner in known_ids or naming.repeated(first)) else 1
     if is_numeric and start:
         notes.append(f"The numbers in the column {corner!r} were taken as the features' names.")
     for name in options.ignore:
         require(name, [*table.names, *first], spell("ignore"))
     ignored = table.positions(options.ignore)
     empty = {j for j, name in enumerate(table.names) if not name and not numbers[j]}
-    text, ignored = text - table.left_out, ignored - table.left_out
-    for j in sorted(text - ignored - {0}):
-        if has_units(table, j):
-            raise not_a_number(table, j)
-    if others := sorted((text | ignored) - {0}):
-        notes.append(
-            list_note("Left out", (table.names[j] for j in others), "column", "as no sample")
-        )
+    others = sorted((text | ignored) - table.left_out - {0})
+    table.require_numbers(j for j in others if j not in ignored and table.has_units(j))
+    table.note("Left out", others, "as no sample")
     left_out = text | ignored | empty | table.left_out
     kept = [j for j in range(0 if table.tool else start, len(table.names)) if j not in left_out]
     words: dict[int, dict[int, str]] = {}

@@ -1,35 +1,62 @@
-"""Checks of the classes: one label a row, and one spelling a class."""
+"""What is to be predicted: classes with one label a row and one spelling each, or numbers."""
 
 import re
 import unicodedata
 from collections.abc import Collection
 
+import numpy as np
+
+from spherekernels.base.arrays import Array
 from spherekernels.base.errors import InputError
-from spherekernels.read.notes import list_note
-from spherekernels.read.tables.cells import any_number
+from spherekernels.read.notes import list_notes
+from spherekernels.read.options import spell
+from spherekernels.read.tables.cells import any_number, decimal_mark, to_number
 from spherekernels.read.tables.names import ONE_LABEL, loose_name, repeated
 
+_BETWEEN = " *[,;|] *"
 _QUOTED = re.compile(r"""[\[({] *['"].*['"](,| ) *['"].*[\])}]""")
 _NUMBERS = re.compile(r"[\[({] *-?\d+([, ]+-?\d+)+,? *[\])}]")
 
 
+def parse_target(cells: list[str], ids: list[str], name: str, decimal: str | None) -> Array:
+    """Return the cells as numbers, with NaN for a missing one. Text is refused."""
+    mark = decimal or decimal_mark(enumerate(cells, 1), point_is_usual=True)
+    values = [to_number(cell, mark) for cell in cells]
+    if None in values:
+        first = values.index(None)
+        raise InputError(
+            f"The target {name!r} of sample {ids[first]!r} is {cells[first]!r}, which is no number "
+            f"({values.count(None):,} of {len(cells):,} are not). Correct it, or if the column "
+            f"holds classes, name it with {spell('label')}."
+        )
+    return np.array(values, dtype=np.float64)
+
+
+def target_values(cells: list[str], ids: list[str], name: str, decimal: str | None) -> Array:
+    """Return the numbers that a study is to predict, which must differ."""
+    values = parse_target(cells, ids, name, decimal)
+    if np.ptp(values) == 0:
+        raise InputError(
+            f"The target {name!r} is {values[0]:g} in every sample, so there is nothing to learn. "
+            f"Name another column with {spell('target')}."
+        )
+    return values
+
+
 def check_classes(classes: Collection[str]) -> list[str]:
     """Stop at several labels a row. Return notes on classes that may be lists, or one class."""
-    if several := _in_brackets(classes) or _joined(classes, " *[,;|] *") or _joined(classes, " +"):
+    if several := _in_brackets(classes) or _joined(classes, _BETWEEN) or _joined(classes, " +"):
         raise InputError(f"A sample has several labels, {several[0]!r}. {ONE_LABEL}")
-    notes = []
     alike = set(repeated(map(_blurred, classes)))
-    if twins := [name for name in classes if _blurred(name) in alike]:
-        cure = "If they are one class, write it in one way."
-        notes.append(list_note("Kept apart", twins, "class", "that are spelt almost alike", cure))
+    twins = (name for name in classes if _blurred(name) in alike)
+    cure = "If they are one class, write it in one way."
+    notes = list_notes("Kept apart", twins, "class", "that are spelt almost alike", cure)
     # As a|b beside b|c, where b comes first and last.
-    parts = {name: re.split(" *[,;|] *", name) for name in classes}
-    firsts = {found[0] for found in parts.values()}
-    doubtful = [name for name, (first, *rest) in parts.items() if firsts & (set(rest) - {first})]
-    if doubtful := [name for name in doubtful if any_number(name) is None]:
-        cure = "Each combination is a class of its own. If that is not meant, keep one label a row."
-        notes.append(list_note("Kept", doubtful, "class", "that may list several labels", cure))
-    return notes
+    parts = {name: re.split(_BETWEEN, name) for name in classes if any_number(name) is None}
+    firsts = {re.split(_BETWEEN, name)[0] for name in classes}
+    doubtful = (name for name, (first, *rest) in parts.items() if firsts & (set(rest) - {first}))
+    cure = "Each combination is a class of its own. If that is not meant, keep one label a row."
+    return notes + list_notes("Kept", doubtful, "class", "that may list several labels", cure)
 
 
 def _in_brackets(classes: Collection[str]) -> list[str]:
