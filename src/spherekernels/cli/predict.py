@@ -2,12 +2,13 @@
 
 import argparse
 import sys
+from functools import partial
 from pathlib import Path
 
 from spherekernels.base.errors import InputError
 from spherekernels.base.files import guard, written_whole
 from spherekernels.cli.arguments import reading_options
-from spherekernels.study.prediction import UNSURE, predict_grid, predict_rows
+from spherekernels.study.prediction import UNSURE, Model
 from spherekernels.study.saved_model import SavedModel
 
 _HEADER = b"id,predicted,problem,"
@@ -19,15 +20,13 @@ def execute(arguments: argparse.Namespace) -> None:
         raise InputError("Give a file of new rows, or for a model of places --grid, and not both.")
     inputs = map(Path, filter(None, [arguments.model, arguments.data, options.get("labels")]))
     out, model = _checked_out(arguments.out, *inputs), SavedModel.load(arguments.model)
-    limits = {"probability": arguments.min_probability, "familiarity": arguments.min_familiarity}
-    how = arguments.level, limits, arguments.allow_mismatch, options
+    telling = Model(model, partial(print, file=sys.stderr, flush=True))
+    how = {name: vars(arguments)[name] for name in ("level", "min_probability", "min_familiarity")}
     if "grid" in arguments:
-        found = predict_grid(model, arguments.grid, arguments.level, limits)
+        table = telling.predict_grid(arguments.grid, **how)
     else:
-        found = predict_rows(model, arguments.data, *how, _tell)
-    for note in (*found.notes, *found.cautions):
-        _tell(f"note: {note}")
-    table = found.table
+        how["allow_mismatch"] = arguments.allow_mismatch
+        table = telling.predict(arguments.data, **how, **options)
     out.parent.mkdir(parents=True, exist_ok=True)
     text = [name for name in ("id", "predicted", "problem", "label") if name in table]
     text = text if model.classes else ["id", "problem"]
@@ -38,34 +37,25 @@ def execute(arguments: argparse.Namespace) -> None:
     rest = "".join(f"; {count:,} {what}" for what, count in counts.items() if count)
     rest += ", and the column `problem` says why" if rest else ""
     done = "Classified" if model.classes else "Predicted"
-    print(f"{done} {answered:,} rows into {out}{rest}.\n{found.scores}".strip())
-
-
-def _tell(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+    print(f"{done} {answered:,} rows into {out}{rest}.\n{table.attrs['scores']}".strip())
 
 
 def _checked_out(given: str, *inputs: Path) -> Path:
     out = Path(given)
     if out.is_dir() or given.endswith(("/", "/.", "..")):
-        raise InputError(
-            f"--out {given} is a folder. Name a file, as in {out / 'predictions.csv'}."
-        )
+        raise InputError(f"--out {given} is a folder. Name a file, as {out / 'predictions.csv'}.")
     if out.exists() and any(path.exists() and out.samefile(path) for path in inputs):
         raise InputError(f"--out {out} would overwrite an input. Name a new file.")
     if out.exists() and not out.is_file():
         raise InputError(f"--out {out} is not an ordinary file. Name one, such as predictions.csv.")
     if out.is_file():
         with out.open("rb") as file:
-            if file.read(len(_HEADER)) not in (_HEADER, b""):
-                raise InputError(
-                    f"--out {out} exists, and is no file of predictions. Name a new file."
-                )
+            start = file.read(len(_HEADER))
+        if start not in (_HEADER, b""):
+            raise InputError(f"--out {out} exists, and is no file of predictions. Name a new file.")
     if blocked := [parent for parent in out.parents if parent.is_file()]:
         raise InputError(f"--out {out}: {blocked[0]} is a file, not a folder. Choose another.")
     if out.suffix.lower() not in ("", ".csv", ".txt"):
-        raise InputError(
-            f"--out {out}: predictions are written as CSV, not as {out.suffix}. "
-            f"Use {out.with_suffix('.csv')}."
-        )
+        cure = f"Use {out.with_suffix('.csv')}."
+        raise InputError(f"--out {out}: predictions are CSV, and not {out.suffix}. {cure}")
     return out

@@ -11,13 +11,13 @@ from spherekernels.base.arrays import Array, Matrix, dense
 from spherekernels.base.errors import InputError, check_choice
 from spherekernels.maps.duplicates import first_copies
 from spherekernels.maps.odd_columns import is_composition, odd_columns
-from spherekernels.read.missing import gap_note, missing_labels
 from spherekernels.read.notes import count_and_quote, list_notes, quote_some
 from spherekernels.read.options import KEEP_CURE, ReadOptions, spell
 from spherekernels.read.recipe import Recipe
 from spherekernels.read.tables.cells import cell_text
 from spherekernels.read.tables.names import TOTALS, loose_name
 from spherekernels.read.tables.samples import Samples, best_form
+from spherekernels.read.values import gap_note, missing_labels
 
 _FACT = re.compile(
     r"(?i)((host|patient|subject|total|raw|read|seq|sequencing|n|num|collection)[ _.]?)?"

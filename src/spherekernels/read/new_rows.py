@@ -15,7 +15,6 @@ from spherekernels.read.cleaning import as_facts, odd_names
 from spherekernels.read.formats.load import Paths, Source, as_paths, load_table
 from spherekernels.read.formats.source import name_of
 from spherekernels.read.labels import join_labels, read_label_file
-from spherekernels.read.missing import missing_labels, with_gaps
 from spherekernels.read.new_documents import read_new_documents
 from spherekernels.read.notes import count_and_quote, list_notes, quote_some
 from spherekernels.read.options import ReadOptions, spell
@@ -23,6 +22,7 @@ from spherekernels.read.recipe import Recipe
 from spherekernels.read.tables.names import loose_name
 from spherekernels.read.tables.samples import Samples, best_form, stack_samples, to_samples
 from spherekernels.read.tables.table import Table, transposed
+from spherekernels.read.values import missing_labels, with_gaps
 
 RETRAIN = (
     "If the names differ only in spelling, make them alike. Otherwise train a model on the shared "
@@ -227,9 +227,8 @@ def _without_gaps(X: Matrix) -> sparse.csr_array:
 def _where_samples_are(table: Table, inputs: list[str]) -> str:
     """Return "columns" if the model's features name the rows, and else "rows"."""
     wanted = set(map(loose_name, inputs))
-    down = table.text(0) if table.kind == "table" else table.ids or []
-    across, downwards = (len(wanted & set(map(loose_name, names))) for names in (table.names, down))
-    return "columns" if table.has_names and downwards > across else "rows"
+    across, down = (len(wanted & {*map(loose_name, s)}) for s in (table.names, table.row_names))
+    return "columns" if table.has_names and down > across else "rows"
 
 
 def _in_model_spelling(names: list[str], inputs: list[str]) -> list[str]:

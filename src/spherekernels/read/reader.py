@@ -15,19 +15,18 @@ from spherekernels.read.cleaning import as_facts, clean, odd_names, without_tota
 from spherekernels.read.dataset import Dataset
 from spherekernels.read.dates import in_time_order, refuse_dates_in_rows
 from spherekernels.read.formats.documents import column_documents, documents_column, start_of
-from spherekernels.read.formats.load import Paths, as_paths, load_table
+from spherekernels.read.formats.load import Paths, Source, as_paths, load_table
 from spherekernels.read.formats.source import name_of
 from spherekernels.read.labels import LabelFile, join_labels, read_label_file
-from spherekernels.read.missing import with_gaps
 from spherekernels.read.new_rows import shared_features
 from spherekernels.read.notes import SHOWN, ListNote, quote_some
 from spherekernels.read.options import DEFAULT_LABEL, NO_GROUP, ReadOptions, spell
 from spherekernels.read.recipe import Recipe
 from spherekernels.read.tables.cells import MISSING, any_number
-from spherekernels.read.tables.names import find, loose_name, make_unique, require
+from spherekernels.read.tables.names import find, loose_name, make_unique, no_column, require
 from spherekernels.read.tables.samples import Samples, stack_samples, to_samples
 from spherekernels.read.tables.table import Table, transposed
-from spherekernels.read.targets import check_classes, target_values
+from spherekernels.read.values import check_classes, target_values, with_gaps
 from spherekernels.validation.facts import CONSEQUENCE, COVARIATE, SPLIT, TEST, Facts, side_of
 
 _BY_FILE = "file"
@@ -91,19 +90,15 @@ def read_dataset(
     parts: list[Samples] = []
     for file in sources:
         with at(name_of(file)):
-            table = load_table(file, chosen, label_file.ids if label_file else ())
-            if label_file and not parts:
-                label_file.find_ids(*label_file.sides_of(table, chosen))
-            part, recipe = _samples_of(table, chosen, label_file)
+            part, recipe = _read_file(file, chosen, label_file, is_first=not parts)
         parts.append(part)
-    del table
     with at(", ".join(map(str, paths))):
         samples = with_gaps(stack_samples(parts, paths), chosen)
         if by_file:
             taken = [*samples.facts, *(label_file.columns if label_file else ())]
             samples.roles[SPLIT] = name = make_unique([*taken, SPLIT])[-1]
-            samples.facts[name] = ["train"] * len(samples.ids)
-            samples.facts[name][-len(parts[-1].ids) :] = [TEST] * len(parts[-1].ids)
+            tested = len(parts[-1].ids)
+            samples.facts[name] = ["train"] * (len(samples.ids) - tested) + [TEST] * tested
         if label_file is not None:
             # A target that is missing is reported, and not just left out.
             samples = join_labels(samples, label_file, keep_empty=chosen.target is not None)
@@ -159,10 +154,12 @@ def _told_facts(samples: Samples, options: ReadOptions) -> dict[str, str]:
     }
 
 
-def _samples_of(
-    table: Table, options: ReadOptions, labels: LabelFile | None
+def _read_file(
+    path: Source, options: ReadOptions, labels: LabelFile | None, is_first: bool
 ) -> tuple[Samples, Recipe]:
-    """Return one file's samples, and how they were read."""
+    table = load_table(path, options, labels.ids if labels else ())
+    if labels and is_first and set(labels.ids).isdisjoint([*table.names, *table.row_names]):
+        labels.find_ids(*labels.sides_of(table, options))
     symbols = {id: name for name, id in table.gene_ids.items()}
     genes = {o: [symbols.get(n, n) for n in getattr(options, o)] for o in ("keep", "ignore")}
     options = options.model_copy(update=genes)
@@ -235,15 +232,10 @@ def _no_label(table: Table, name: str, options: ReadOptions) -> InputError:
             f"with {options.label_option}, and leave out {spell('format')}."
         )
     text = list(table.annotations) or [table.names[j] for j in table.text_columns()]
-    try:
-        require(name, table.all_names or ["(none)"], options.label_option)
-    except InputError as error:
-        message = str(error)
-    if any(text):
-        message += f" Columns that may hold labels: {quote_some(filter(None, text))}."
+    maybe = f" Columns that may hold labels: {quote_some(filter(None, text))}." if any(text) else ""
     return MissingLabelError(
-        f"{message} Labels may also come from a second file, with {spell('labels')}, "
-        "or you may ask for none."
+        f"{no_column(name, table.all_names or ['(none)'], options.label_option)}{maybe} Labels may "
+        f"also come from a second file, with {spell('labels')}, or you may ask for none."
     )
 
 

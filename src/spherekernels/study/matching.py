@@ -62,15 +62,18 @@ def _overlap(new: NewRows, model: SavedModel, unit: str) -> tuple[list[str], str
     """Return notes on what the file and the model share, and why that is too little, if it is."""
     vectors = model.vectors[_spread(model.vectors.shape[0])]
     rows = _uncentred(vectors, model.map)[:, : len(model.columns)]
-    weights, absent = _column_means(rows * rows), new.absent
+    weights, absent = (rows * rows).mean(axis=0), new.absent
     notes, is_short = [], False
     if unit == "counts":
+        is_zero = (new.X != 0).sum(axis=0) == 0
         if model.map.takes_counts or rows.min() >= 0:
-            absent = absent | _zeroed(new, model, rows, model.sides(vectors))
+            # A table that was padded to the model's columns lacks them as much as one without them.
+            expected = _expected(model, rows, model.sides(vectors), new.X.shape[0])
+            absent = absent | (is_zero & expected)
         # A file of a few samples may list only what they hold, and so lack much and yet be whole.
         # `seen` is each feature's chance to be in such a file.
         seen = 1 - (1 - _prevalence(rows, model)) ** new.X.shape[0]
-        if (_column_means(new.X != 0) == 0)[~absent].any():
+        if is_zero[~absent].any():
             seen[:] = 1
         notes.append(
             f"The file has {(~absent).sum():,} of the model's {len(absent):,} features, which "
@@ -99,22 +102,19 @@ def _overlap(new: NewRows, model: SavedModel, unit: str) -> tuple[list[str], str
 
 def _prevalence(vectors: Matrix, model: SavedModel) -> Array:
     """Return the share of training rows that have each feature. A mean has it if any row does."""
-    shown, count = _column_means(vectors != 0), vectors.shape[0]
+    having, count = (vectors != 0).sum(axis=0), vectors.shape[0]
     if model.estimator.keep_rows:
-        return shown
+        return having / count
     # Half a mean without it, since a feature can be in every mean and yet in few rows.
-    return 1 - (1 - shown * count / (count + 0.5)) ** (1 / SMALLEST_CLUMP)
+    return 1 - (1 - having / (count + 0.5)) ** (1 / SMALLEST_CLUMP)
 
 
-def _zeroed(new: NewRows, model: SavedModel, filled: Matrix, classes: Array) -> Array:
-    """Return the features that the file lists with zeros alone, though any class would have them.
-
-    A table that was padded to the model's columns lacks them as much as one without them.
-    """
+def _expected(model: SavedModel, filled: Matrix, classes: Array, count: int) -> Array:
+    """Return the features that any class would have in some of `count` new rows."""
     by_class = [_prevalence(filled[classes == k], model) for k in np.unique(classes)]
     # Even a feature that every training row had may be zero in a few new ones.
     rarest = np.minimum(np.min(by_class, axis=0), 0.5)
-    return (_column_means(new.X != 0) == 0) & ((1 - rarest) ** new.X.shape[0] < _BY_LUCK)
+    return (1 - rarest) ** count < _BY_LUCK
 
 
 def _share_changed(model: SavedModel, vectors: Matrix, absent: Array) -> float:
@@ -202,10 +202,6 @@ def _uncentred(mapped: Matrix, map: SphereMap) -> Matrix:
         return mapped
     rows = dense(mapped)
     return rows - rows.min(axis=1, keepdims=True)
-
-
-def _column_means(X: Matrix) -> Array:
-    return np.asarray(X.sum(axis=0)).ravel() / X.shape[0]
 
 
 def _spread(rows: int) -> Array:

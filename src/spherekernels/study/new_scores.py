@@ -1,4 +1,4 @@
-"""How well a model did on new rows whose true values are known, as text for the terminal."""
+"""How well a model did on new rows whose true values are known, as lines for the terminal."""
 
 import numpy as np
 import pandas as pd
@@ -22,7 +22,7 @@ def as_classes(labels: list[str], names: list[str]) -> list[str]:
     return [label if label in names else by_value.get(any_number(label), label) for label in labels]
 
 
-def class_report(table: pd.DataFrame, names: list[str]) -> str:
+def class_report(table: pd.DataFrame, names: list[str]) -> list[str]:
     """Score the rows of a table of predictions that have both a label and a predicted class."""
     rows = table[(table.label != "") & (table.predicted != "")]
     unknown = sorted(set(rows.label) - set(names))
@@ -50,12 +50,12 @@ def class_report(table: pd.DataFrame, names: list[str]) -> str:
         lines.append(f"The model has no class {quote_some(unknown)}; those rows count as wrong.")
     if left_out := len(table) - len(rows):
         lines.append(f"Not scored, for want of a label or a class: {counted(left_out, 'row')}.")
-    return "".join(f"\n{line}" for line in lines)
+    return lines
 
 
 def rejection_report(
     table: pd.DataFrame, rejected: Array, names: list[str], limits: dict[str, float]
-) -> str:
+) -> list[str]:
     """Score what turning away the `rejected` rows gains and costs. No class is an unknown kind."""
     rows = table.assign(rejected=rejected)[(table.label != "") & (table.predicted != "")]
     answered, is_known = rows[~rows.rejected], rows.label.isin(names)
@@ -66,18 +66,19 @@ def rejection_report(
         lines += _rate(what, part.rejected)
         for label, own in list(part.groupby("label").rejected)[:_CLASSES_SHOWN]:
             lines += _rate(f"  {label!r}", own)
-    return "".join(f"\n{line}" for line in lines)
+    return lines
 
 
 def _rate(what: str, hits: pd.Series) -> list[str]:
-    if hits.empty:
-        return []
+    return [] if hits.empty else [f"  {what} {_share(hits)} of {counted(len(hits), 'row')}"]
+
+
+def _share(hits: pd.Series) -> str:
     found = share_interval(int(hits.sum()), len(hits), ALPHA)
-    ends = f"{percent(found.low)} to {percent(found.high)}"
-    return [f"  {what} {percent(found.estimate)}% ({ends}) of {counted(len(hits), 'row')}"]
+    return f"{percent(found.estimate)}% ({percent(found.low)} to {percent(found.high)})"
 
 
-def number_report(table: pd.DataFrame, level: float) -> str:
+def number_report(table: pd.DataFrame, level: float) -> list[str]:
     """Score the rows of a table of predictions that have both a true and a predicted number."""
     rows = table[np.isfinite(table.observed) & table.predicted.notna()]
     if len(rows) < 3:
@@ -90,7 +91,5 @@ def number_report(table: pd.DataFrame, level: float) -> str:
         found = ONE_TEST_SET.score(scored, metric.name)
         error, low, high = map(metric.format, (found.estimate, found.low, found.high))
         lines.append(f"  {metric.words} {error} ({low} to {high})")
-    inside = share_interval(int(rows.observed.between(rows.low, rows.high).sum()), len(rows), ALPHA)
-    ends = f"{percent(inside.low)} to {percent(inside.high)}"
-    lines.append(f"  inside their {100 * level:g}% intervals {percent(inside.estimate)}% ({ends})")
-    return "".join(f"\n{line}" for line in lines)
+    inside = rows.observed.between(rows.low, rows.high)
+    return [*lines, f"  inside their {100 * level:g}% intervals {_share(inside)}"]

@@ -19,7 +19,7 @@ from spherekernels.read.formats.load import Paths, as_paths
 from spherekernels.read.formats.source import name_of
 from spherekernels.read.new_rows import NewRows, read_new_rows
 from spherekernels.read.recipe import Recipe
-from spherekernels.read.targets import parse_target
+from spherekernels.read.values import parse_target
 from spherekernels.study.matching import check_match
 from spherekernels.study.new_scores import as_classes, class_report, number_report, rejection_report
 from spherekernels.study.procedure import USUAL_LEVEL
@@ -32,24 +32,15 @@ _STRANGE, _TOO_MANY_STRANGE = 0.05, 0.25
 _NO_DOUBT = "The model was saved with no probabilities or familiarity."
 
 
-@dataclass(frozen=True)
-class Prediction:
-    """`notes` tell how the rows were read, and `cautions` why the answers may be wrong.
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """A saved model with the recipe by which its study read the rows. See `load_model`.
 
-    `scores` is text, for rows whose true values were given.
+    `tell` hears the progress, the notes and the cautions. Without it, cautions are warnings.
     """
 
-    table: pd.DataFrame
-    notes: list[str]
-    cautions: list[str]
-    scores: str
-
-
-class Model:
-    """A saved model with the recipe by which its study read the rows. See `load_model`."""
-
-    def __init__(self, saved: SavedModel) -> None:
-        self._saved = saved
+    saved: SavedModel
+    tell: Callable[[str], None] | None = None
 
     def predict(
         self,
@@ -66,18 +57,75 @@ class Model:
         The arguments are the command's flags. Its cautions come as warnings, and the table's
         `attrs` hold its "notes" and, given `label` or `target`, its "scores".
         """
-        limits = {"probability": min_probability, "familiarity": min_familiarity}
-        found = predict_rows(self._saved, data, level, limits, allow_mismatch, options)
-        for caution in found.cautions:
-            warnings.warn(caution, UserWarning, stacklevel=2)
-        found.table.attrs.update(notes=found.notes, scores=found.scores)
-        return found.table
+        model, names, place = self.saved, self.saved.classes, name_of(as_paths(data)[0])
+        if model.has_clusters and {"label", "labels", "target"} & set(options):
+            raise InputError("Clusters have no true labels to score. Remove --label or --target.")
+        if names and (level is not None or options.get("target") is not None):
+            raise InputError("--level and --target are for a model of a number, not of classes.")
+        limits = _checked_limits(model, probability=min_probability, familiarity=min_familiarity)
+        level = USUAL_LEVEL if level is None else level
+        new = read_new_rows(data, model.columns, model.recipe, names, **options)
+        with at(place):
+            new, mismatch = check_match(new, model, allow_mismatch)
+        table = _answers(model, new, level, self.tell)
+        with at(options.get("labels") or place):
+            scores = _score(table, model, new, level, limits, options)
+        notes, cautions = new.notes.tolist(), [mismatch]
+        if landmarks := getattr(model.estimator, "n_landmarks_", None):
+            notes.insert(0, f"The model is approximate, on {landmarks:,} landmarks.")
+        if model.threshold:
+            positive, least = model.threshold
+            notes += [f"A row is called {positive!r} where its probability is above {least:.3g}."]
+        if not names and np.isinf(table.high.astype(float)).any():
+            cause = f"The model has too few rows for --level {level:g}"
+            cautions.append(f"{cause}, so its intervals are infinite.")
+        if model.knows_its_doubt:
+            cautions.append(_on_strange_rows(table.familiarity.dropna()))
+        else:
+            notes.append(f"{_NO_DOUBT} Run the study again for them.")
+        if reasons := _unsure_rows(table, limits, names):
+            table.loc[list(reasons), "predicted"] = UNSURE if names else np.nan
+            table.loc[list(reasons), "problem"] = list(reasons.values())
+        table.attrs.update(notes=notes, scores="\n".join(scores))
+        self._report(notes, cautions)
+        return table
 
-    def predict_grid(
-        self, step: float | None = None, *, level: float | None = None
-    ) -> pd.DataFrame:
-        """Return the table of `predict --grid`: a model of places, every `step` degrees."""
-        return predict_grid(self._saved, step, level, {}).table
+    def predict_grid(self, step: float | None = None, **how: Any) -> pd.DataFrame:
+        """Return the table of `predict --grid`: a model of places, every `step` degrees.
+
+        The grid covers a view of the model's stations. `level` and the limits are as in `predict`.
+        """
+        model = self.saved
+        recipe, stations = Recipe.from_json(model.recipe), dense(model.stations)
+        if model.map.name != "l2" or not are_places(stations):
+            raise InputError("--grid is for a model of places. Give this one a file of new rows.")
+        south, north, west, east = Chart.of(stations).degrees()
+        if step is None:  # a round step, for 100 to 250 across
+            rounded = np.outer(10.0 ** np.arange(-8, 1), [1, 2, 5]).ravel()
+            step = rounded[np.searchsorted(rounded, max(north - south, east - west) / 250)]
+        if not step > 0 or (north - south) * (east - west) / step**2 > _MOST_CELLS:
+            raise InputError(f"--grid takes a step in degrees, for up to {_MOST_CELLS:,} cells.")
+        ends = (south, north), (west, east)
+        lines = ((np.arange(np.floor(a / step), np.ceil(b / step)) + 0.5) * step for a, b in ends)
+        lat, lon = (axis.ravel() for axis in np.meshgrid(*lines, indexing="ij"))
+        lat, lon = lat.clip(-90, 90).round(10), ((lon + 180) % 360 - 180).round(10)
+        points = points_on_globe(lat, lon)
+        rows = pd.DataFrame(points, columns=model.columns)
+        if recipe.transform == "sphere":
+            rows = pd.DataFrame(dict(zip(recipe.inputs, (lat, lon), strict=True)))
+        # Much of a grid lies far from any station, which needs no caution.
+        table = Model(model, lambda _: None).predict(rows, allow_mismatch=True, **how)
+        km = kilometres(KDTree(stations).query(points)[0])
+        self._report([f"The grid's step is {step:g}°."], [])
+        return table.assign(latitude=lat, longitude=lon, km_to_station=km.round(3))
+
+    def _report(self, notes: list[str], cautions: list[str]) -> None:
+        objection = self.saved.objection and f"Do not rely on this model. {self.saved.objection}"
+        for message in filter(None, [*(notes if self.tell else ()), objection, *cautions]):
+            if self.tell:
+                self.tell(f"note: {message}")
+            else:
+                warnings.warn(message, UserWarning, stacklevel=3)
 
 
 def load_model(path: str | Path) -> Model:
@@ -112,102 +160,42 @@ def load_model(path: str | Path) -> Model:
     return Model(SavedModel.load(Path(path)))
 
 
-def predict_rows(
+def _score(
+    table: pd.DataFrame,
     model: SavedModel,
-    data: Paths,
-    level: float | None,
-    limits: dict[str, float | None],
-    allow_mismatch: bool,
+    new: NewRows,
+    level: float,
+    limits: dict[str, float],
     options: dict[str, Any],
-    progress: Callable[[str], None] = lambda message: None,
-) -> Prediction:
-    """Read new rows as the model's were read, check that they match it, and predict them."""
-    names, place = model.classes, name_of(as_paths(data)[0])
-    if model.has_clusters and {"label", "labels", "target"} & set(options):
-        raise InputError("Clusters have no true labels to score. Leave out --label or --target.")
-    if names and (level is not None or options.get("target") is not None):
-        raise InputError("--level and --target are for a model of a number. This one has classes.")
-    least, level = _checked_limits(limits, model), USUAL_LEVEL if level is None else level
-    new = read_new_rows(data, model.columns, model.recipe, names, **options)
-    with at(place):
-        new, mismatch = check_match(new, model, allow_mismatch)
-    table, notes, scores = _answers(model, new, level, progress), new.notes.tolist(), ""
-    if landmarks := getattr(model.estimator, "n_landmarks_", None):
-        notes.insert(0, f"The model is approximate, on {landmarks:,} landmarks.")
-    if model.threshold:
-        positive, above = model.threshold
-        notes.append(f"A row is called {positive!r} where its probability is above {above:.3g}.")
-    if not model.knows_its_doubt:
-        notes.append(f"{_NO_DOUBT} Run the study again for them.")
-    if new.labels is not None:
-        with at(options.get("labels") or place):
-            if names:
-                table["label"] = as_classes(new.labels.tolist(), names)
-                scores = class_report(table, names)
-            else:
-                name = str(options.get("target") or options.get("label"))
-                cells, ids = new.labels.tolist(), new.ids.tolist()
-                table["observed"] = parse_target(cells, ids, name, options.get("decimal"))
-                scores = number_report(table, level)
-        if names and model.knows_its_doubt and (least or not table.label.isin([*names, ""]).all()):
-            usual = least or {"familiarity": _STRANGE}
-            rejected = table.index.isin(list(_unsure_rows(table, usual, names)))
-            scores += rejection_report(table, rejected, names, usual)
-        if seen := model.count_training_rows(new.X[new.problems == ""]):
-            scores += f"\n{seen:,} of these rows trained the model, so this score flatters it."
-    cautions = [*_objections(model), mismatch]
-    if not names and np.isinf(table.high.astype(float)).any():
-        cautions += [
-            f"The model has too few rows for --level {level:g}, so its intervals are infinite."
-        ]
-    if model.knows_its_doubt:
-        cautions += [_on_strange_rows(table.familiarity.dropna())]
-    if reasons := _unsure_rows(table, least, names):
-        table.loc[list(reasons), "predicted"] = UNSURE if names else np.nan
-        table.loc[list(reasons), "problem"] = list(reasons.values())
-    return Prediction(table, notes, list(filter(None, cautions)), scores.lstrip("\n"))
-
-
-def predict_grid(
-    model: SavedModel, step: float | None, level: float | None, limits: dict[str, float | None]
-) -> Prediction:
-    """Predict a regular grid of latitude and longitude, over a view of the model's stations."""
-    recipe, stations = Recipe.from_json(model.recipe), dense(model.stations)
-    if model.map.name != "l2" or not are_places(stations):
-        raise InputError("--grid is for a model of places. Give this one a file of new rows.")
-    south, north, west, east = Chart.of(stations).degrees()
-    if step is None:  # a round step, for 100 to 250 across
-        rounded = np.outer(10.0 ** np.arange(-8, 1), [1, 2, 5]).ravel()
-        step = rounded[np.searchsorted(rounded, max(north - south, east - west) / 250)]
-    if not step > 0 or (north - south) * (east - west) / step**2 > _MOST_CELLS:
-        raise InputError(f"--grid takes a step in degrees that gives up to {_MOST_CELLS:,} cells.")
-    ends = (south, north), (west, east)
-    lines = ((np.arange(np.floor(a / step), np.ceil(b / step)) + 0.5) * step for a, b in ends)
-    lat, lon = (axis.ravel() for axis in np.meshgrid(*lines, indexing="ij"))
-    lat, lon = lat.clip(-90, 90).round(10), ((lon + 180) % 360 - 180).round(10)
-    points = points_on_globe(lat, lon)
-    rows = pd.DataFrame(points, columns=model.columns)
-    if recipe.transform == "sphere":
-        rows = pd.DataFrame(dict(zip(recipe.inputs, (lat, lon), strict=True)))
-    table = predict_rows(model, rows, level, limits, True, {}).table
-    km = kilometres(KDTree(stations).query(points)[0])
-    table = table.assign(latitude=lat, longitude=lon, km_to_station=km.round(3))
-    return Prediction(table, [f"The grid's step is {step:g}°."], _objections(model), "")
-
-
-def _objections(model: SavedModel) -> list[str]:
-    return [f"Do not rely on this model. {model.objection}"] if model.objection else []
+) -> list[str]:
+    """Add the true values to the table, if they were asked for, and return its scores."""
+    if new.labels is None:
+        return []
+    if names := model.classes:
+        table["label"] = as_classes(new.labels.tolist(), names)
+        lines = class_report(table, names)
+        if model.knows_its_doubt and (limits or not table.label.isin([*names, ""]).all()):
+            limits = limits or {"familiarity": _STRANGE}
+            rejected = table.index.isin(list(_unsure_rows(table, limits, names)))
+            lines += rejection_report(table, rejected, names, limits)
+    else:
+        name, decimal = str(options.get("target") or options.get("label")), options.get("decimal")
+        table["observed"] = parse_target(new.labels.tolist(), new.ids.tolist(), name, decimal)
+        lines = number_report(table, level)
+    if seen := model.count_training_rows(new.X[new.problems == ""]):
+        lines.append(f"{seen:,} of these rows trained the model, so this score flatters it.")
+    return lines
 
 
 def _answers(
-    model: SavedModel, new: NewRows, level: float, progress: Callable[[str], None]
+    model: SavedModel, new: NewRows, level: float, progress: Callable[[str], None] | None
 ) -> pd.DataFrame:
     """Return a row for each new one. It is empty where that has a problem."""
     usable, names = np.flatnonzero(new.problems == ""), model.classes
     parts = [model.answers(np.arange(1.0, new.X.shape[1] + 1)[None], level).iloc[:0]]
     for block in slices(len(usable), _ROWS_PER_REPORT):
         parts.append(model.answers(new.X[usable[block]], level, new.matched[usable[block]]))
-        if block.stop < len(usable):
+        if progress and block.stop < len(usable):
             progress(f"{block.stop:,} of {len(usable):,} rows")
     found = pd.concat(parts).set_axis(usable)
     table = pd.DataFrame({"id": new.ids, "predicted": "", "problem": new.problems})
@@ -242,7 +230,7 @@ def _on_strange_rows(familiarity: pd.Series) -> str:
     )
 
 
-def _checked_limits(given: dict[str, float | None], model: SavedModel) -> dict[str, float]:
+def _checked_limits(model: SavedModel, **given: float | None) -> dict[str, float]:
     limits = {what: least for what, least in given.items() if least is not None}
     if (model.has_clusters or not model.classes) and "probability" in limits:
         raise InputError("--min-probability is for a model of classes. Use --min-familiarity.")

@@ -115,7 +115,9 @@ def is_header(
         return True
     if any(word[:1] == "[" and {c[0] for c in columns[j]} == {"["} for j, word in words.items()):
         return False  # a list above lists
-    if not first[0] and columns[0] and _is_index(columns[0]):
+    index = [] if first[0] else columns[0]  # below a blank corner: names, or pandas' row numbers
+    is_counter = len(set(index)) == len(index) and all(map(str.isdecimal, index))
+    if index and (is_counter or all(any_number(cell) is None for cell in index)):
         return True
     if not numbers:
         return not any(word in columns[j] for j, word in words.items())
@@ -145,13 +147,6 @@ def _is_heading(word: str, column: list[str], options: ReadOptions) -> bool:
     above_numbers = sum(any_number(cell) is not None for cell in column) > len(column) / 2
     is_id = naming.is_id_name(word) or naming.is_sample_noun(word)
     return word not in column and (above_numbers or is_id or loose_name(word) in _HEADINGS)
-
-
-def _is_index(column: list[str]) -> bool:
-    """Whether a column holds names, or whole numbers that do not repeat, as pandas' index does."""
-    return all(any_number(cell) is None for cell in column) or (
-        len(set(column)) == len(column) and all(map(str.isdecimal, column))
-    )
 
 
 def _is_one_more(word: str, column: list[str]) -> bool:

@@ -38,7 +38,13 @@ def read_matrix_market(content: bytes, path: Path, options: ReadOptions) -> Tabl
         is_10x = re.match(r"GS[EM]\d", path.name) or b"%metadata_json" in content[:200]
         is_10x = is_10x or any("barcodes" in p.name.lower() for p in path.parent.glob("*"))
         if (barcodes or features or is_10x) and options.samples_in is None:
-            raise _no_axis_file(path, "features" if barcodes else "barcodes")
+            word, stem = "features" if barcodes else "barcodes", path.name.partition(".mtx")[0]
+            wanted, found = re.subn("(?i)matrix", word, stem)
+            wanted = wanted if found else f"{stem}_{word}"
+            raise InputError(
+                f"There is no {wanted}.tsv or {wanted}.tsv.gz beside it. Put it there, or read the "
+                f"bare matrix with {spell('samples_in')}: 10x Genomics has its cells in columns."
+            )
         return matrix_table(X)
     cells, genes = [row[0] for row in _fields(barcodes)], _fields(features)
     if X.shape == (len(genes), len(cells)):
@@ -88,7 +94,11 @@ def _read_anndata(file: Any, content: bytes, asked: str | None) -> Table:
     """Read one matrix of an open h5ad file and the cells' annotations, and nothing else."""
     read = import_extra("anndata.io", "anndata").read_elem
     places = _matrices(file)
-    layer = _chosen(places, asked)
+    if not places or (asked is None and "X" not in places):
+        found = quote_some(places) or "no other"
+        raise InputError(f"It has no matrix X, but has {found}. Choose with {spell('layer')}.")
+    layer = next((name for name, place in places.items() if place == asked), asked or "X")
+    check_choice("layer", layer, places)
     place = places[layer]
     with warnings.catch_warnings(action="ignore"):
         if "encoding-type" in file.attrs:
@@ -146,15 +156,6 @@ def _matrices(file: Any) -> dict[str, str]:
     return places
 
 
-def _chosen(places: dict[str, str], layer: str | None) -> str:
-    if not places or (layer is None and "X" not in places):
-        found = quote_some(places) or "no other"
-        raise InputError(f"It has no matrix X, but has {found}. Choose with {spell('layer')}.")
-    layer = next((name for name, place in places.items() if place == layer), layer or "X")
-    check_choice("layer", layer, places)
-    return layer
-
-
 def _read_old_anndata(content: bytes, place: str) -> tuple[Any, Any, Any]:
     """Read a layout from before AnnData 0.8, which only its reader of whole files knows."""
     with TemporaryDirectory() as folder:
@@ -172,13 +173,3 @@ def _fields(path: Path) -> list[list[str]]:
         lines = filter(str.strip, read_lines(unpack(path)[1], None)[0])
     separator = "," if ".csv" in path.name else "\t"
     return [[clean_text(cell).strip('"') for cell in line.split(separator)] for line in lines]
-
-
-def _no_axis_file(path: Path, word: str) -> InputError:
-    stem = path.name.partition(".mtx")[0]
-    wanted, found = re.subn("(?i)matrix", word, stem)
-    wanted = wanted if found else f"{stem}_{word}"
-    return InputError(
-        f"There is no {wanted}.tsv or {wanted}.tsv.gz beside it. Put that file there, or read the "
-        f"bare matrix by setting {spell('samples_in')}: 10x Genomics has its cells in columns."
-    )

@@ -100,7 +100,12 @@ def read_lines(content: bytes, encoding: str | None) -> tuple[list[str], list[st
             cure = f"If accents look wrong, set {spell('encoding')}."
             notes.append(f"The file is not UTF-8, and was read as Windows-1252. {cure}")
     else:
-        text = _decode_as(content, encoding or "utf-8")
+        try:
+            text = content.decode(encoding or "utf-8")
+        except UnicodeDecodeError as error:
+            line = content.count(b"\n", 0, error.start) + 1
+            cure = f"Set {spell('encoding')}, or save it as UTF-8."
+            raise InputError(f"Line {line} is not {encoding or 'utf-8'} text. {cure}") from None
     text = text.lstrip("\ufeff").rstrip("\x1a\0")
     if "\0" in text:
         raise InputError(f"It is not text. Name its format with {spell('format')}.")
@@ -126,15 +131,3 @@ def _best_decoding(content: bytes) -> CharsetMatch | None:
         content, threshold=math.inf, cp_isolation=_ENCODINGS, preemptive_behaviour=False
     )
     return next(filter(is_text, sorted(matches, key=lambda m: _ENCODINGS.index(m.encoding))), None)
-
-
-def _decode_as(content: bytes, encoding: str) -> str:
-    try:
-        return content.decode(encoding)
-    except LookupError:
-        raise InputError(f"{spell('encoding')} names no known encoding: {encoding!r}.") from None
-    except UnicodeError as error:
-        line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        raise InputError(
-            f"Line {line} is not {encoding} text. Set {spell('encoding')}, or save it as UTF-8."
-        ) from None

@@ -63,10 +63,14 @@ def find(name: str, names: Sequence[str]) -> int | None:
 
 def require(name: str, names: Sequence[str], option: str) -> int:
     if (position := find(name, names)) is None:
-        hint = suggest(name, names[:2000])
-        hint = hint if len(hint) < 200 else f"Its columns are {quote_some(names)}."
-        raise InputError(f"It has no column {name!r} for {option}. {hint}")
+        raise InputError(no_column(name, names, option))
     return position
+
+
+def no_column(name: str, names: Sequence[str], option: str) -> str:
+    hint = suggest(name, names[:2000])
+    hint = hint if len(hint) < 200 else f"Its columns are {quote_some(names)}."
+    return f"It has no column {name!r} for {option}. {hint}"
 
 
 def repeated(names: Iterable[str]) -> list[str]:
