@@ -32,7 +32,8 @@ class _Parser(argparse.ArgumentParser):
 
     def add(self, name: str, metavar: str, help: str, **how: Any) -> argparse.Action:
         """Add an argument that takes a value, whose type follows from its `metavar`."""
-        return self.add_argument(name, type=_TYPES.get(metavar), metavar=metavar, help=help, **how)
+        kind = _TYPES.get(metavar, str)
+        return self.add_argument(name, type=kind, metavar=metavar, help=help, **how)
 
     def switch(self, name: str, help: str, default: bool | None = False) -> None:
         self.add_argument(name, action="store_true", default=default, help=help)

@@ -1,4 +1,4 @@
-"""How well a model did on new rows whose true values are known, as lines for the terminal."""
+"""How well a model did on new rows whose true values are known, as text for the terminal."""
 
 import numpy as np
 import pandas as pd
@@ -22,7 +22,7 @@ def as_classes(labels: list[str], names: list[str]) -> list[str]:
     return [label if label in names else by_value.get(any_number(label), label) for label in labels]
 
 
-def class_report(table: pd.DataFrame, names: list[str]) -> list[str]:
+def class_report(table: pd.DataFrame, names: list[str]) -> str:
     """Score the rows of a table of predictions that have both a label and a predicted class."""
     rows = table[(table.label != "") & (table.predicted != "")]
     unknown = sorted(set(rows.label) - set(names))
@@ -50,12 +50,12 @@ def class_report(table: pd.DataFrame, names: list[str]) -> list[str]:
         lines.append(f"The model has no class {quote_some(unknown)}; those rows count as wrong.")
     if left_out := len(table) - len(rows):
         lines.append(f"Not scored, for want of a label or a class: {counted(left_out, 'row')}.")
-    return lines
+    return "\n".join(lines)
 
 
 def rejection_report(
     table: pd.DataFrame, rejected: Array, names: list[str], limits: dict[str, float]
-) -> list[str]:
+) -> str:
     """Score what turning away the `rejected` rows gains and costs. No class is an unknown kind."""
     rows = table.assign(rejected=rejected)[(table.label != "") & (table.predicted != "")]
     answered, is_known = rows[~rows.rejected], rows.label.isin(names)
@@ -66,7 +66,7 @@ def rejection_report(
         lines += _rate(what, part.rejected)
         for label, own in list(part.groupby("label").rejected)[:_CLASSES_SHOWN]:
             lines += _rate(f"  {label!r}", own)
-    return lines
+    return "\n".join(lines)
 
 
 def _rate(what: str, hits: pd.Series) -> list[str]:
@@ -78,7 +78,7 @@ def _share(hits: pd.Series) -> str:
     return f"{percent(found.estimate)}% ({percent(found.low)} to {percent(found.high)})"
 
 
-def number_report(table: pd.DataFrame, level: float) -> list[str]:
+def number_report(table: pd.DataFrame, level: float) -> str:
     """Score the rows of a table of predictions that have both a true and a predicted number."""
     rows = table[np.isfinite(table.observed) & table.predicted.notna()]
     if len(rows) < 3:
@@ -92,4 +92,4 @@ def number_report(table: pd.DataFrame, level: float) -> list[str]:
         error, low, high = map(metric.format, (found.estimate, found.low, found.high))
         lines.append(f"  {metric.words} {error} ({low} to {high})")
     inside = rows.observed.between(rows.low, rows.high)
-    return [*lines, f"  inside their {100 * level:g}% intervals {_share(inside)}"]
+    return "\n".join([*lines, f"  inside their {100 * level:g}% intervals {_share(inside)}"])

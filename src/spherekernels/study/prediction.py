@@ -86,7 +86,7 @@ class Model:
         if reasons := _unsure_rows(table, limits, names):
             table.loc[list(reasons), "predicted"] = UNSURE if names else np.nan
             table.loc[list(reasons), "problem"] = list(reasons.values())
-        table.attrs.update(notes=notes, scores="\n".join(scores))
+        table.attrs.update(notes=notes, scores=scores)
         self._report(notes, cautions)
         return table
 
@@ -167,24 +167,24 @@ def _score(
     level: float,
     limits: dict[str, float],
     options: dict[str, Any],
-) -> list[str]:
+) -> str:
     """Add the true values to the table, if they were asked for, and return its scores."""
     if new.labels is None:
-        return []
+        return ""
     if names := model.classes:
         table["label"] = as_classes(new.labels.tolist(), names)
-        lines = class_report(table, names)
+        parts = [class_report(table, names)]
         if model.knows_its_doubt and (limits or not table.label.isin([*names, ""]).all()):
             limits = limits or {"familiarity": _STRANGE}
             rejected = table.index.isin(list(_unsure_rows(table, limits, names)))
-            lines += rejection_report(table, rejected, names, limits)
+            parts.append(rejection_report(table, rejected, names, limits))
     else:
         name, decimal = str(options.get("target") or options.get("label")), options.get("decimal")
         table["observed"] = parse_target(new.labels.tolist(), new.ids.tolist(), name, decimal)
-        lines = number_report(table, level)
+        parts = [number_report(table, level)]
     if seen := model.count_training_rows(new.X[new.problems == ""]):
-        lines.append(f"{seen:,} of these rows trained the model, so this score flatters it.")
-    return lines
+        parts.append(f"{seen:,} of these rows trained the model, so this score flatters it.")
+    return "\n".join(parts)
 
 
 def _answers(

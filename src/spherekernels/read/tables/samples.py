@@ -171,7 +171,8 @@ def _feature_columns(table: Table, options: ReadOptions, taken: set[int]) -> lis
             f"the numbers, name it with {spell('keep')}."
         )
     leave_out(() if table.is_turned else filter(table.is_id_column, every), "of ids", KEEP_CURE)
-    empty = [j for j in np.flatnonzero(table.number_counts() == 0) if j not in table.words]
+    numbers = table.number_counts()
+    empty = [j for j in every if not numbers[j] and j not in table.words]
     taken.update(j for j in empty if not names[j])  # as a separator at the end of each line gives
     leave_out(empty, "without a number")
     kept = [j for j in every if j not in taken]
