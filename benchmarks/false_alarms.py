@@ -27,7 +27,7 @@ from spherekernels.svm.solver import Problem, solve_by_smo
 from spherekernels.validation.folds import assign_folds, fold_novelty, most_freedom
 from spherekernels.validation.intervals import ALPHA, BETTER, NO_DIFFERENCE, WORSE, mcnemar_interval
 from spherekernels.validation.plan import Fit, plain_fits
-from spherekernels.validation.rules import RESAMPLED
+from spherekernels.validation.rules import RESAMPLED, Pair
 from timing import markdown_table, print_machine
 
 ROWS, COLUMNS, FOLDS, REPEATS = 200, 5, 5, 3
@@ -100,7 +100,7 @@ def trial(
     t = differences.mean() / (differences.std(ddof=1) / len(fits) ** 0.5)
     verdicts = {}
     for alpha in LEVELS:
-        interval = RESAMPLED.difference(ours, theirs, folds, "accuracy", alpha).interval
+        interval = RESAMPLED.difference(Pair(ours, theirs, folds, "accuracy"), alpha).interval
         verdicts["corrected t", alpha] = interval.verdict
         rejects = 2 * stats.t.sf(abs(t), len(fits) - 1) < alpha
         verdicts["uncorrected t", alpha] = (

@@ -21,7 +21,7 @@ from spherekernels.study.config import Config
 from spherekernels.study.saved_model import SavedModel
 from spherekernels.validation.facts import Facts
 from spherekernels.validation.plans import plan_for
-from spherekernels.validation.rules import BY_COHORT
+from spherekernels.validation.rules import BY_COHORT, Pair
 from spherekernels.validation.targets import Classes
 from studies import run_steps
 
@@ -220,7 +220,7 @@ def test_a_threshold_that_misses_its_specificity_in_a_cohort_gets_a_caution(tabl
 def test_a_lead_over_two_cohorts_is_at_most_a_hundred_points(tables):
     ours = tables["model_predictions"].query("fold < 2")
     theirs = ours.assign(margin=ours.margin * ours.fold)
-    found = BY_COHORT.difference(ours, theirs, ours, "roc_auc", 0.05).interval
+    found = BY_COHORT.difference(Pair(ours, theirs, ours, "roc_auc"), 0.05).interval
     assert (found.low, found.high) == (-1, 1)
 
 

@@ -5,7 +5,7 @@ rule download:
     log:
         f"{LOGS}/{{dataset}}/download.log",
     # Before all else, so that a missing file stops the run at once.
-    priority: 3
+    priority: 4
     localrule: True
     conda:
         "../envs/spherekernels.yaml"

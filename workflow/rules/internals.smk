@@ -3,9 +3,11 @@
 
 import sys
 from pathlib import Path
+from subprocess import CalledProcessError
 
 from snakemake import __version__ as snakemake_version
 from snakemake.jobs import Job as SnakemakeJob
+from snakemake.script import PythonScript
 from snakemake.utils import min_version
 
 min_version("9.17")
@@ -50,3 +52,16 @@ def before_outputs_are_deleted(logs, action):
         await delete(job)
 
     SnakemakeJob.remove_existing_output = act_and_delete
+
+
+def hand_steps_to(run_job):
+    """Call `run_job` for each step, in place of a new Python that would do nothing but that."""
+    evaluate = PythonScript.evaluate
+
+    def hand_over(script, edit=False):
+        if "source_digest" not in script.params.get("settings", ()):
+            evaluate(script, edit)
+        elif status := run_job(script):
+            raise CalledProcessError(status, script.rulename)
+
+    PythonScript.evaluate = hand_over

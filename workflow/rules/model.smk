@@ -19,7 +19,8 @@ rule headline:
         tables=[f"{WORK}/{{dataset}}/{table.name}.csv" for table in HEADLINE_TABLES],
     log:
         f"{LOGS}/{{dataset}}/headline.log",
-    priority: 1
+    # It is the longest job of most studies, and the others can run beside it.
+    priority: 2
     conda:
         "../envs/spherekernels.yaml"
     threads: svm_threads

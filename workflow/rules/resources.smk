@@ -114,8 +114,8 @@ def svm_minutes(wildcards, input, threads, attempt):
     svm = STUDY.svm
     widths = len(svm.width_steps) + len(svm.t_star + STUDY.paper_protocol)
     grid = len(searched_kernels(wildcards)) * widths * len(svm.costs)
-    folds = svm.folds * (svm.repeats or 3) if hasattr(wildcards, "dataset") else 1
     rows = rows_in(input.data)
+    folds = svm.folds * svm.repeats_for(rows) if hasattr(wildcards, "dataset") else 1
     work = 1e-3 * grid * folds * (rows / 1000) ** 2
     if is_approximate(svm.approximate, rows):
         refits = (

@@ -20,7 +20,7 @@ from spherekernels.pipeline.digests import given_files
 from spherekernels.study.config_file import read_config_file
 from spherekernels.pipeline.locks import hold_lock
 from spherekernels.pipeline.logs import mistakes_since
-from spherekernels.pipeline.workers import SOCKET_VARIABLE
+from spherekernels.pipeline.workers import SOCKET_VARIABLE, run_job
 from spherekernels.pipeline.written import RECORD, keep_if_users, start_record
 
 
@@ -86,6 +86,8 @@ os.environ.update(SPHEREKERNELS_PACKAGE=find_spec("spherekernels").origin)
 # The command's workers have neither a cluster job's resources nor a conda environment.
 if IS_CLUSTER_JOB or DEPLOYS_SOFTWARE:
     os.environ.pop(SOCKET_VARIABLE, None)
+if SOCKET_VARIABLE in os.environ and not IS_MODULE:
+    hand_steps_to(run_job)
 
 # Snakemake runs no hook of a module's.
 if IS_MODULE and not IS_CLUSTER_JOB:

@@ -11,7 +11,7 @@ rule folds:
     log:
         f"{LOGS}/{{dataset}}/folds.log",
     # First, so that a mistake in the classes stops the run before any long job.
-    priority: 2
+    priority: 3
     retries: RETRIES_ON_DATA
     localrule: SMALL_DATA
     conda:
@@ -103,8 +103,7 @@ rule baseline:
         ],
     log:
         f"{LOGS}/{{dataset}}/baseline-{{baseline}}.log",
-    # On small data the forest is the longest job, and the others can run beside it.
-    priority: 2
+    priority: 1
     conda:
         "../envs/spherekernels.yaml"
     threads: svm_threads

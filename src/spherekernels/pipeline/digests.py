@@ -1,7 +1,7 @@
 """Checksums that tell Snakemake when a data file or a step's source has changed."""
 
-import ast
 import hashlib
+import re
 from functools import cache
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from spherekernels.read.formats.companions import companions, data_file
 from spherekernels.study.sources import Source
 
 _PACKAGE = Path(__file__).parents[1]
+_IMPORT = re.compile(r"^ *(?:from|import) (spherekernels[\w.]*)(?: import (\([^)]*\)|.*))?", re.M)
 
 
 def require_file(path: str) -> str:
@@ -57,7 +58,7 @@ def source_files(module: str) -> list[Path]:
 
 def source_digest(module: str) -> str:
     """Return one digest of a step's source. Snakemake itself sees no edit to an import."""
-    digests = " ".join(file_digest(path) for path in source_files(module))
+    digests = " ".join(map(file_digest, source_files(module)))
     return hashlib.sha256(digests.encode()).hexdigest()[:16]
 
 
@@ -69,13 +70,7 @@ def _file_of(name: str) -> Path | None:
 
 @cache
 def _imports(path: Path) -> list[str]:
-    names: list[str] = []
-    nodes: list[ast.AST] = [ast.parse(path.read_bytes())]
-    for node in nodes:
-        if isinstance(node, ast.Import):
-            names += [alias.name for alias in node.names]
-        elif isinstance(node, ast.ImportFrom) and node.module:
-            names += [node.module, *(f"{node.module}.{alias.name}" for alias in node.names)]
-        elif not isinstance(node, ast.expr):  # which holds no import, and most of the nodes
-            nodes += ast.iter_child_nodes(node)
-    return names
+    """Return each module that the file imports from, and each name that may be a module in it."""
+    found = _IMPORT.findall(path.read_text(encoding="utf-8"))
+    inner = [f"{module}.{name}" for module, names in found for name in re.findall(r"\w+", names)]
+    return [module for module, _ in found] + inner

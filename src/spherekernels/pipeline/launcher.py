@@ -23,7 +23,8 @@ _SECONDS_TO_CANCEL = 30  # for Snakemake to take its jobs off a cluster's queue
 
 def main() -> None:
     gc.disable()  # imports make many objects and little garbage
-    import_module("spherekernels.pipeline.config")  # Snakemake's process and the jobs both need it
+    for name in ("pipeline.config", "steps.tables"):  # Snakemake's process and the jobs need both
+        import_module(f"spherekernels.{name}")
     with workers():
         snakemake = import_module("snakemake.cli")
         gc.freeze()

@@ -1,7 +1,7 @@
 """Start jobs without importing anything again: each is a fork of a process that already has.
 
 Snakemake starts a new Python for every job, and on small data the imports take far longer than the
-work. So that Python only hands the job over and waits, and this module loads no library.
+work. So Snakemake, or that Python, only hands the job over. This module loads no library.
 """
 
 import multiprocessing

@@ -75,5 +75,4 @@ def run(
         "markers": markers,
         "confounders": followed_by(labels, facts),
     }
-    parts = [{name: rows.assign(dataset=dataset) for name, rows in results.items()}]
-    write_tables([*TABLES, *headline.TABLES], tables, parts)
+    write_tables([*TABLES, *headline.TABLES], tables, [results], dataset=dataset)

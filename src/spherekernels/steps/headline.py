@@ -70,4 +70,4 @@ def run(
     family = KERNELS[auto_kernel] if auto_kernel else None
     method = PROCEDURES[type(task.target)](family, searched, explains=True)
     found = evaluate(task, method, loaded.columns, positive, specificity)
-    write_tables(TABLES, tables, [{k: rows.assign(dataset=dataset) for k, rows in found.items()}])
+    write_tables(TABLES, tables, [found], dataset=dataset)

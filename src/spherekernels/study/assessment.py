@@ -33,13 +33,12 @@ def headline(results: dict[str, Scored], metric: str) -> pd.DataFrame:
     table = pd.DataFrame(
         {
             "method": name,
-            **main_score(result.predictions, metric, result.rule),
+            **main_score(result.predictions, metric, result.rule, in_words=True),
             **{
                 key: pooled_score(result.predictions, key)
                 for key in target_for(metric).side_metrics
             },
             "form": result.form,
-            "interval": result.rule.score(result.predictions, metric).method,
         }
         for name, result in results.items()
     )

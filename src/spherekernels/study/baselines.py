@@ -75,8 +75,7 @@ class Estimator(Method):
             extra = {} if task.groups is None else _keep_groups(fitted, task, train)
             with config_context(enable_metadata_routing=False):  # a Pipeline takes step__groups
                 fitted.fit(rows_of(task.view.rows, train), y[train], **extra)
-            said = np.ravel(fitted.predict(rows))
-            margins = margins_of(fitted, rows, len(said), len(target.names))
+            said, margins = said_by(fitted, rows, target)
             return said if self.is_own else target.encoded(said, self.name), margins
 
         return learn
@@ -194,11 +193,12 @@ def class_weights(task: Task) -> Any:
     return dict(enumerate(weights)) if isinstance(weights, np.ndarray) else weights
 
 
-def margins_of(model: Any, rows: Any, count: int, classes: int) -> Array:
-    """Return how much the model favours the second of two classes, or NaN if it cannot say."""
-    if classes == len(getattr(model, "classes_", ())) == 2:
+def said_by(model: Any, rows: Any, target: Target) -> tuple[Array, Array]:
+    """Return the predictions, and how much each favours the second of two classes, or else NaN."""
+    said = np.ravel(model.predict(rows))
+    if len(target.names) == len(getattr(model, "classes_", ())) == 2:
         if hasattr(model, "decision_function"):
-            return np.ravel(model.decision_function(rows))
+            return said, np.ravel(model.decision_function(rows))
         if hasattr(model, "predict_proba"):
-            return model.predict_proba(rows)[:, 1] - 0.5
-    return np.full(count, np.nan)
+            return said, model.predict_proba(rows)[:, 1] - 0.5
+    return said, np.full(len(said), np.nan)

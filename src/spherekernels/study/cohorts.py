@@ -11,7 +11,7 @@ import pandas as pd
 from spherekernels.base.arrays import Array
 from spherekernels.base.errors import InputError
 from spherekernels.study.decision import decide
-from spherekernels.study.methods import Method, Task, predictions_table
+from spherekernels.study.methods import Method, Task
 from spherekernels.validation.facts import COHORT
 from spherekernels.validation.plan import Split
 from spherekernels.validation.plans import CrossValidation, inner_folds
@@ -42,8 +42,12 @@ def pooled_scores(
     """
     rows, parts = np.arange(len(task.facts)), []
     with suppress(InputError):
+        held_out = method.held_out(task, _folds_of(task, rows))
+        said = task.predictions(held_out)
+        if positive is not None:
+            doubt = pd.concat([part.doubt for part in held_out], ignore_index=True)
+            said = decide(said, doubt, positive, wanted)[0]
         # Margins of different fits are ranked together here: a fold has few rows of a cohort.
-        said = _predict(task, method, _folds_of(task, rows), positive, wanted)
         parts = said.assign(fold=0).groupby("cohort")
     scores = {name: _scored(part, task.metric, RESAMPLED).get("score") for name, part in parts}
     return pd.DataFrame({"cohort": list(scores), "pooled": list(scores.values())})
@@ -66,10 +70,10 @@ def _transfers(task: Task, method: Method) -> Iterator[dict[str, Any]]:
             is_known = np.isin(groups, groups[own])
         with suppress(InputError):
             inner = inner_folds(task.target, task.facts, own, task.settings.folds, task.seed)
-            away = _predict(task, method, [Split(name, own, np.flatnonzero(~is_known), inner)])
-            for other, part in away.groupby("cohort"):
+            away = method.held_out(task, [Split(name, own, np.flatnonzero(~is_known), inner)])
+            for other, part in task.predictions(away).groupby("cohort"):
                 yield {"training": name, "test": other, **_scored(part, task.metric, ONE_TEST_SET)}
-            home = _predict(task, method, _folds_of(task, own))
+            home = task.predictions(method.held_out(task, _folds_of(task, own)))
             yield {"training": name, "test": name, **_scored(home, task.metric, RESAMPLED)}
 
 
@@ -79,19 +83,6 @@ def _folds_of(task: Task, rows: Array) -> list[Split]:
     facts = replace(facts, roles={k: name for k, name in facts.roles.items() if k != COHORT})
     plan = CrossValidation.draw(target, facts, task.settings.folds, 1, task.seed_for("pooled"))
     return [replace(one, train=rows[one.train], test=rows[one.test]) for one in plan.splits]
-
-
-def _predict(
-    task: Task, method: Method, splits: list[Split], positive: str | None = None, wanted: float = 0
-) -> pd.DataFrame:
-    plan = replace(task.plan, splits=splits)
-    outcome = method.cross_validate(replace(task, plan=plan, shared={}))
-    assert outcome is not None
-    said = predictions_table(task.target, task.facts, outcome.folds)
-    if positive is None:
-        return said
-    doubt = pd.concat([part.doubt for part in outcome.folds], ignore_index=True)
-    return decide(said, doubt, positive, wanted)[0]
 
 
 def _scored(part: pd.DataFrame, metric: str, rule: Rule) -> dict[str, Any]:

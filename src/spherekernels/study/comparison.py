@@ -201,7 +201,8 @@ def compare(
     ignored = []
     if table is not None:
         columns = np.array([str(name) for name in getattr(X, "columns", range(table.shape[1]))])
-        tables["shortcuts"] = shortcuts(table, columns.astype(object), target, facts, plan)
+        plain = replace(task, view=View("none", table, table.shape[1]))
+        tables["shortcuts"] = shortcuts(plain, columns.astype(object))
         ignored = [_ON_ODD_COLUMNS.format(columns[odd].tolist())] * bool(odd.size)
     if len(target.names):
         tables["model_classes"] = class_rates(first.predictions, None, plan.rule)

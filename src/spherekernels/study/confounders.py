@@ -15,6 +15,7 @@ import pandas as pd
 from scipy import stats
 
 from spherekernels.base.arrays import Array
+from spherekernels.read.dates import as_dates
 from spherekernels.validation.association import groups_of, prediction_vectors, signal_within
 from spherekernels.validation.facts import COHORT, CONSEQUENCE, GROUP, SPLIT, UNIT, Facts
 from spherekernels.validation.grouping import words_of
@@ -49,7 +50,6 @@ _CONSEQUENCE = re.compile(
     r"|calprotectin|lesion|polyp|invasion)s?\b"
 )
 _HABIT = re.compile(r"smok|marital|body mass|antibiotic|sample type")  # as in smoking_status
-_DATES = "%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y", "%d %b %Y", "%d %b %y"
 _MOST_BINS, _ROWS_A_BIN, _MOST_LEVELS = 10, 15, 500
 _MERELY = 0.5  # of a batch's variation, between clusters
 _SEEN, _SAME = 0.01, 0.98  # a p-value; and the share of variation from which a fact is the label
@@ -115,10 +115,9 @@ def as_numbers(cells: pd.Series) -> pd.Series | None:
     """Return a fact's numbers, or the order of its dates, or None if it holds words."""
     filled = cells.mask(cells == "")
     values = pd.to_numeric(filled.str.replace(",", "."), errors="coerce")
-    dates = filled.str.replace(r"^(\d+)[-/. ](\w+)[-/. ](\d+).*", r"\1 \2 \3", regex=True)
-    if dates.fillna("").ne(cells).sum() > filled.count() / 2:
-        read = (pd.to_datetime(dates, format=form, errors="coerce") for form in _DATES)
-        values = max(read, key=pd.Series.count).rank(method="dense")
+    is_text = values.count() < 0.9 * filled.count()
+    if is_text and cells.str.contains(r"\d").any() and (dates := as_dates(cells)) is not None:
+        values = dates.rank(method="dense")
     return values if values.count() >= 0.9 * filled.count() else None
 
 
@@ -127,45 +126,37 @@ def _checks(facts: Facts, predictions: pd.DataFrame, metric: str) -> Iterator[di
     said, groups = stats.rankdata(said, axis=0), groups_of(predictions)
     units = np.arange(len(facts)) if groups is None else pd.factorize(groups)[0]
     cohorts = np.zeros(len(facts), int) if facts.cohorts is None else pd.factorize(facts.cohorts)[0]
-    site = site_of(facts)
+    site, given = site_of(facts), _crossed(cohorts, _target_levels(truth))
     for name, cells in facts.table.astype(str).items():
         if name in (facts.roles.get(SPLIT), facts.roles.get(UNIT)):
             continue
         levels, codes = levels_of(cells), levels_of(cells, (cells != "").sum() // 4)
         if _explained(truth, codes, _crossed(cohorts, levels), units)[1] < _SEEN / 10:
             levels = codes  # neighbouring numbers differ in the label, so they name batches
-        row: dict[str, Any] = {"fact": name, "levels": len(np.unique(levels[levels >= 0]))}
-        if name in (facts.roles.get(GROUP), facts.roles.get(COHORT)):
-            yield row | {"verdict": HELD_OUT}
-            continue
-        is_one_sided = truth.shape[1] > 1 and (truth[levels >= 0].any(axis=0).sum() == 1)
-        words = words_of(name)
+        count, filled = len(np.unique(levels[levels >= 0])), (levels >= 0).sum()
+        row: dict[str, Any] = {"fact": name, "levels": count}
+        words, present = words_of(name), truth[levels >= 0].any(axis=0)
         is_batch = bool(_BATCH.search(words)) and not _NO_BATCH.search(words)
         is_named = not is_batch and _CONSEQUENCE.search(words) and not _HABIT.search(words)
-        follows = name in facts.all_in_role(CONSEQUENCE) or is_named
-        if is_one_sided and (levels >= 0).sum() > truth[:, truth[levels >= 0].any(0)].sum() / 2:
-            yield row | {"verdict": FOLLOWS}
-            continue
-        if not 2 <= row["levels"] <= (levels >= 0).sum() / 2:
-            yield row | {"verdict": UNCHECKED}
-            continue
-        if _are_held_out(levels, predictions.fold.to_numpy()):
-            yield row | {"verdict": HELD_OUT}
-            continue
-        row["with_label"], row["p_label"] = _explained(truth, levels, cohorts, units)
-        given = _crossed(cohorts, _target_levels(truth))
-        row["with_predictions"], row["p_predictions"] = _explained(said, levels, given, units)
-        within = signal_within(predictions, metric, _crossed(cohorts, levels))
-        row["score"], row["p_within"] = within
-        is_label = row["with_label"] >= _SAME or _are_apart(cells, levels, truth)
-        row["verdict"] = _verdict(row, bool(follows), is_batch, is_label)
-        if site not in (None, name) and not follows:
-            strong = [
-                own
-                for own, at in facts.table.groupby(site).indices.items()
-                if _is_strong(*_explained(truth[at], levels_of(cells.iloc[at]), 0 * at, units[at]))
-            ]
-            row |= {"cohort": site, "strong_in": ", ".join(strong)}
+        follows = name in facts.all_in_role(CONSEQUENCE) or bool(is_named)
+        if name in (facts.roles.get(GROUP), facts.roles.get(COHORT)):
+            row["verdict"] = HELD_OUT
+        elif len(present) > present.sum() == 1 and filled > truth[:, present].sum() / 2:
+            row["verdict"] = FOLLOWS  # only one class has it
+        elif not 2 <= count <= filled / 2:
+            row["verdict"] = UNCHECKED
+        elif _are_held_out(levels, predictions.fold.to_numpy()):
+            row["verdict"] = HELD_OUT
+        else:
+            row["with_label"], row["p_label"] = _explained(truth, levels, cohorts, units)
+            row["with_predictions"], row["p_predictions"] = _explained(said, levels, given, units)
+            strata = _crossed(cohorts, levels)
+            row["score"], row["p_within"] = signal_within(predictions, metric, strata)
+            is_label = row["with_label"] >= _SAME or _are_apart(cells, levels, truth)
+            row["verdict"] = _verdict(row, follows, is_batch, is_label)
+            if site not in (None, name) and not follows:
+                strong = _strong_in(facts.table[site], cells, truth, units)
+                row |= {"cohort": site, "strong_in": ", ".join(strong)}
         yield row
 
 
@@ -182,8 +173,12 @@ def _verdict(row: dict[str, Any], follows: bool, is_batch: bool, is_label: bool)
     return EXPLAINS if is_seen else UNSEEN
 
 
-def _is_strong(share: float, p: float) -> bool:
-    return share >= STRONG and p < 1e-4  # strict, since each cohort meets each fact
+def _strong_in(sites: pd.Series, cells: pd.Series, truth: Array, units: Array) -> Iterator[str]:
+    """Yield the cohorts in which the fact nearly tells the label."""
+    for name, at in sites.groupby(sites).indices.items():
+        share, p = _explained(truth[at], levels_of(cells.iloc[at]), 0 * at, units[at])
+        if share >= STRONG and p < 1e-4:  # strict, since each cohort meets each fact
+            yield name
 
 
 def _are_held_out(levels: Array, folds: Array) -> bool:

@@ -10,11 +10,8 @@ import pandas as pd
 from spherekernels.kernels.registry import KERNELS
 from spherekernels.maps.views import FLAT_MAPS
 from spherekernels.study.scored import Scored
-from spherekernels.validation.intervals import (
-    ALPHA,
-    IDENTICAL,
-    Interval,
-)
+from spherekernels.validation.intervals import ALPHA, IDENTICAL, Interval
+from spherekernels.validation.rules import Pair
 from spherekernels.validation.targets import target_for
 
 
@@ -82,7 +79,7 @@ def contrast_table(pairs: list[Contrast], metric: str, keep_metric: bool = False
 def _test(pair: Contrast, metric: str, alpha: float, keep_metric: bool) -> dict[str, Any]:
     ours, theirs = pair.ours, pair.theirs
     predictions = ours.predictions, theirs.predictions
-    found = ours.rule.difference(*predictions, ours.folds, metric, alpha, keep_metric)
+    found = ours.rule.difference(Pair(*predictions, ours.folds, metric, keep_metric), alpha)
     differ, interval = target_for(metric).differ(*predictions), found.interval
     # Margins may rank the rows differently, though the classes are the same.
     if identical := not differ.any() and (metric != "roc_auc" or interval.estimate == 0):

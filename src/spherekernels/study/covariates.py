@@ -16,14 +16,14 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from spherekernels.base.arrays import Array
-from spherekernels.study.baselines import class_weights, margins_of
+from spherekernels.study.baselines import class_weights, said_by
 from spherekernels.study.confounders import as_numbers
 from spherekernels.study.methods import HeldOut, Method, Outcome, Task, tabulate
 from spherekernels.validation.facts import COVARIATE
 from spherekernels.validation.intervals import ALPHA
 from spherekernels.validation.plan import Split, plain_fits
 from spherekernels.validation.plans import inner_folds
-from spherekernels.validation.rules import ends
+from spherekernels.validation.rules import Pair, ends
 
 COLUMNS = "inputs covariates metric score score_low score_high gain gain_low gain_high"
 ALONE, DATA, BOTH = "covariates", "data", "both"
@@ -35,24 +35,19 @@ def covariate_scores(
 ) -> pd.DataFrame:
     """Return the scores of the covariates, the data and both, with the gain of both."""
     names, rule = task.facts.all_in_role(COVARIATE), task.plan.rule
-    cells = [task.facts.table[name].astype(str) for name in names]
-    numbers = [as_numbers(one) for one in cells]
-    known = pd.DataFrame(
-        {
-            f"covariate {k}": (text if values is None else values).to_numpy()
-            for k, (text, values) in enumerate(zip(cells, numbers, strict=True))
-        }
-    )
+    known = pd.DataFrame()
+    for k, name in enumerate(names):
+        values = as_numbers(cells := task.facts.table[name].astype(str))
+        known[f"covariate {k}"] = (cells if values is None else values).to_numpy()
     alone, both = [], []
     for part, answers in zip(outcome.folds, _inner_answers(task, method), strict=True):
         answers[part.split.test] = _answers(task, part)
         alone.append(_fit(task, known, part.split))
         both.append(_fit(task, known.join(pd.DataFrame(answers).add_prefix("p")), part.split))
-    tables = {k: tabulate(task, Outcome(parts)) for k, parts in {ALONE: alone, BOTH: both}.items()}
-    said = {ALONE: tables[ALONE]["svm_predictions"], DATA: predictions}
-    said[BOTH] = tables[BOTH]["svm_predictions"]
-    folds = tables[BOTH]["svm_folds"]
-    gain = rule.difference(said[BOTH], said[ALONE], folds, task.metric, ALPHA, True).interval
+    scored = tabulate(task, Outcome(both))
+    said = {ALONE: task.predictions(alone), DATA: predictions, BOTH: scored["svm_predictions"]}
+    pair = Pair(said[BOTH], said[ALONE], scored["svm_folds"], task.metric, keep_metric=True)
+    gain = rule.difference(pair, ALPHA).interval
     return pd.DataFrame(
         {"inputs": inputs, **ends("score", rule.score(table, task.metric))}
         | (ends("gain", gain) if inputs == BOTH else {})
@@ -67,13 +62,11 @@ def _inner_answers(task: Task, method: Method) -> list[Array]:
     for fit in plan.fits:  # two splits may share one
         inner = inner_folds(task.target, task.facts, fit.train, *how)
         splits.append(Split("an inner fold", fit.train, np.concatenate(fit.tests), inner))
-    outcome = method.cross_validate(replace(task, plan=replace(plan, splits=splits)))
-    assert outcome is not None
-    found = []
+    parts, found = method.held_out(task, splits), []
     for split in plan.splits:
         found.append(answers := np.zeros((len(task.facts), max(1, len(task.target.names)))))
         for (at, _), own in zip(plan.inner_fits(split), plain_fits(split.inner), strict=True):
-            part = outcome.folds[at]
+            part = parts[at]
             is_own = np.isin(part.split.test, split.train[own.tests[0]])
             answers[part.split.test[is_own]] = _answers(task, part)[is_own]
     return found
@@ -101,10 +94,9 @@ def _fit(task: Task, inputs: pd.DataFrame, split: Split) -> HeldOut:
     columns = make_column_transformer(
         (numbers, make_column_selector(dtype_include="number")), remainder=words
     )
-    classes, learner = len(task.target.names), Ridge()
-    if classes:
+    learner = Ridge()
+    if len(task.target.names):
         learner = LogisticRegression(max_iter=1000, class_weight=class_weights(task))
     model: Any = make_pipeline(columns, learner)
     model.fit(inputs.iloc[split.train], task.target.y[split.train])
-    new = inputs.iloc[split.test]
-    return HeldOut(split, model.predict(new), margins_of(model, new, len(new), classes))
+    return HeldOut(split, *said_by(model, inputs.iloc[split.test], task.target))

@@ -7,15 +7,14 @@ import numpy as np
 import pandas as pd
 from scipy import sparse, stats
 from sklearn.linear_model import RidgeClassifierCV, RidgeCV
-from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler, normalize
 
 from spherekernels.base.arrays import Array, Matrix, dense
 from spherekernels.base.sampling import sample_rows
 from spherekernels.maps.compositions import deep_least_value
 from spherekernels.maps.kinds import kind_of
-from spherekernels.study.baselines import class_weights, margins_of
-from spherekernels.study.methods import HeldOut, Task, predictions_table
+from spherekernels.study.baselines import class_weights, said_by
+from spherekernels.study.methods import HeldOut, Task
 from spherekernels.validation.association import associate, truth_vectors
 from spherekernels.validation.plan import SEARCH_SAMPLE
 from spherekernels.validation.rules import ends
@@ -82,19 +81,19 @@ def panel_scores(task: Task, strata: Array) -> Iterator[dict[str, Any]]:
     learner = RidgeCV(_PENALTIES)
     if len(target.names):
         learner = RidgeClassifierCV(_PENALTIES, class_weight=class_weights(task))
-    rule = make_pipeline(StandardScaler(), learner)
     for split in task.plan.once.splits:
         train = split.train[sample_rows(len(split.train), SEARCH_SAMPLE, task.seed)]
         z = np.abs(associate(X[train], truth_vectors(target.y[train]), strata[train]).z)
         # The classes take turns, so that each gets its best markers.
         order = np.lexsort((-z.max(axis=0), stats.rankdata(-z, axis=1).min(axis=0)))
         known, new = (dense(values[at][:, order[: sizes[-1]]]) for at in (train, split.test))
+        scaler = StandardScaler().fit(known)
+        known, new = scaler.transform(known), scaler.transform(new)
         for size in sizes:
-            rule.fit(known[:, :size], target.y[train])
-            margins = margins_of(rule, new[:, :size], len(new), len(target.names))
-            parts[size].append(HeldOut(split, rule.predict(new[:, :size]), margins))
+            learner.fit(known[:, :size], target.y[train])
+            parts[size].append(HeldOut(split, *said_by(learner, new[:, :size], target)))
     for size in sizes:
-        predictions = predictions_table(target, task.facts, parts[size])
+        predictions = task.predictions(parts[size])
         yield {"features": size, **ends("score", task.plan.rule.score(predictions, task.metric))}
 
 

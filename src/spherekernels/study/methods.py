@@ -5,7 +5,7 @@ them. So a kernel SVM, a forest and a user's estimator all meet one test.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -83,6 +83,24 @@ class Task:
     def seed_for(self, purpose: str) -> int:
         return seed_for(self.seed, purpose, self.dataset)
 
+    def predictions(self, parts: "list[HeldOut]") -> pd.DataFrame:
+        """Return a row for each held-out prediction, with the columns that the scores need."""
+        rows = np.concatenate([part.split.test for part in parts])
+        sizes, (true, predicted) = [len(part.predicted) for part in parts], self.target.columns
+        table = pd.DataFrame(
+            {
+                "repeat": np.repeat([part.split.repeat for part in parts], sizes),
+                "fold": np.repeat([part.split.fold for part in parts], sizes),
+                "id": self.facts.ids[rows],
+                true: self.target.given[rows],
+                predicted: self.target.decoded(np.concatenate([part.predicted for part in parts])),
+                "margin": np.concatenate([part.row_margins for part in parts]),
+                "group": None if self.groups is None else self.groups[rows],
+            }
+        )
+        cohorts = self.facts.cohorts
+        return table if cohorts is None else table.assign(cohort=cohorts[rows])
+
 
 @dataclass(frozen=True)
 class HeldOut:
@@ -102,6 +120,10 @@ class HeldOut:
     flags: dict[str, Any] = field(default_factory=dict)
     doubt: pd.DataFrame | None = None
     influence: pd.DataFrame | None = None
+
+    @property
+    def row_margins(self) -> Array:
+        return np.broadcast_to(self.margins, len(self.predicted))
 
 
 @dataclass(frozen=True)
@@ -132,6 +154,13 @@ class Method(ABC):
     def cross_validate(self, task: Task) -> Outcome | None:
         """Predict every split of the task, or return None if the method cannot take it."""
 
+    def held_out(self, task: Task, splits: Sequence[Split]) -> list[HeldOut]:
+        """Return the predictions for these splits, of a method that has taken the task before."""
+        plan = replace(task.plan, splits=splits)
+        outcome = self.cross_validate(replace(task, plan=plan, shared={}))
+        assert outcome is not None
+        return outcome.folds
+
 
 def draw_plan(
     target: Target,
@@ -145,8 +174,8 @@ def draw_plan(
     if positive is not None:
         check_choice("class for --positive", positive, target.names.tolist())
     metric = settings.metric_for(target, positive is not None or facts.cohorts is not None)
-    folds_seed = seed_for(seed, "folds", rows_of)
-    plan = plan_for(target, facts, settings.folds, settings.repeats_for(target), folds_seed)
+    repeats = settings.repeats_for(len(facts))
+    plan = plan_for(target, facts, settings.folds, repeats, seed_for(seed, "folds", rows_of))
     return replace(plan, metric=metric)
 
 
@@ -155,8 +184,7 @@ def tabulate(task: Task, outcome: Outcome) -> dict[str, pd.DataFrame]:
     target, copies, freedom = task.target, task.first_copies, most_freedom(task.groups)
 
     def scored(part: HeldOut) -> dict[str, Any]:
-        margins = np.broadcast_to(part.margins, len(part.predicted))
-        predictions = part.split.test, part.predicted, margins
+        predictions = part.split.test, part.predicted, part.row_margins
         return {
             "fold": part.split.fold,
             "train_rows": len(part.split.train),
@@ -185,31 +213,9 @@ def tabulate(task: Task, outcome: Outcome) -> dict[str, pd.DataFrame]:
     return {
         "svm_folds": pd.DataFrame(folds),
         "svm_grid": outcome.grid,
-        "svm_predictions": predictions_table(target, task.facts, outcome.folds),
+        "svm_predictions": task.predictions(outcome.folds),
         "learning_curves": pd.DataFrame(curve),
     }
-
-
-def predictions_table(target: Target, facts: Facts, parts: list[HeldOut]) -> pd.DataFrame:
-    """Return a row for each held-out prediction, with the columns that the scores need."""
-    (true, predicted), groups = target.columns, facts.groups
-    tables = (
-        pd.DataFrame(
-            {
-                "repeat": part.split.repeat,
-                "fold": part.split.fold,
-                "id": facts.ids[part.split.test],
-                true: target.given[part.split.test],
-                predicted: target.decoded(part.predicted),
-                "margin": part.margins,
-                "group": None if groups is None else groups[part.split.test],
-            }
-        )
-        for part in parts
-    )
-    table, cohorts = pd.concat(tables, ignore_index=True), facts.cohorts
-    rows = np.concatenate([part.split.test for part in parts])
-    return table if cohorts is None else table.assign(cohort=cohorts[rows])
 
 
 def grid_edge(index: int, length: int, first: str, last: str) -> str | None:

@@ -60,8 +60,8 @@ class SvmSettings(Settings):
     def metric_for(self, target: Target, may_shift: bool = False) -> str:
         return target.main_metric(self.metric, may_shift)
 
-    def repeats_for(self, target: Target) -> int:
-        return self.repeats or (1 if len(target.y) > _ONE_REPEAT_ABOVE else USUAL_REPEATS)
+    def repeats_for(self, rows: int) -> int:
+        return self.repeats or (1 if rows > _ONE_REPEAT_ABOVE else USUAL_REPEATS)
 
     def weights_for(self, target: Target, given: Any) -> Any:
         """Return the weights of the classes. Without a metric, clearly uneven ones are balanced."""

@@ -17,38 +17,22 @@ ALL_ROWS = "all rows"  # the form of the one t-SNE embedding that takes no sampl
 OVERVIEW = "overview"  # the form of the picture of a quick study, or of clusters
 SPHERE = "sphere"  # the form of the embeddings that lie on a sphere, as unit vectors x, y, z
 _TEXT = (
-    "dataset",
-    "id",
-    "group",
-    "label",
-    "predicted",
-    "column",
-    "toward",
-    "reason",
-    "checksum",
-    "warning",
-    "note",
-    "sentence",
-    "grouping",
-    "text",
-    "cohort",
-    "training",
-    "test",
-    "fact",
-    "name",
-    "predicts",
-    "strong_in",
-    "covariates",
+    "dataset id group label predicted column toward reason checksum warning note sentence grouping "
+    "text cohort training test fact name predicts strong_in covariates"
 )
 
 
 def _texts(table: pd.DataFrame) -> list[str]:
-    return [name for name in table if name in _TEXT or name.startswith(FACT)]
+    return [name for name in table if name in _TEXT.split() or name.startswith(FACT)]
 
 
 def stack(parts: Iterable[pd.DataFrame]) -> pd.DataFrame:
-    filled = [part for part in parts if len(part)]
-    return pd.concat(filled, ignore_index=True) if filled else pd.DataFrame()
+    """Return the parts' rows as one table. An empty column has no say in its type."""
+    if not (filled := [part for part in parts if len(part)]):
+        return pd.DataFrame()
+    columns = list(dict.fromkeys(name for part in filled for name in part))
+    known = [part.loc[:, part.notna().any()] for part in filled] if filled[1:] else filled
+    return pd.concat(known, ignore_index=True).reindex(columns=columns)
 
 
 @dataclass(frozen=True)
@@ -84,18 +68,22 @@ class Table:
         )
 
 
-def write_tables(declared: Iterable[Table], paths: Iterable[Path], parts: list[Tables]) -> None:
-    """Write to each path the table that it is named after, stacked from the parts that have it."""
+def write_tables(
+    declared: Iterable[Table], paths: Iterable[Path], parts: list[Tables], **constant: str
+) -> None:
+    """Write to each path the table that it is named after, stacked from the parts that have it.
+
+    Each row also gets the `constant` columns.
+    """
     by_name = {table.name: table for table in declared}
     for path in paths:
-        by_name[path.stem].write(
-            path, stack(part[path.stem] for part in parts if path.stem in part)
-        )
+        rows = stack(part[path.stem] for part in parts if path.stem in part)
+        by_name[path.stem].write(path, rows.assign(**constant))
 
 
 def read_table(path: Path) -> pd.DataFrame:
     """Read one table. Only an empty cell is missing, so a class named NA is a class."""
-    texts = _texts(pd.read_csv(path, nrows=0)) if path.name.startswith("facts") else _TEXT
+    texts = _texts(pd.read_csv(path, nrows=0)) if path.name.startswith("facts") else _TEXT.split()
     table = pd.read_csv(
         path, dtype=dict.fromkeys(texts, str), keep_default_na=False, na_values=[""]
     )

@@ -7,7 +7,7 @@ are tables as in scores.py, and `folds` has a row for each split, as the table `
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -39,6 +39,19 @@ SIGNAL = 0.01  # one-sided, and strict because a study tries up to three learner
 _SHARED = 1.5  # on a cohort's own variance, since cohorts train each other's models
 
 
+class Pair(NamedTuple):
+    """Two methods' predictions on the same `folds`, to be compared in `metric`.
+
+    Unless `keep_metric`, a rule may take another metric, which has an exact test.
+    """
+
+    ours: pd.DataFrame
+    theirs: pd.DataFrame
+    folds: pd.DataFrame
+    metric: str
+    keep_metric: bool = False
+
+
 @dataclass(frozen=True)
 class Difference:
     """One method's score in `metric` less another's, and the name of the `test` behind it."""
@@ -56,16 +69,8 @@ class Rule(ABC):
         """Return the score with its 95% interval."""
 
     @abstractmethod
-    def difference(
-        self,
-        ours: pd.DataFrame,
-        theirs: pd.DataFrame,
-        folds: pd.DataFrame,
-        metric: str,
-        alpha: float,
-        keep_metric: bool = False,
-    ) -> Difference:
-        """Return our lead. Unless `keep_metric`, it may be in a metric that has an exact test."""
+    def difference(self, pair: Pair, alpha: float) -> Difference:
+        """Return our lead, with an interval that misses it in a share `alpha` of studies."""
 
     @abstractmethod
     def test_in_words(self, metric: str, has_groups: bool) -> str:
@@ -87,15 +92,8 @@ class Resampled(Rule):
     def score(self, predictions: pd.DataFrame, metric: str) -> Interval:
         return score_interval(predictions, metric, self.overlap)
 
-    def difference(
-        self,
-        ours: pd.DataFrame,
-        theirs: pd.DataFrame,
-        folds: pd.DataFrame,
-        metric: str,
-        alpha: float,
-        keep_metric: bool = False,
-    ) -> Difference:
+    def difference(self, pair: Pair, alpha: float) -> Difference:
+        ours, theirs, folds, metric, _ = pair
         gaps, by_chance = fold_values(ours, metric) - fold_values(theirs, metric), 0.0
         if target_for(metric) is Classes and metric != "roc_auc":
             # The spread of a fold's difference if each disagreement were a coin toss.
@@ -120,15 +118,8 @@ class OneTestSet(Rule):
             return share_interval(int(_right(predictions).sum()), len(predictions), ALPHA)
         return score_interval(predictions, metric, 1.0)
 
-    def difference(
-        self,
-        ours: pd.DataFrame,
-        theirs: pd.DataFrame,
-        folds: pd.DataFrame,
-        metric: str,
-        alpha: float,
-        keep_metric: bool = False,
-    ) -> Difference:
+    def difference(self, pair: Pair, alpha: float) -> Difference:
+        ours, theirs, folds, metric, keep_metric = pair
         freedom = folds.most_freedom.min()
         is_exact = metric == "accuracy" and np.isinf(freedom)
         if is_exact or (target_for(metric) is Classes and not keep_metric):
@@ -178,17 +169,9 @@ class ByCohort(Rule):
         )
         return Interval(mean, min(float(low), mean), max(float(high), mean), method)
 
-    def difference(
-        self,
-        ours: pd.DataFrame,
-        theirs: pd.DataFrame,
-        folds: pd.DataFrame,
-        metric: str,
-        alpha: float,
-        keep_metric: bool = False,
-    ) -> Difference:
-        gaps, variances = [], []
-        for one, other in zip(*(scored_cohorts(p, metric) for p in (ours, theirs)), strict=True):
+    def difference(self, pair: Pair, alpha: float) -> Difference:
+        gaps, variances, metric = [], [], pair.metric
+        for one, other in zip(*(scored_cohorts(p, metric) for p in pair[:2]), strict=True):
             gaps.append(pooled_score(one, metric) - pooled_score(other, metric))
             by_unit = fold_values(one, metric, True) - fold_values(other, metric, True)
             variances.append(np.nanvar(by_unit) / max(len(by_unit) - 1, 1))
@@ -235,10 +218,13 @@ def ends(name: str, interval: Interval) -> dict[str, float]:
     return {name: interval.estimate, f"{name}_low": interval.low, f"{name}_high": interval.high}
 
 
-def main_score(predictions: pd.DataFrame, metric: str, rule: Rule) -> dict[str, Any]:
-    """Return the score with its interval, and what a guess gets."""
-    score = ends("score", rule.score(predictions, metric))
-    return {"metric": metric, **score, **rule.luck(predictions, metric)}
+def main_score(
+    predictions: pd.DataFrame, metric: str, rule: Rule, in_words: bool = False
+) -> dict[str, Any]:
+    """Return the score with its interval, what a guess gets, and if asked the interval's method."""
+    found = rule.score(predictions, metric)
+    score = {"metric": metric, **ends("score", found), **rule.luck(predictions, metric)}
+    return score | {"interval": found.method} if in_words else score
 
 
 def beats_chance(score: Any) -> bool:

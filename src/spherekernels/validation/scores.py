@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from spherekernels.base.arrays import Array, Matrix, dense, membership
+from spherekernels.base.arrays import Array, dense
 from spherekernels.validation.association import FEW_GROUPS, SHARED_TRAINING, gains_by_stratum
 from spherekernels.validation.folds import most_freedom
 from spherekernels.validation.intervals import ALPHA, Interval, pseudo_values, wilson_interval
@@ -26,33 +26,40 @@ _MOST_UNITS = 2000  # beyond that, independent rows are left out in bundles, to 
 
 @dataclass(frozen=True)
 class _Repeat:
-    """One repeat's rows: each one's `fold`, its `unit` (its group or itself) and its tally."""
+    """One repeat's rows: each one's `fold`, its `unit` (its group or itself) and its terms."""
 
     fold: Array
     unit: Array
-    terms: Matrix
-    kinds: int  # of sums in a tally
+    amounts: Array
+    classes: Array
 
     def tallies(self, parts: Array) -> Array:
-        """Return a tally for each of the parts, with shape (parts, kinds, classes or 1)."""
-        part = np.unique(parts, return_inverse=True)[1]
-        sums = membership(part) @ self.terms
-        return sums.toarray().reshape(part.max() + 1, self.kinds, -1)
+        """Return a tally for each of the parts, with shape (parts, kinds of sum, classes or 1)."""
+        part, kinds = np.unique(parts, return_inverse=True)[1], self.amounts.shape[1]
+        sums = np.zeros((part.max() + 1, kinds, self.classes.max() + 1))
+        np.add.at(sums, (part[:, None], np.arange(kinds), self.classes), self.amounts)
+        return sums
 
 
 def _repeats(table: pd.DataFrame, metric: str) -> list[_Repeat]:
-    terms, kinds = target_for(metric).row_terms(table, metric)
-    unit = pd.factorize(table.group)[0] if is_grouped(table) else table.groupby("repeat").cumcount()
-    return [
-        _Repeat(table.fold.to_numpy()[at], np.asarray(unit)[at], terms[at], kinds)
-        for at in table.groupby("repeat").indices.values()
-    ]
+    amounts, classes = target_for(metric).row_terms(table, metric)
+    groups = pd.factorize(table.group)[0] if is_grouped(table) else None
+    repeat, fold, found = table["repeat"].to_numpy(), table.fold.to_numpy(), []
+    for at in (np.flatnonzero(repeat == one) for one in np.unique(repeat)):
+        unit = np.arange(len(at)) if groups is None else groups[at]
+        found.append(_Repeat(fold[at], unit, amounts[at], classes[at]))
+    return found
 
 
 def is_grouped(predictions: pd.DataFrame) -> bool:
     """Whether the rows are in several groups, of which some have more than one row."""
-    groups = predictions.group[predictions["repeat"] == predictions["repeat"].iloc[0]]
+    groups = _first(predictions, "group")
     return bool(groups.notna().all() and 1 < groups.nunique() < len(groups))
+
+
+def _first(predictions: pd.DataFrame, column: str) -> pd.Series:
+    repeat = predictions["repeat"].to_numpy()
+    return predictions[column][repeat == repeat.min()]
 
 
 def chance_of(predictions: pd.DataFrame, metric: str) -> float:
@@ -137,7 +144,7 @@ def score_interval(predictions: pd.DataFrame, metric: str, overlap: float) -> In
         if metric == "r2":
             return Interval(estimate, 1 - high, 1 - low, method)
         return Interval(estimate, low, high)
-    sizes = predictions.label[predictions["repeat"] == predictions["repeat"].min()].value_counts()
+    sizes = _first(predictions, "label").value_counts()
     # If the classes weigh alike, the small ones limit what is known.
     most = sizes.sum() if metric == "accuracy" else len(sizes) / np.mean(1 / sizes)
     worth = estimate * (1 - estimate) / variance if variance > 1e-15 else units

@@ -96,8 +96,8 @@ class Target(ABC):
 
     @staticmethod
     @abstractmethod
-    def row_terms(predictions: pd.DataFrame, metric: str) -> tuple[Matrix, int]:
-        """Return each predicted row's own tally as a sparse row, and the kinds of sum in one."""
+    def row_terms(predictions: pd.DataFrame, metric: str) -> tuple[Array, Array]:
+        """Return what each row adds to each kind of sum in a tally, and for which class."""
 
     @staticmethod
     @abstractmethod
@@ -158,18 +158,16 @@ class Classes(Target):
         return sparse.csr_array((np.ones(len(codes)), (np.arange(len(codes)), codes)))
 
     @staticmethod
-    def row_terms(predictions: pd.DataFrame, metric: str) -> tuple[Matrix, int]:
-        codes, names = pd.factorize(pd.concat([predictions.label, predictions.predicted]), True)
-        truth, predicted = np.split(codes, 2)
+    def row_terms(predictions: pd.DataFrame, metric: str) -> tuple[Array, Array]:
+        both = np.concatenate([predictions.label, predictions.predicted])
+        truth, predicted = np.split(pd.factorize(both, sort=True)[0], 2)
         hit = (truth == predicted).astype(float)
         if metric == "roc_auc":
             margin = predictions.margin.to_numpy(float)
             for at in predictions.groupby(["repeat", "fold"]).indices.values():
                 hit[at] = placements(truth[at] == 1, margin[at], np.ones(len(at)))
         amounts = np.column_stack([np.nan_to_num(hit), ~np.isnan(hit), ~np.isnan(hit)])
-        cells = np.column_stack([truth, truth, predicted]) + len(names) * np.arange(3)
-        parts = amounts.ravel(), cells.ravel(), 3 * np.arange(len(hit) + 1)
-        return sparse.csr_array(parts, (len(hit), 3 * len(names))), 3
+        return amounts, np.column_stack([truth, truth, predicted])
 
     @staticmethod
     def differ(ours: pd.DataFrame, theirs: pd.DataFrame) -> Array:
@@ -210,9 +208,10 @@ class Numbers(Target):
         return np.asarray(values, float)[:, None]
 
     @staticmethod
-    def row_terms(predictions: pd.DataFrame, metric: str) -> tuple[Matrix, int]:
-        centred = predictions[["observed", "estimate"]].to_numpy() - predictions.observed.mean()
-        return sparse.csr_array(error_terms(*centred.T)), 5
+    def row_terms(predictions: pd.DataFrame, metric: str) -> tuple[Array, Array]:
+        centre = predictions.observed.mean()
+        amounts = error_terms(predictions.observed - centre, predictions.estimate - centre)
+        return amounts, np.zeros(amounts.shape, int)
 
     @staticmethod
     def differ(ours: pd.DataFrame, theirs: pd.DataFrame) -> Array:
