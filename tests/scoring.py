@@ -4,7 +4,7 @@ import numpy as np
 
 from spherekernels.kernels.registry import KERNELS
 from spherekernels.maps.views import make_view
-from spherekernels.study.kernel_svm import KernelSvm
+from spherekernels.study.kernel_methods import KernelSvm
 from spherekernels.study.methods import Task, tabulate
 from spherekernels.study.scored import Scored
 from spherekernels.study.stages import SvmSettings

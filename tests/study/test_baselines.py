@@ -17,6 +17,7 @@ from spherekernels.maps.views import View
 from spherekernels.study import linear_baselines
 from spherekernels.study.baselines import Estimator, Forest
 from spherekernels.study.forest import is_exact
+from spherekernels.study.l1_path import l1_path
 from spherekernels.study.linear_forms import form_of
 from spherekernels.study.methods import Task, draw_plan
 from spherekernels.study.stages import SvmSettings
@@ -61,6 +62,22 @@ def test_on_compositions_it_is_l1_logistic_regression_on_standardised_log_shares
         peer = on_log_shares(X[~test], last).fit(X[~test], y[~test])
         gaps.append(np.abs(peer.decision_function(X[test]) - found.margin[test]).max())
     assert min(gaps) < 0.05 * found.margin[test].std()
+
+
+def test_on_a_tall_table_the_l1_path_reaches_the_optimum_of_liblinear():
+    X, y = taxa(columns=25)
+    X, weights, costs = StandardScaler().fit_transform(np.log1p(X)), 1.0 + y, [0.01, 0.1, 2, 10]
+
+    def objective(C, slopes, intercept):
+        losses = np.logaddexp(0, (1 - 2 * y) * (X @ slopes + intercept))
+        return np.abs(slopes).sum() + abs(intercept) / 100 + C * weights @ losses
+
+    for C, (*ours, converged) in zip(costs, l1_path(X, y == 1, weights, costs), strict=True):
+        options = {"solver": "liblinear", "tol": 1e-7, "intercept_scaling": 100, "random_state": 0}
+        peer = LogisticRegression(C=C, max_iter=1000, **options, **L1).fit(X, y, weights)
+        assert converged
+        best = objective(C, peer.coef_[0], peer.intercept_[0])
+        assert objective(C, *ours) == pytest.approx(best, rel=1e-4)
 
 
 def test_on_documents_it_is_a_nested_search_on_sublinear_tf_idf():

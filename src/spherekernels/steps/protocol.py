@@ -45,15 +45,11 @@ def run(
         target, svm = Classes(loaded.classes), SvmSettings(metric=metric)
         y, metric = target.y, svm.metric_for(target)
         require_memory(len(y), False, thread_count())
-        H, weights = (
-            pairwise(view.rows),
-            weights_by_class(svm.weights_for(target, class_weight), target.names),
-        )
+        weights = weights_by_class(svm.weights_for(target, class_weight), target.names)
+        H, ordered = pairwise(view.rows), np.unique(costs).astype(float)
         for name in KERNELS:
             grid = time_grid(family_of(name), view.n, typical_distance(H), t_stars)
-            search = Search(
-                H, y, grid, np.unique(costs).astype(float), metric, weights, progress=print
-            )
+            search = Search(H, y, grid, ordered, metric, weights, progress=print)
             rows = protocol_folds(search, load_plan(folds), loaded.groups)
             parts.append(rows.assign(dataset=dataset, map=view.map, kernel=name))
     PROTOCOL_FOLDS.write(table, stack(parts))

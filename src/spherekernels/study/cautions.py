@@ -61,7 +61,7 @@ def objections(tables: Tables) -> Iterator[str]:
 def is_local(tables: Tables) -> bool:
     """Whether a model of places fails on the held-out rows, but is good near its stations."""
     is_good = len(bands := tables["distances"]) and bands.verdict.iloc[0] == GOOD
-    return bool(is_good and not any(beats_chance(row) for _, row in tables["headline"].iterrows()))
+    return bool(is_good and not _has_winner(tables))
 
 
 def explained_away(tables: Tables) -> Iterator[str]:
@@ -69,7 +69,7 @@ def explained_away(tables: Tables) -> Iterator[str]:
     for _, row in tables["equal_depth"].iterrows():
         if not beats_chance(row):
             yield f"The score comes from sequencing depth. {_at_equal_depth(row)}"
-    if any(beats_chance(row) for _, row in tables["headline"].iterrows()):
+    if _has_winner(tables):
         checked = tables["confounders"].loc[lambda rows: rows.verdict == EXPLAINS]
         for row in checked.sort_values("with_label", ascending=False).head(1).itertuples():
             yield f"The score may come from {row.fact!r} alone. {within_levels(tables, row)}"
@@ -97,6 +97,10 @@ def too_few(tables: Tables, result: Any) -> str:
     return "groups" if (_folds(tables).most_freedom < float("inf")).any() else "rows"
 
 
+def _has_winner(tables: Tables) -> bool:
+    return any(beats_chance(row) for _, row in tables["headline"].iterrows())
+
+
 def _folds(tables: Tables) -> pd.DataFrame:
     return tables["svm_folds" if len(tables["svm_folds"]) else "model_folds"]
 
@@ -109,7 +113,6 @@ def _at_equal_depth(row: Any) -> str:
 
 
 def _chance(tables: Tables, result: Any) -> Iterator[str]:
-    has_winner = any(beats_chance(row) for _, row in tables["headline"].iterrows())
     if is_local(tables):
         yield "In a new group or far from its stations, our model is no better than a guess."
     elif units := too_few(tables, result):
@@ -119,18 +122,18 @@ def _chance(tables: Tables, result: Any) -> Iterator[str]:
             f"{percent(result.chance)}%. Test it on more {units}."
         )
     elif pd.notna(result.score) and not beats_chance(result):
+        ending = "" if _has_winner(tables) else " Nothing was learnt."
         yield (
             "Our model is no better than chance, as far as these rows can tell: its "
             f"{spelled(result.metric)} is {with_ends(result, 'score')}, where a guess that ignores "
-            f"the data gets {percent(result.chance)}%.{' Nothing was learnt.' * (not has_winner)}"
+            f"the data gets {percent(result.chance)}%.{ending}"
         )
 
 
 def _confounded(tables: Tables, result: Any) -> Iterator[str]:
     noun, rows = target_for(result.metric).noun, list(tables["confounders"].itertuples())
-    is_live = bool(rows) and any(beats_chance(row) for _, row in tables["headline"].iterrows())
     is_explained = any(row.verdict == EXPLAINS for row in rows)
-    for row in rows if is_live else ():
+    for row in rows if _has_winner(tables) else ():
         link = f"The column {row.fact!r} goes with the {noun}"
         if row.verdict == EXPLAINS:
             yield (
@@ -212,7 +215,7 @@ def _depth(tables: Tables, result: Any) -> Iterator[str]:
     column, (score, subject) = kind.even_metric, _SHORTCUT_WORDS[kind]
     best = pd.Series([*tables["svm"][column], result.get(column, result.score)]).max()
     cure = "If these are counts, rarefy them to one depth and see what remains."
-    for row in follows_depth(tables["shortcuts"], best).itertuples():
+    for row in follows_depth(tables["shortcuts"], best):
         yield (
             f"{subject} sequencing depth, or whatever a row's total is: it alone has {score} "
             f"of {percent(row.score)}%, against {percent(best)}% for the best method and "
@@ -222,22 +225,20 @@ def _depth(tables: Tables, result: Any) -> Iterator[str]:
 
 
 def _duplicates(tables: Tables, result: Any) -> Iterator[str]:
-    if (largest := _duplicate_share(tables)) > 0:
+    if len(tables["svm"]):
+        largest = tables["svm"].duplicate_share.max()
+    else:
+        largest = tables["model_folds"].duplicates.sum() / tables["model_folds"].test_rows.sum()
+    if largest > 0:
         yield (
             f"Up to {share(largest)} of the held-out rows have a duplicate among the training "
             "rows, which flatters every method. Use --drop-duplicates."
         )
 
 
-def _duplicate_share(tables: Tables) -> float:
-    if len(tables["svm"]):
-        return tables["svm"].duplicate_share.max()
-    return tables["model_folds"].duplicates.sum() / tables["model_folds"].test_rows.sum()
-
-
 def _unused_classes(tables: Tables, result: Any) -> Iterator[str]:
     classes = tables["model_classes"]
-    if never := list(classes.label[classes.precision.isna()]):
+    if len(classes) and (never := list(classes.label[classes.precision.isna()])):
         subject = "The classes {} are" if never[1:] else "The class {} is"
         is_uneven = classes.rows.max() > 1.5 * classes.rows.min()
         cure = _FOR_RARE_CLASSES * bool(is_uneven and result.metric != "balanced_accuracy")

@@ -2,6 +2,7 @@
 
 import inspect
 import warnings
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -26,13 +27,12 @@ from spherekernels.study.baselines import Estimator
 from spherekernels.study.cautions import cautions_of
 from spherekernels.study.cohorts import cohort_scores, pooled_scores, transfer
 from spherekernels.study.contrasts import Contrast, contrast_table, planned
-from spherekernels.study.kernel_ridge import KernelRidge
-from spherekernels.study.kernel_svm import KernelSvm
+from spherekernels.study.kernel_methods import KernelMethod
 from spherekernels.study.methods import Method, Task, draw_plan, tabulate
 from spherekernels.study.procedure import Procedure
 from spherekernels.study.registry import BASELINES, PROCEDURES, baselines_for, kernel_method
 from spherekernels.study.scored import Scored, summary
-from spherekernels.study.shortcuts import COLUMNS, shortcuts
+from spherekernels.study.shortcuts import shortcuts
 from spherekernels.study.stages import SvmSettings
 from spherekernels.validation.arguments import checked_cohorts, checked_target
 from spherekernels.validation.facts import Facts
@@ -162,7 +162,7 @@ def compare(
     odd = odd_columns(numbers()) if has_auto else np.array([], dtype=int)
 
     def view_of(method: Method) -> View:
-        if isinstance(method, KernelSvm | KernelRidge):
+        if isinstance(method, KernelMethod):
             return make_view(numbers(), method.map, places_of(X))
         if isinstance(method, Procedure) and odd.size:
             features = np.setdiff1d(np.arange(numbers().shape[1]), odd)
@@ -178,8 +178,8 @@ def compare(
         shared_map = method.map if method.family else None
         if (outcome := method.cross_validate(task)) is None:
             raise InputError(f"{name} is not positive definite, and {rows:,} rows need landmarks.")
-        tables = tabulate(task, outcome)
-        results[name] = Scored(method, tables["svm_folds"], tables["svm_predictions"], plan.rule)
+        own = tabulate(task, outcome)
+        results[name] = Scored(method, own["svm_folds"], own["svm_predictions"], plan.rule)
     found, first = _comparison(results, task.metric), next(iter(results.values()))
     if cohorts is not None:
         task = replace(task, view=view_of(first.method))
@@ -187,17 +187,8 @@ def compare(
         pooled = pooled_scores(task, first.method).assign(method=next(iter(results)))
         by_cohort = by_cohort.drop(columns="pooled").merge(pooled, how="left")
         found = replace(found, cohorts=by_cohort, transfer=transfer(task, first.method))
-    tables = {
-        "headline": found.scores,
-        "svm": found.scores,
-        "svm_folds": first.folds,
-        "shortcuts": pd.DataFrame(columns=COLUMNS.split()),
-        "classes": pd.DataFrame({"label": target.names}),
-        "model_classes": pd.DataFrame(columns=["label", "precision"]),
-        "equal_depth": pd.DataFrame(),
-        "confounders": pd.DataFrame(),
-        "distances": pd.DataFrame(),
-    }
+    tables = defaultdict(pd.DataFrame, headline=found.scores, svm=found.scores)
+    tables |= {"svm_folds": first.folds, "classes": pd.DataFrame({"label": target.names})}
     ignored = []
     if table is not None:
         columns = np.array([str(name) for name in getattr(X, "columns", range(table.shape[1]))])

@@ -58,10 +58,8 @@ def _reasons(
     """Return the tables on what the score rests on: other facts, depth, or the features."""
     facts, tested = task.facts, np.concatenate([split.test for split in task.plan.once.splits])
     checked = confounders(facts.take(tested), predictions[: len(tested)], task.metric)
-    found, batches = (
-        {"confounders": checked},
-        list(checked[checked.verdict == EXPLAINS].itertuples()),
-    )
+    found = {"confounders": checked}
+    batches = list(checked[checked.verdict == EXPLAINS].itertuples())
     if is_sound := beats_chance(main_score(predictions, task.metric, task.plan.rule)):
         found["equal_depth"] = equal = score_at_equal_depth(task, method, predictions)
         if len(equal) and not beats_chance(equal.iloc[0]):

@@ -4,8 +4,7 @@ from collections.abc import Callable
 
 from spherekernels.kernels.registry import KERNELS, Family
 from spherekernels.study.baselines import FOREST, MEAN, ROW_TOTAL
-from spherekernels.study.kernel_ridge import KernelRidge
-from spherekernels.study.kernel_svm import KernelSvm
+from spherekernels.study.kernel_methods import KernelRidge, KernelSvm
 from spherekernels.study.linear_baselines import Logistic, Ridge
 from spherekernels.study.methods import Method
 from spherekernels.study.procedure import Procedure, RidgeProcedure, SvmProcedure

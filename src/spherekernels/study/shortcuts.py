@@ -66,18 +66,16 @@ def _judged(task: Task, values: Array, tries: int) -> dict[str, Any]:
     return ends("score", found) | {"chance": 1 / classes, "significant": p * tries < ALPHA}
 
 
-def follows_depth(found: pd.DataFrame, best: float) -> pd.DataFrame:
+def follows_depth(found: pd.DataFrame, best: float) -> list[Any]:
     """Return the row of the depth, if it alone gets half as far above chance as the best score."""
-    rows = found[found.check == ROW_TOTAL]
-    gain = rows.score - rows.chance
-    return rows[rows.significant.astype(bool) & (gain > 0) & (gain >= (best - rows.chance) / 2)]
+    rows = (row for row in found.itertuples() if row.check == ROW_TOTAL and row.significant)
+    return [row for row in rows if row.chance < row.score >= (best + row.chance) / 2]
 
 
 def score_at_equal_depth(task: Task, method: Method, predictions: pd.DataFrame) -> pd.DataFrame:
     """Return the method's score on rarefied rows, where depth could explain its `predictions`."""
     X, metric = task.view.rows, task.target.even_metric
-    found = pd.DataFrame(_depth_check(task), columns=COLUMNS.split())
-    if follows_depth(found, pooled_score(predictions, metric)).empty:
+    if not follows_depth(pd.DataFrame(_depth_check(task)), pooled_score(predictions, metric)):
         return pd.DataFrame()
     if (rarefied := at_equal_depth(X, task.seed_for("depth"))) is None:
         return pd.DataFrame()

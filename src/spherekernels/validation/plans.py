@@ -148,11 +148,7 @@ def _on_groups(facts: Facts, where: str, with_copies: bool = True) -> str:
     return f" {words[:1].upper()}{words[1:]} were kept {where}." if words else ""
 
 
-PLANS: list[type[Plan]] = [
-    FixedSplit,
-    Cohorts,
-    CrossValidation,
-]
+PLANS: list[type[Plan]] = [FixedSplit, Cohorts, CrossValidation]
 
 
 def plan_for(target: Target, facts: Facts, folds: int, repeats: int, seed: int) -> Plan:
