@@ -1,4 +1,7 @@
-"""The manual's examples, run as they are printed, from a built wheel and outside the checkout."""
+"""The manual's snippets, run as they are printed, from a built wheel and outside the checkout.
+
+Every `sh` and `python` block under docs/ runs. One that cannot, such as an install, is `text`.
+"""
 
 import os
 import re
@@ -7,10 +10,22 @@ import subprocess
 import sys
 import venv
 
+import anndata
+import numpy as np
 import pandas as pd
 import pytest
 
+from spherekernels import SphereSVC
 from studies import ROOT, share_compiled_loops
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+OTHER_PAGES = ["CHANGELOG.md", "config/README.md", "examples/README.md", "results/README.md"]
+SHIPPED = {"src/spherekernels": "spherekernels", "workflow": "spherekernels/_pipeline/workflow"}
+
+
+def files_under(folder):
+    files = (path for path in folder.rglob("*.*") if "__pycache__" not in path.parts)
+    return {path.relative_to(folder) for path in files}
 
 
 @pytest.fixture(scope="module")
@@ -24,6 +39,8 @@ def installed(tmp_path_factory):
     install = [sys.executable, "-m", "pip", "--python", folder / "env/bin/python", "install"]
     install += ["--no-deps", "--no-index", "--no-compile"]
     subprocess.run([*install, *folder.glob("*.whl")], check=True)
+    for source, shipped in SHIPPED.items():
+        assert files_under(ROOT / source) <= files_under(packages / shipped)
     share_compiled_loops(packages / "spherekernels")
     (packages / "locked.pth").write_text("\n".join(site.getsitepackages()))
     environment = os.environ | {"PATH": f"{folder / 'env/bin'}{os.pathsep}{os.environ['PATH']}"}
@@ -34,50 +51,113 @@ def installed(tmp_path_factory):
     return environment
 
 
-def run_examples(page, languages, folder, environment):
-    blocks = re.findall(r"```(\w+)\n(.*?)```", (ROOT / page).read_text(), flags=re.DOTALL)
-    chosen = [(language, code) for language, code in blocks if language in languages]
-    assert chosen
-    for language, code in chosen:
-        command = ["sh", "-ec", code] if language == "sh" else ["python", "-c", code]
-        result = subprocess.run(
-            command, cwd=folder, env=environment, capture_output=True, text=True
-        )
-        assert result.returncode == 0, result.stderr
+def snippets(page):
+    """Return a page's blocks as commands, but for the README's shell block, which installs."""
+    programs = {"python": ["python", "-c"]}
+    if page.name != "README.md":
+        programs["sh"] = ["sh", "-ec"]
+    blocks = re.findall(r"```(\w+)\n(.*?)```", page.read_text(), flags=re.DOTALL)
+    return [[*programs[language], code] for language, code in blocks if language in programs]
 
 
-def test_the_tutorial_gives_a_report_and_predictions(installed, tmp_path):
-    run_examples("docs/guide/start.md", ("sh", "python"), tmp_path, installed)
-    assert "Findings" in (tmp_path / "study/report.html").read_text()
-    assert len((tmp_path / "predictions.csv").read_text().splitlines()) == 21
+def write_one_file_of_each_kind(folder):
+    rng, ids, classes = np.random.default_rng(0), [f"s{k}" for k in range(12)], ["a", "b"] * 6
+    taxa = pd.Index([f"k__Bacteria|s__{k}" for k in range(6)], name="#OTU ID")
+    counts, vectors = pd.DataFrame(rng.poisson(20, (6, 12)), taxa, ids), rng.normal(size=(12, 4))
+    counts.to_csv(folder / "otutable.txt", sep="\t")
+    pd.DataFrame({"id": ids, "site": classes}).to_csv(folder / "mapping.txt", sep="\t", index=False)
+    for name in ("train.txt", "test.txt"):
+        (folder / name).write_text("a\tone red fish\nb\ttwo blue fish\nb\tone blue fish\n")
+    prices = pd.DataFrame(np.exp(vectors), columns=[f"2024-01-0{k}" for k in range(1, 5)])
+    prices.assign(sector=classes).to_csv(folder / "close.csv.gz", index=False)
+    sentences = pd.DataFrame({"intent": classes, "embedding": vectors.tolist()})
+    sentences.to_parquet(folder / "sentences.parquet")
+    np.save(folder / "vectors.npy", vectors)
+    (folder / "labels.txt").write_text("\n".join(classes))
+    cells = anndata.AnnData(counts.T.to_numpy(float), pd.DataFrame({"cell_type": classes}, ids))
+    cells.raw = cells
+    cells.write_h5ad(folder / "cells.h5ad")
+    (folder / "profiles").mkdir()
+    for name, column in counts.items():
+        shares = (100 * column / column.sum()).rename("relative_abundance")
+        shares.to_csv(folder / f"profiles/{name}_profile.txt", sep="\t", index_label="#clade_name")
 
 
-def test_the_cohorts_example_finds_its_markers_and_saves_its_threshold(installed, tmp_path):
-    (tmp_path / "examples").symlink_to(ROOT / "examples")
-    run_examples("docs/reference/cohorts.md", ("sh",), tmp_path, installed)
-    assert "The held-out cohorts show a signal" in (tmp_path / "cancer/summary.txt").read_text()
-    found = pd.read_csv(tmp_path / "cancer/tables/markers.csv").column[:6]
+def write_a_model_and_new_rows(folder):
+    rng, is_ill = np.random.default_rng(0), np.arange(50) % 2
+    table = pd.DataFrame(rng.normal(size=(50, 4)) + is_ill[:, None], columns=list("abcd"))
+    (folder / "study").mkdir()
+    SphereSVC().fit(table[:40], is_ill[:40]).save(folder / "study/model.npz")
+    table[40:].to_csv(folder / "new.csv", index=False)
+
+
+def check_start(folder):
+    assert "What should I use?" in (folder / "study/report.html").read_text()
+    assert len(pd.read_csv(folder / "predictions.csv")) == 20
+
+
+def check_disease(folder):
+    assert "The held-out cohorts show a signal" in (folder / "cancer/summary.txt").read_text()
+    found = pd.read_csv(folder / "cancer/tables/markers.csv").column[:6]
     assert set(found) == {"taxon_13", "taxon_19", "taxon_25"}
-    calls, limit = (pd.read_csv(tmp_path / n) for n in ("calls.csv", "cancer/tables/decision.csv"))
+    calls, limit = (pd.read_csv(folder / n) for n in ("calls.csv", "cancer/tables/decision.csv"))
     assert (calls.predicted == "cancer").equals(calls.probability_cancer > limit.threshold[0])
 
 
-@pytest.mark.parametrize(
-    "page",
-    [
-        "README.md",
-        *(
-            f"docs/reference/{name}.md"
-            for name in ("api", "model", "regression", "clusters", "svm", "kernels", "embedding")
-        ),
-    ],
-)
-def test_the_python_examples_run(installed, tmp_path, page):
-    run_examples(page, ("python",), tmp_path, installed)
+def check_messages(folder):
+    first, second, _, bicycle = pd.read_csv(folder / "routed.csv").predicted
+    assert (first, second, bicycle) == ("results", "medicines", "unsure")
+
+
+def check_cells(folder):
+    assert "Rows of one 'donor' share a fold" in (folder / "types/summary.txt").read_text()
+    cells = pd.read_csv(folder / "typed.csv")
+    assert (cells.predicted == cells.label.replace("platelet", "unsure")).mean() >= 0.9
+
+
+def check_places(folder):
+    assert "km of a station" in (folder / "heights/summary.txt").read_text()
+    sites = pd.read_csv(folder / "estimates.csv")
+    assert sites.predicted.between(sites.low, sites.high).sum() == 20
+
+
+def check_clusters(folder):
+    found = pd.read_csv(folder / "kinds/tables/clusters.csv").cluster
+    assert 8 <= found.nunique() <= 14  # there are ten digits, and some are written in two ways
+    assert pd.read_csv(folder / "assigned.csv").predicted.isin(found).sum() == 20
+
+
+# The guide makes its own data. These pages speak of files that the reader has.
+INPUTS = {
+    "docs/reference/data.md": write_one_file_of_each_kind,
+    "docs/reference/predict.md": write_a_model_and_new_rows,
+}
+# What each page of the guide tells its reader that she will see.
+CHECKS = {
+    "start": check_start,
+    "disease": check_disease,
+    "messages": check_messages,
+    "cells": check_cells,
+    "places": check_places,
+    "clusters": check_clusters,
+}
+
+
+@pytest.mark.parametrize("name", [str(page.relative_to(ROOT)) for page in PAGES if snippets(page)])
+def test_a_page_s_snippets_run_and_give_what_it_says(installed, tmp_path, name):
+    page = ROOT / name
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    if name in INPUTS:
+        INPUTS[name](tmp_path)
+    for command in snippets(page):
+        ran = subprocess.run(command, cwd=tmp_path, env=installed, capture_output=True, text=True)
+        assert ran.returncode == 0, f"{command[-1]}\n{ran.stderr}"
+    if page.parent.name == "guide":
+        CHECKS[page.stem](tmp_path)
 
 
 def test_every_link_leads_to_a_file_and_a_heading():
-    for page in [ROOT / "README.md", *ROOT.glob("docs/**/*.md"), *ROOT.glob("config/*.md")]:
+    for page in [*PAGES, *(ROOT / name for name in OTHER_PAGES)]:
         for target, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
             path = page.parent / target if target else page
             assert path.exists(), (page.name, target)
