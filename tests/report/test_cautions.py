@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from spherekernels.report import lettering
-from spherekernels.report.chapters import classification_figures, data, model_figures
+from spherekernels.report.chapters import classification, data, model_figures
 from spherekernels.report.contents import cautions, findings, remarks
 from spherekernels.report.style import save
 from studies import run_steps
@@ -132,6 +132,6 @@ def test_names_that_the_font_lacks_are_numbered_and_explained(tmp_path, monkeypa
     monkeypatch.setattr(lettering, "fonts", lambda: [lettering.FONT])
     y = np.array([*"abcdefgh", "腫瘍", "正常"])[np.arange(60) % 10]
     tables = run_steps(tmp_path, counts(y), y)
-    save(classification_figures.confusion.draw(tables), tmp_path / "confusion.png")
+    save(classification.confusion.draw(tables), tmp_path / "confusion.png")
     assert "class #9 is 正常; class #10 is 腫瘍" in " ".join(remarks(data.CHAPTER, tables))
     assert tables["svm"].majority_accuracy[0] == pytest.approx(0.1)

@@ -12,7 +12,7 @@ from pypdf import PdfReader
 
 from browsers import launched
 from embedded import embedded
-from spherekernels.report.chapters import classification_figures, contrasts, model, model_figures
+from spherekernels.report.chapters import classification, contrasts, model, model_figures
 from spherekernels.report.page import render_page
 from spherekernels.steps.figures import PICTURES, Drawing, replace_figures
 from spherekernels.steps.tables import read_study
@@ -301,7 +301,7 @@ def test_figures_keep_species_and_titles_whole_and_show_our_model_first(tables):
         text.get_text() for text in model_figures.influence.draw(own).axes[0].get_yticklabels()
     ]
     assert all(re.match(r"NR_(\d+).1_Lactobacillus_species\1 →", name) for name in names)
-    assert classification_figures.confusion.draw(own).axes[0].get_title() == "d: the sphere model"
+    assert classification.confusion.draw(own).axes[0].get_title() == "d: the sphere model"
     for count, lines in ((6, 6), (2, 1)):
         kept = {
             k: own[k][own[k].label.isin(["", *CLASSES[:count]])]

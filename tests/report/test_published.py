@@ -106,7 +106,7 @@ def test_fresh_gram_matrices_verify_unless_a_kernel_is_changed(
 
 def test_latex_tables_escape_text_and_use_booktabs(published):
     rows = published["contrasts"].head(1).assign(dataset="a_b", verdict="50% & <$x^2$>")
-    text = latex_table(contrasts.TABLE, published | {"contrasts": pd.DataFrame(rows)})
+    text = latex_table(contrasts.table, published | {"contrasts": pd.DataFrame(rows)})
     assert r"\emph{a\_b}" in text
     assert r"50\% \& $<$\$x\textasciicircum{}2\$$>$ \\" in text
     assert text.isascii()

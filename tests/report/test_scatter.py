@@ -10,10 +10,10 @@ from numpy.testing import assert_allclose
 from embedded import embedded, many_classes
 from spherekernels.cli import published
 from spherekernels.report import explorer, lettering
-from spherekernels.report.chapters import classification_figures, embedding, embedding_figures
+from spherekernels.report.chapters import classification, embedding
 from spherekernels.report.contents import findings
-from spherekernels.report.geometry import anchors, flattened, turned_from_seam
-from spherekernels.report.held_out import held_out
+from spherekernels.report.explorer import held_out
+from spherekernels.report.scatter import anchors, flattened, turned_from_seam
 from spherekernels.report.style import save, use_style
 from spherekernels.steps.tables import ALL_TABLES, read_study
 from spherekernels.study.tables import SPHERE
@@ -40,7 +40,7 @@ def plane_and_sphere(labels, **more):
 
 
 def test_77_classes_have_77_colours_and_names_that_stand_apart_at_their_clusters():
-    figure = embedding_figures.whole.draw(many_classes(NAMES))
+    figure = embedding.whole.draw(many_classes(NAMES))
     figure.draw_without_rendering()
     (ax,) = figure.axes
     assert not figure.legends
@@ -62,14 +62,14 @@ def test_a_large_confusion_matrix_names_the_80_most_mistaken_classes():
     names, method = [f"c{k:02}" for k in range(90)], {"dataset": "d", "map": "l2", "kernel": "vmf"}
     cells = {"label": names, "predicted": names[:10] + ["c00"] * 80, "count": 5, **method}
     given = {"confusion": pd.DataFrame(cells), "svm": pd.DataFrame([method | {"accuracy": 0.1}])}
-    ax = classification_figures.confusion.draw(read_study([]) | given).axes[0]
+    ax = classification.confusion.draw(read_study([]) | given).axes[0]
     assert [tick.get_text() for tick in ax.get_yticklabels()] == names[10:]
 
 
 @pytest.mark.skipif(len(lettering.fonts()) == 1, reason="No font for Chinese is installed.")
 @pytest.mark.filterwarnings("error:Glyph")
 def test_chinese_names_are_drawn_with_an_installed_font(tmp_path):
-    figure = embedding_figures.embeddings.draw(plane_and_sphere(["腫瘍", "正常"] * 20))
+    figure = embedding.embeddings.draw(plane_and_sphere(["腫瘍", "正常"] * 20))
     assert [text.get_text() for text in figure.legends[0].get_texts()] == ["正常", "腫瘍"]
     for name in ("figure.png", "figure.pdf"):
         save(figure, tmp_path / name)
@@ -98,7 +98,7 @@ def test_numbers_far_from_zero_keep_the_digits_in_which_they_differ():
 
 def test_a_numeric_target_colours_the_dots_by_id():
     targets = {"id": IDS[::-1], "target": uniform(40)[::-1, 0]}
-    ax, bar = embedding_figures.embeddings.draw(plane_and_sphere([""] * 40, samples=targets)).axes
+    ax, bar = embedding.embeddings.draw(plane_and_sphere([""] * 40, samples=targets)).axes
     (dots,) = ax.collections
     greens = dots.get_facecolors()[dots.get_offsets()[:, 0].argsort(), 1]  # rise along viridis
     assert (np.diff(greens) >= 0).all()
@@ -145,7 +145,7 @@ def test_the_sphere_is_compared_with_the_plane_in_words_in_the_table_and_in_a_fi
     ]
     cells = embedding.CHAPTER.tables[0].cells(tables).set_index("setting")
     assert cells.loc["heat, sphere", ["recall", "all"]].tolist() == ["0.60", "0.50"]
-    globe = embedding_figures.sphere.draw(tables).axes[1]
+    globe = embedding.sphere.draw(tables).axes[1]
     assert globe.get_title() == "t-SNE on the sphere\nrecall 0.60, ρ 0.50"
     drawn, expected = globe.collections[0].get_offsets(), flattened(turned_from_seam(uniform(40)))
     assert_allclose(np.sort(drawn, axis=0), np.sort(expected, axis=0))
@@ -183,7 +183,7 @@ def test_publishing_keeps_the_sphere_and_the_targets_but_no_text(tmp_path, monke
     assert stored["samples"][["id", "target", "text"]].to_numpy().tolist() == [
         [id, 1.5, ""] for id in IDS
     ]
-    assert embedding_figures.sphere.draw(stored) is not None
+    assert embedding.sphere.draw(stored) is not None
 
 
 def test_an_infinite_interval_is_left_out():

@@ -7,9 +7,10 @@ from typing import Any, TypeAlias
 import pandas as pd
 from matplotlib.figure import Figure
 
-from spherekernels.study.tables import Tables
+from spherekernels.study.tables import Tables, only_dataset
 
 Draw: TypeAlias = Callable[[Tables], Figure | None]
+Cells: TypeAlias = dict[str, str]  # one line of a table, by heading
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,13 @@ class ShownTable:
     too_wide: Collection[str] = ()
 
 
+def by_row(name: str, **options: Any) -> Callable[[Callable[[Any], Cells]], ShownTable]:
+    """Turn a function that words one row of the tidy table `name` into its `ShownTable`."""
+    return lambda line: ShownTable(
+        name, lambda tables: pd.DataFrame(map(line, tables[name].itertuples())), **options
+    )
+
+
 @dataclass(frozen=True)
 class Chapter:
     """A section of the page, which appears where the table that it `needs` has rows.
@@ -83,3 +91,8 @@ class Chapter:
     unless: str | None = None  # a table whose rows keep it off the page
     opens: bool = False
     is_answer: bool = False  # it comes before the findings on the methods
+
+
+def each_dataset(tables: Tables, needs: str) -> dict[str, Tables]:
+    """Return the tables of each data set that has rows in the table `needs`."""
+    return {name: only_dataset(tables, name) for name in tables[needs].dataset.unique()}

@@ -6,6 +6,7 @@ The coastlines are Natural Earth's land at 1:110 million (public domain), by way
 
 from functools import cache
 from importlib.resources import files
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -32,8 +33,9 @@ def draw_ground(ax: Axes, chart: Chart) -> None:
     left, right, bottom, top = chart.box
     south, north, west, east = chart.degrees()
     if right - left > COASTS_FROM:
-        for _, line in coastlines().groupby("line"):
-            ax.plot(*_path(chart, line.latitude, line.longitude), color=INK, linewidth=0.35)
+        coasts = coastlines()
+        x, y = _path(chart, coasts.latitude, coasts.longitude, np.diff(coasts.line) != 0)
+        ax.plot(x, y, color=INK, linewidth=0.35)
     ticks = MaxNLocator(6 if chart.is_whole else 5, steps=[1, 2, 3, 5, 6, 10])
     across, along = np.linspace(west, east, 300), np.linspace(south, north, 300)
     lines: list = [
@@ -60,11 +62,10 @@ def draw_ground(ax: Axes, chart: Chart) -> None:
         ax.set_xlabel(f"{distance(float(f'{right - left:.2g}'))} across", size=7)
 
 
-def _path(chart: Chart, latitudes: Array, longitudes: Array) -> tuple[Array, Array]:
-    """Return a line's points in the view, broken where it leaves by one edge for the other."""
+def _path(chart: Chart, latitudes: Array, longitudes: Array, ends: Any = False) -> list[Array]:
+    """Return lines' x and y, broken at their `ends`, and from one edge of the view to the other."""
     x, y = chart.project(points_on_globe(np.clip(latitudes, -90, 90), longitudes))
-    is_cut = np.hypot(np.diff(x), np.diff(y)) > 1500
+    is_cut = ends | (np.hypot(np.diff(x), np.diff(y)) > 1500)
     if chart.is_whole:  # near a pole, the two edges are close
         is_cut |= np.abs(np.diff(np.asarray(longitudes))) > 180
-    cuts = np.flatnonzero(is_cut) + 1
-    return np.insert(x, cuts, np.nan), np.insert(y, cuts, np.nan)
+    return [np.insert(values, np.flatnonzero(is_cut) + 1, np.nan) for values in (x, y)]

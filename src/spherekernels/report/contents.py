@@ -78,11 +78,8 @@ def remarks(chapter: Chapter, tables: Tables) -> list[str]:
 def title_of(config: Config) -> str:
     """Return the study's title. One that `spherekernels run` made is named after its file."""
     files = config.datasets[OWN_DATA].paths if list(config.datasets) == [OWN_DATA] else []
-    name = (
-        re.sub(r"(\.[A-Za-z]\w{0,7})?(\.(gz|bz2|xz|zip))?$", "", Path(files[0]).name)
-        if files
-        else ""
-    )
+    name = Path(files[0]).name if files else ""
+    name = re.sub(r"(\.[A-Za-z]\w{0,7})?(\.(gz|bz2|xz|zip))?$", "", name)
     return config.title or name or config.study
 
 

@@ -12,13 +12,13 @@ import pandas as pd
 from matplotlib import colormaps
 from matplotlib.colors import LinearSegmentedColormap, to_hex
 
+from spherekernels.base.arrays import Array
 from spherekernels.maps.globe import EARTH_RADIUS, Chart, points_on_globe
 from spherekernels.report.charts import COASTS_FROM, coastlines
 from spherekernels.report.colours import FEW_CLASSES, TARGET_COLOURS, class_colours, colour_range
-from spherekernels.report.geometry import anchors, places_of
-from spherekernels.report.held_out import held_out
+from spherekernels.report.scatter import anchors, places_of
 from spherekernels.study.tables import ALL_ROWS, FACT, OVERVIEW, SETTING, Tables, stack
-from spherekernels.study.wording import number, predicted_name, setting_name, spelled
+from spherekernels.study.wording import method_name, number, predicted_name, setting_name, spelled
 
 Json: TypeAlias = dict[str, Any]
 
@@ -98,16 +98,11 @@ def _view(points: pd.DataFrame, ids: pd.Index, codes: dict[str, int], runs: pd.D
     measures = [
         f"{words} {value:.3f}" for name, words in _MEASURES.items() for value in run[name].dropna()
     ]
-    named = anchors(places, points.label.to_numpy())
     setting = OVERVIEW if first.form == OVERVIEW else setting_name(*first[SETTING])
-    return {
+    return _dots(places, points, unit, codes) | {
         "title": f"{spelled(first.method)}, {setting}",
         "rank": _RANKS.get(first.form, 2 if first.method == "tsne" else 3),
         "measures": measures,
-        "rowSteps": np.diff(points.row, prepend=0).tolist(),  # mostly ones, which pack to nothing
-        "unit": unit,
-        "axes": np.rint(unit * places.T).astype(int).tolist(),
-        "anchors": [[codes[label], dot] for label, dot in named.items()],
     }
 
 
@@ -115,27 +110,26 @@ def _earth(stations: pd.DataFrame, codes: dict[str, int]) -> Json:
     """Return the view of the first rows where they are, with the `coasts` if it is wide enough."""
     places = points_on_globe(*stations[["latitude", "longitude"]].to_numpy(float).T)
     chart = Chart.of(places)
-    reach = (
-        1.0
-        if chart.is_whole
-        else min(1.0, np.hypot(*np.abs(chart.box).reshape(2, 2).max(axis=1)) / EARTH_RADIUS)
-    )
-    unit, lines = round(30_000 / reach), coastlines().groupby("line")
-    coasts = [
-        points_on_globe(line.latitude, line.longitude).T.round(3).tolist() for _, line in lines
-    ]
-    return {
+    corner = np.hypot(*np.abs(chart.box).reshape(2, 2).max(axis=1))
+    reach = 1.0 if chart.is_whole else min(1.0, corner / EARTH_RADIUS)
+    lines = coastlines().groupby("line") if 2 * reach * EARTH_RADIUS > COASTS_FROM else []
+    coasts = [points_on_globe(line.latitude, line.longitude).T.round(3) for _, line in lines]
+    return _dots(places, stations.assign(row=range(len(places))), round(30_000 / reach), codes) | {
         "title": "the Earth",
         "rank": -1,
         "measures": [],
-        "rowSteps": [0] + [1] * (len(places) - 1),
+        "zoom": 1 / reach,
+        "coasts": [coast.tolist() for coast in coasts],
+    }
+
+
+def _dots(places: Array, points: pd.DataFrame, unit: int, codes: dict[str, int]) -> Json:
+    named = anchors(places, points.label.to_numpy())
+    return {
+        "rowSteps": np.diff(points.row, prepend=0).tolist(),  # mostly ones, which pack to nothing
         "unit": unit,
         "axes": np.rint(unit * places.T).astype(int).tolist(),
-        "anchors": [
-            [codes[k], dot] for k, dot in anchors(places, stations.label.to_numpy()).items()
-        ],
-        "zoom": 1 / reach,
-        "coasts": coasts * bool(2 * reach * EARTH_RADIUS > COASTS_FROM),
+        "anchors": [[codes[label], dot] for label, dot in named.items()],
     }
 
 
@@ -190,6 +184,9 @@ def _colourings(rows: pd.DataFrame, target: str) -> Iterator[Json]:
 def _scale(name: str, values: pd.Series, ends: Sequence[float], blend: Sequence[str] = ()) -> Json:
     low, high = ends
     ramp = LinearSegmentedColormap.from_list("", blend) if blend else colormaps[TARGET_COLOURS]
+    decimals = 2 - int(np.floor(np.log10(high - low)))  # which give the span three digits
+    ticks = (round(tick, decimals) + 0.0 for tick in (low, (low + high) / 2, high))
+    first, middle, last = (number(tick, ",.10g") for tick in ticks)
     shades = ((values - low) / (high - low) * _SHADES).clip(0, _SHADES - 1).fillna(-1)
     return {
         "name": name,
@@ -197,17 +194,11 @@ def _scale(name: str, values: pd.Series, ends: Sequence[float], blend: Sequence[
         "colours": [to_hex(shade) for shade in ramp(np.linspace(0, 1, _SHADES))],
         "shades": shades.astype(int).tolist(),
         "ticks": [
-            "≤ " * bool(values.min() < low) + _tick(low, high - low),
-            _tick((low + high) / 2, high - low),
-            "≥ " * bool(values.max() > high) + _tick(high, high - low),
+            "≤ " * bool(values.min() < low) + first,
+            middle,
+            "≥ " * bool(values.max() > high) + last,
         ],
     }
-
-
-def _tick(value: float, span: float) -> str:
-    """Return a number with the decimals that give its scale's span three digits."""
-    decimals = 2 - int(np.floor(np.log10(span)))
-    return number(round(value, decimals) + 0.0, ",.10g")
 
 
 def _shared_digits(cells: pd.Series) -> int:
@@ -218,14 +209,9 @@ def _shared_digits(cells: pd.Series) -> int:
 
 def _numbers(cells: pd.Series, digits: int) -> list[float | None]:
     """Return whole numbers as they are, others to these digits, and None for the missing ones."""
-    return [
-        None
-        if math.isnan(value)
-        else int(value)
-        if value % 1 == 0
-        else float(f"{value:.{digits}g}")
-        for value in cells.to_numpy(float).tolist()
-    ]
+    values = cells.to_numpy(float).tolist()
+    rounded = (int(value) if value % 1 == 0 else float(f"{value:.{digits}g}") for value in values)
+    return [None if math.isnan(value) else value for value in rounded]
 
 
 def _shortened(texts: pd.Series) -> list[str]:
@@ -235,3 +221,27 @@ def _shortened(texts: pd.Series) -> list[str]:
         text if len(text.encode()) <= room else text.encode()[:room].decode(errors="ignore") + "…"
         for text in texts
     ]
+
+
+def held_out(tables: Tables) -> tuple[str, pd.DataFrame]:
+    """Return a method's name and its predictions by id, for one data set.
+
+    The method is the model, or without one the method with the best score. For classes, a row has
+    its most frequent `predicted` class, that class's mean `probability`, and how many of its
+    `repeats` were `wrong`. For a number, it has the mean `estimate`, `low` and `high`.
+    """
+    name, rows, scores = spelled("model"), tables["model_predictions"], tables["svm"]
+    if rows.empty and len(tables["svm_predictions"]):
+        best = scores.sort_values("score", ascending=False, kind="stable").head(1)
+        name = method_name(best["map"].iloc[0], best.kernel.iloc[0])
+        rows = best[["map", "kernel"]].merge(tables["svm_predictions"])
+        rows = rows.reindex(columns=tables["model_predictions"].columns)
+    if rows.empty:
+        return "", pd.DataFrame()
+    if rows.estimate.notna().any():
+        means = rows.groupby("id")[["estimate", "low", "high"]].mean()
+        return name, means.replace([-np.inf, np.inf], np.nan)  # too few rows for an interval
+    votes = rows.groupby(["id", "predicted"]).probability.agg(votes="size", probability="mean")
+    votes = votes.sort_values(["votes", "probability"], ascending=False).reset_index()
+    mistakes = (rows.label != rows.predicted).groupby(rows.id).agg(wrong="sum", repeats="size")
+    return name, votes.drop_duplicates("id").set_index("id").drop(columns="votes").join(mistakes)

@@ -11,14 +11,8 @@ from unicodedata import east_asian_width
 
 import matplotlib
 from fontTools import subset
-from matplotlib.font_manager import (
-    FontEntry,
-    FontProperties,
-    findfont,
-    findSystemFonts,
-    fontManager,
-    get_font,
-)
+from matplotlib import font_manager
+from matplotlib.font_manager import FontEntry, FontProperties, findfont, fontManager, get_font
 
 FONT = "DejaVu Sans"  # ships with matplotlib, on any machine
 # What Linux, macOS and Windows offer for Chinese, Japanese and Korean.
@@ -45,7 +39,8 @@ _LEAD_IN = 4  # letters before the first one in which long names differ
 def fonts() -> list[str]:
     """Return the installed families that figures use. A letter comes from the first that has it."""
     # Matplotlib lists the fonts once and for all, and would miss one that was installed later.
-    for path in sorted(set(findSystemFonts()) - {font.fname for font in fontManager.ttflist}):
+    known = {font.fname for font in fontManager.ttflist}
+    for path in sorted(set(font_manager.findSystemFonts()) - known):
         with suppress(OSError, RuntimeError, ValueError):  # such as a font of coloured emoji
             fontManager.addfont(path)
     installed = set(fontManager.get_font_names())
@@ -96,6 +91,11 @@ def literal(text: str, width: int = 28) -> str:
         half = width * len(text) // columns_of(text) // 2
         text = text[:half] + "…" + text[-(half - 1) :]
     return text.replace("$", r"\$")
+
+
+def drawable(text: str, otherwise: str) -> str:
+    """Return a user's text as a label, unless it would show as boxes."""
+    return literal(text) if can_draw(text) else otherwise
 
 
 def drawn_names(labels: Iterable[str]) -> dict[str, str]:

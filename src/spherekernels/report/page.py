@@ -9,10 +9,11 @@ from PIL import Image
 
 from spherekernels import __version__
 from spherekernels.report import contents
+from spherekernels.report.chapter import each_dataset
 from spherekernels.report.explorer import can_explore, packed
 from spherekernels.study.config import Config
-from spherekernels.study.tables import Tables, only_dataset
-from spherekernels.study.wording import named, spelled
+from spherekernels.study.tables import Tables
+from spherekernels.study.wording import named, p_value, spelled, with_ends
 
 _SCREEN_PIXELS_PER_PIXEL = 0.64
 _OF_SINGLE_ROWS = ["samples", "facts", "notes", "coordinates", "kernel_pca"]
@@ -26,6 +27,7 @@ _JINJA = Environment(
     lstrip_blocks=True,
 )
 _JINJA.filters |= {"spelled": spelled, "named": named, "thousands": "{:,}".format}
+_JINJA.globals |= {"with_ends": with_ends, "p_value": p_value}
 _JINJA.tests |= {"figures": _FIGURES.fullmatch, "explorable": can_explore}
 _JINJA.tests["unbroken"] = re.compile(r"\S{16}").search
 
@@ -48,7 +50,7 @@ def render_page(config: Config, tables: Tables, figures: Path, with_rows: bool =
     return _JINJA.get_template("page.html").render(
         config=config,
         tables=tables,
-        datasets={name: only_dataset(tables, name) for name in tables["datasets"].dataset},
+        datasets=each_dataset(tables, "datasets"),
         title=contents.title_of(config),
         stems=stems,
         answers=contents.findings(tables, opening=True),

@@ -1,6 +1,7 @@
-"""Rows as dots in a figure, coloured by class or by target, with a key to the colours."""
+"""Rows as dots in a figure: their colours, their classes' names, and a sphere on flat paper."""
 
 from itertools import product
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,8 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Ellipse
 from matplotlib.patheffects import withStroke
 from matplotlib.transforms import Bbox
+from scipy.spatial.distance import cdist
+from scipy.spatial.transform import Rotation
 
 from spherekernels.base.arrays import Array
 from spherekernels.base.sampling import sample_rows
@@ -21,16 +24,20 @@ from spherekernels.report.colours import (
     class_colours,
     colour_range,
 )
-from spherekernels.report.geometry import anchors, flattened, places_of
-from spherekernels.report.lettering import can_draw, drawn_names, literal
-from spherekernels.report.style import key, lay_out
-from spherekernels.study.tables import Tables
+from spherekernels.report.lettering import drawable, drawn_names
+from spherekernels.report.marks import key
+from spherekernels.report.style import lay_out
+from spherekernels.study.tables import SPHERE, Tables
 from spherekernels.study.wording import predicted_name
 
-_NAME_SIZE = 5.5  # points
+_HALO = [withStroke(linewidth=1.6, foreground="white")]
+_NAME: dict[str, Any] = {"size": 5.5, "ha": "center", "va": "center", "path_effects": _HALO}
 _MOST_NAMES, _COUNTED_DOTS = 200, 3000
 # Where a name may stand, in its own widths and heights from its cluster.
 _SHIFTS = list(product((0, 0.3, -0.3, 0.6, -0.6), (0, 1, -1, 1.5, -1.5, 2, -2, 3, -3, 4, -4)))
+_ROWS_PER_CLASS, _ROWS_PER_SPHERE = 200, 2000  # enough to find a dense place, or an empty one
+_TURNS = 1500
+_SEAM_WIDTH = 0.15  # in chords of the unit sphere
 
 
 class Scatter:
@@ -40,8 +47,7 @@ class Scatter:
         classes = [*tables["classes"].label, *points.label.unique()]
         self.colours, self.names = class_colours(classes), drawn_names(classes)
         self.targets = tables["samples"].set_index("id").target.dropna()
-        name = literal(predicted_name(tables, "target"))
-        self.target_name = name if can_draw(name) else "target"
+        self.target = drawable(predicted_name(tables, "target"), "target")
         self.scale = ScalarMappable(cmap=TARGET_COLOURS)
         if len(self.targets):
             self.scale.set_norm(Normalize(*colour_range(self.targets.to_numpy(float))))
@@ -78,9 +84,7 @@ class Scatter:
         if len(self.targets):
             axes = [ax for ax, _, _ in self._drawn]
             shrink = min(1, 2 / figure.get_figheight())
-            figure.colorbar(
-                self.scale, ax=axes, label=self.target_name, extend="both", shrink=shrink
-            )
+            figure.colorbar(self.scale, ax=axes, label=self.target, extend="both", shrink=shrink)
         elif self.names_clusters:
             lay_out(figure)  # names must fit into the panels' final sizes
             self._name_clusters(cover)
@@ -95,50 +99,74 @@ class Scatter:
         ranks = pd.DataFrame({label: rank for rank, label in enumerate(one)} for one in rows).mean()
         order = ranks.sort_values(kind="stable").index[:_MOST_NAMES]
         for (ax, places, _), row_of in zip(self._drawn, rows, strict=True):
-            panel = _Names(ax, places)
-            for label in order:
-                if label in row_of and panel.covered < cover:
-                    panel.write(self.names[label], self.colours[label], row_of[label])
+            ax.apply_aspect()
+            dots = ax.transData.transform(places[sample_rows(len(places), _COUNTED_DOTS, 0)])
+            taken: list[Bbox] = []
+            for label in order[order.isin(row_of)]:
+                if sum(np.prod(box.size) for box in taken) < cover * np.prod(ax.bbox.size):
+                    taken += self._write(ax, label, places[row_of[label]], dots, taken)
 
-
-class _Names:
-    """The names in one panel. Each stands near its cluster, off the others, and on few dots."""
-
-    def __init__(self, ax: Axes, places: Array) -> None:
-        ax.apply_aspect()
-        self.ax, self.frame = ax, ax.get_window_extent()
-        self.pixels = ax.transData.transform(places)
-        self.dots = self.pixels[sample_rows(len(places), _COUNTED_DOTS, 0)]
-        self.taken: list[Bbox] = []
-
-    @property
-    def covered(self) -> float:
-        return float(sum(np.prod(box.size) for box in self.taken) / np.prod(self.frame.size))
-
-    def write(self, name: str, colour: str, row: int) -> None:
-        """Write the name with a line to the row's dot, unless there is no room near it."""
-        anchor, to_data = self.pixels[row], self.ax.transData.inverted().transform
-        dark = tuple(0.6 * part for part in to_rgb(colour))
-        x, y = to_data(anchor)
-        text = self.ax.text(x, y, name, size=_NAME_SIZE, color=dark, ha="center", va="center")
-        text.set(path_effects=[withStroke(linewidth=1.6, foreground="white")], in_layout=False)
-        if (box := self._best_box(text.get_window_extent().padded(0.8), anchor)) is None:
-            text.remove()
-            return
-        self.taken.append(box)
-        text.set_position(tuple(to_data(box.get_points().mean(axis=0))))
-        line = to_data(np.array([anchor, np.clip(anchor, box.min, box.max)]))
-        self.ax.plot(*line.T, color=dark, linewidth=0.4, scalex=False, scaley=False)
-
-    def _best_box(self, own: Bbox, anchor: Array) -> Bbox | None:
-        """A line's height away from the cluster is as bad as hiding 1 in 300 of the dots."""
-        room = self.frame.p0 - own.p0, self.frame.p1 - own.p1
-        shifts = np.clip(np.multiply(_SHIFTS, own.size), *room)
-        boxes = (own.translated(*shift) for shift in shifts)
+    def _write(self, ax: Axes, label: str, at: Array, dots: Array, taken: list[Bbox]) -> list[Bbox]:
+        """Write a name near its cluster, off the others and on few dots. Return its box, if any."""
+        anchor, to_data = ax.transData.transform(at), ax.transData.inverted().transform
+        dark = tuple(0.6 * part for part in to_rgb(self.colours[label]))
+        text = ax.text(at[0], at[1], self.names[label], color=dark, **_NAME)
+        own = text.get_window_extent().padded(0.8)
+        shifts = np.clip(np.multiply(_SHIFTS, own.size), ax.bbox.p0 - own.p0, ax.bbox.p1 - own.p1)
+        # A line's height away from the cluster is as bad as hiding 1 in 300 of the dots.
         costs = {
             box: np.linalg.norm(box.get_points().mean(axis=0) - anchor) / box.height
-            + 300 * box.count_contains(self.dots) / len(self.dots)
-            for box in boxes
-            if not box.count_overlaps(self.taken)
+            + 300 * box.count_contains(dots) / len(dots)
+            for box in (own.translated(*shift) for shift in shifts)
+            if not box.count_overlaps(taken)
         }
-        return min(costs, key=costs.__getitem__, default=None)
+        if not costs:
+            text.remove()
+            return []
+        box = min(costs, key=costs.__getitem__)
+        text.set_position(tuple(to_data(box.get_points().mean(axis=0))))
+        line = to_data(np.array([anchor, np.clip(anchor, box.min, box.max)]))
+        ax.plot(*line.T, color=dark, linewidth=0.4, scalex=False, scaley=False)
+        return [box]
+
+
+def places_of(points: pd.DataFrame) -> Array:
+    """Return one embedding's x and y, or its unit vectors with the seam where they are fewest."""
+    if "form" in points and points.form.iloc[0] == SPHERE:
+        return turned_from_seam(points[["x", "y", "z"]].to_numpy(float))
+    return points[["x", "y"]].to_numpy(float)
+
+
+def turned_from_seam(vectors: Array) -> Array:
+    """Rotate unit vectors so that few lie near the meridian of 180°, where a map is cut open."""
+    sample = vectors[sample_rows(len(vectors), _ROWS_PER_SPHERE, 0)]
+    turns = Rotation.from_quat(np.random.default_rng(0).normal(size=(_TURNS, 4))).as_matrix()
+    x, _, z = (turns @ sample.T).transpose(1, 0, 2)
+    # The seam's nearest point is at the same latitude on the far side, and else a pole.
+    cosines = np.where(x < 0, np.hypot(x, z), abs(z))
+    crowding = np.exp((cosines - 1) / _SEAM_WIDTH**2).sum(axis=1)
+    return vectors @ turns[crowding.argmin()].T
+
+
+def flattened(vectors: Array) -> Array:
+    """Return unit vectors in Hammer's equal-area projection, with x at the centre and z on top."""
+    x, y, z = vectors.T
+    half_longitude, ring = np.arctan2(y, x) / 2, np.hypot(x, y)
+    scale = np.sqrt(2 / (1 + ring * np.cos(half_longitude)))
+    return np.column_stack([scale * 2 * ring * np.sin(half_longitude), scale * z])
+
+
+def anchors(places: Array, labels: Array) -> dict[str, int]:
+    """Return the row at each class's densest place, the most compact class first.
+
+    A class's mean would not do: for a class in two clusters, it lies in neither.
+    """
+    found = []
+    for label, rows in pd.Series(labels).groupby(labels).indices.items():
+        rows = rows[sample_rows(len(rows), _ROWS_PER_CLASS, 0)]
+        distances = np.sort(cdist(places[rows], places[rows]), axis=1)
+        best = distances[:, : 2 + len(rows) // 3].sum(axis=1).argmin()
+        # Without the root, a class of one or two rows would always count as the most compact.
+        spread = np.median(distances[best]) / np.sqrt(len(rows)) if len(rows) > 2 else np.inf
+        found.append((spread, label, int(rows[best])))
+    return {label: row for _, label, row in sorted(found)}

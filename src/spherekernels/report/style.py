@@ -1,23 +1,22 @@
-"""One look for all figures: print sizes, embedded fonts and a colour-blind-safe palette."""
+"""One look for all figures: print sizes, embedded fonts, and the files that they are saved as."""
 
 import io
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from matplotlib import cycler, rc_context, rcParams
+from matplotlib import rc_context, rcParams
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
+from matplotlib.rcsetup import cycler
 from matplotlib.text import Text
 from PIL import Image
 
-from spherekernels.report.colours import GREY, LOOKS, SAFE, look
-from spherekernels.report.lettering import FONT, can_draw, columns_of, fonts, small_font
-from spherekernels.study.wording import spelled
+from spherekernels.report.colours import SAFE
+from spherekernels.report.lettering import FONT, can_draw, fonts, small_font
 
 ONE_COLUMN, TWO_COLUMNS = 3.4, 7.0  # inches
 SCREEN_DPI, _PRINT_DPI = 200, 400
@@ -48,8 +47,8 @@ def use_style(own: Mapping[Any, Any] | None = None) -> None:
     """Set our style, and lay the user's `own` settings over it."""
     own = own or {}
     point = own.get("font.size", 8.0) / 8  # all sizes follow the user's base size
-    sizes = {name: size * point for size, names in _FONT_SIZES.items() for name in names}
-    rcParams.update({**_STYLE, **sizes, **own})
+    sizes: dict = {name: size * point for size, names in _FONT_SIZES.items() for name in names}
+    rcParams.update(_STYLE | sizes | dict(own))
     rcParams["savefig.bbox"] = "standard"  # "tight" would change a figure's width
     # Our fonts follow the user's, for the letters that theirs lack.
     first = [] if own else [small_font()]
@@ -71,53 +70,12 @@ def panels(
     return figure, axes[:count]
 
 
-def key(label: str, **style: Any) -> Line2D:
-    """Return an entry for a legend."""
-    style.setdefault("linestyle", "none")
-    return Line2D([], [], label=label, **style)
-
-
-def legend_above(figure: Figure, keys: Sequence[Line2D]) -> None:
-    letters = 5 + max(columns_of(str(entry.get_label())) for entry in keys)
-    columns = max(2, int(19 * figure.get_figwidth() / letters))
-    # The figure has room for one line. More must not squeeze the axes' titles out.
-    figure.set_figheight(figure.get_figheight() + 0.16 * ((len(keys) - 1) // columns))
-    figure.legend(
-        handles=keys, loc="outside upper center", ncols=columns, handletextpad=0.3, columnspacing=1
-    )
-
-
-def keys_for(names: Iterable[str], **style: Any) -> list[Line2D]:
-    unique = sorted(dict.fromkeys(names), key=lambda name: [*LOOKS, name].index(name))
-    return [key(spelled(name), **look(name), **style) for name in unique]
-
-
-def draw_interval(
-    ax: Axes, place: float, estimate: float, low: float, high: float, style: dict[str, Any]
-) -> None:
-    """Draw a share and its interval in percent. The dot is filled if the interval excludes 0."""
-    fill: dict[str, Any] = {} if low > 0 or high < 0 else {"markerfacecolor": "white"}
-    ax.plot([100 * low, 100 * high], [place, place], color=style["color"])
-    ax.plot(100 * estimate, place, **(fill | style))
-
-
-def name_rows(ax: Axes, names: Sequence[str], zero_line: bool = False) -> None:
-    """Label the places 0, 1, … from the top down."""
-    ax.set_yticks(range(len(names)), names)
-    ax.set_ylim(len(names) - 0.5, -0.5)
-    if zero_line:
-        ax.axvline(0, color=GREY, linewidth=0.6, zorder=0)
-
-
-def offsets(names: Iterable[str], gap: float) -> dict[str, float]:
-    """Return shifts about 0 that keep the marks of these names apart within one row."""
-    unique = list(dict.fromkeys(names))
-    return {name: gap * (place - (len(unique) - 1) / 2) for place, name in enumerate(unique)}
-
-
 def lay_out(figure: Figure) -> None:
     """Settle the panels' sizes, once for all formats."""
     if engine := figure.get_layout_engine():
+        for axis in (axis for ax in figure.axes for axis in (ax.xaxis, ax.yaxis)):
+            if not axis.get_label_text():  # or each drawing would measure the ticks to place it
+                axis.set_label_coords(0.5, 0.5)
         FigureCanvasAgg(figure)
         engine.execute(figure)
         figure.set_layout_engine(None)  # "none" would leave a stand-in engine, and a dry run

@@ -29,6 +29,8 @@ def run(
     found, drafts = read_study(tables), files.parent
     if config.quick:  # its one rival is in the model's chapter, and no kernels were compared
         found |= {name: found[name].head(0) for name in _COMPARISONS}
+    many = found["svm_predictions"]  # of use only to the explorer, and only in place of a model's
+    found["svm_predictions"] = many[~many.dataset.isin(found["model_predictions"].dataset.unique())]
     datasets = found["datasets"]
     write_provenance(
         provenance, config.as_written(), dict(zip(datasets.dataset, datasets.checksum, strict=True))

@@ -91,13 +91,7 @@ def read_study(paths: Iterable[Path]) -> Tables:
 
 def run(parts: list[Path], tables: list[Path]) -> None:
     found = read_study(parts)
-    derived = [
-        {
-            table: rows.assign(dataset=name)
-            for table, rows in _derive(only_dataset(found, name)).items()
-        }
-        for name in found["datasets"].dataset
-    ]
+    derived = [_derive(name, only_dataset(found, name)) for name in found["datasets"].dataset]
     scores = stack(one["headline"].head(1) for one in derived if "headline" in one)
     if len(scores):
         found["model"] = found["model"].drop(columns=_SCORE).merge(scores[["dataset", *_SCORE]])
@@ -109,14 +103,14 @@ def run(parts: list[Path], tables: list[Path]) -> None:
     write_tables(DATA_TABLES, tables, [found, *derived])
 
 
-def _derive(own: Tables) -> Tables:
+def _derive(name: str, own: Tables) -> Tables:
     """Return the tables that follow from those of one data set."""
     derived, runs = {}, own["embedding"]
     for plan in own["plans"].itertuples():
         derived = _scores(own, plan.metric, kind_of_plan(plan.plan).rule)
     if len(runs):
         derived["embedding_contrasts"] = compare_tails(runs.merge(runs[SETTING].head(1)))
-    return derived
+    return {table: rows.assign(dataset=name) for table, rows in derived.items()}
 
 
 def _scores(own: Tables, metric: str, rule: Rule) -> Tables:

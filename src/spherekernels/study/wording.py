@@ -176,9 +176,9 @@ def percent(share: float) -> str:
 
 
 def with_ends(row: Any, name: str) -> str:
-    """Return a table's share `name` with its interval, as in "86.2% (78.1 to 91.6)"."""
-    low, high = (percent(row[f"{name}_{end}"]) for end in ("low", "high"))
-    return f"{percent(row[name])}% ({low} to {high})"
+    """Return a table's share `name` with its interval, as in "86.2% (78.1 to 91.6)", or else ""."""
+    value, low, high = (percent(part) for part in _with_ends(row, name))
+    return value and f"{value}% ({low} to {high})"
 
 
 def share(value: float) -> str:
@@ -192,4 +192,15 @@ def points(share: float) -> str:
 
 
 def span(low: float, high: float) -> str:
-    return f"{points(low)} to {points(high)}"
+    return points(low) and f"{points(low)} to {points(high)}"
+
+
+def points_with_ends(row: Any, name: str) -> str:
+    """Return a table's difference `name` with its interval, as in "+2.0 (+0.5 to +3.5)"."""
+    value, low, high = _with_ends(row, name)
+    return points(value) and f"{points(value)} ({span(low, high)})"
+
+
+def _with_ends(row: Any, name: str) -> list[float]:
+    cells = row._asdict() if hasattr(row, "_asdict") else row
+    return [cells[name + end] for end in ("", "_low", "_high")]

@@ -15,7 +15,7 @@ from scipy.stats import ks_1samp
 from spherekernels.base.arrays import Array
 from spherekernels.kernels.harmonics import log_area
 from spherekernels.kernels.heat import Heat
-from spherekernels.theory.evidence import Evidence, decay_slope
+from spherekernels.theory.evidence import Evidence, claim, decay_slope
 
 # Five-point central differences.
 _OFFSETS = np.arange(-2.0, 3.0)
@@ -27,20 +27,19 @@ _FALSE_ALARM = 1e-7  # the chance that sampling alone fails one comparison
 _STEP_BIAS = 0.01  # allowance for finite steps; it is of the order √n·((n−1)t)² / steps
 
 
-def heat_equation(heat: type[Heat]) -> Evidence:
-    statement = "G integrates to 1, solves the heat equation and obeys the semigroup law."
-    with Evidence("heat_equation", statement) as found:
-        for n in (2, 3, 10, 64, 768):
-            for t in np.array([0.1, 0.5, 2.0]) * math.log(n) / n:
-                labels = {"kernel": "heat", "n": n, "t": t}
-                found.add("mass_error", t, abs(log_mass(heat(t), n)), **labels)
-                found.add("equation_error", t, _equation_error(heat, n, t), **labels)
-                if n > 2:
-                    found.add("semigroup_error", t, _semigroup_error(heat, n, t), **labels)
-        found.at_most("|log ∫G|", found.values("mass_error"), 1e-9)
-        found.at_most("relative residual of ∂G/∂t = ΔG", found.values("equation_error"), 1e-6)
-        found.at_most("error of log (G_s ∗ G_t)", found.values("semigroup_error"), 1e-9)
-    return found
+@claim
+def heat_equation(found: Evidence, heat: type[Heat]) -> None:
+    """G integrates to 1, solves the heat equation and obeys the semigroup law."""
+    for n in (2, 3, 10, 64, 768):
+        for t in np.array([0.1, 0.5, 2.0]) * math.log(n) / n:
+            labels = {"kernel": "heat", "n": n, "t": t}
+            found.add("mass_error", t, abs(log_mass(heat(t), n)), **labels)
+            found.add("equation_error", t, _equation_error(heat, n, t), **labels)
+            if n > 2:
+                found.add("semigroup_error", t, _semigroup_error(heat, n, t), **labels)
+    found.at_most("|log ∫G|", found.values("mass_error"), 1e-9)
+    found.at_most("relative residual of ∂G/∂t = ΔG", found.values("equation_error"), 1e-6)
+    found.at_most("error of log (G_s ∗ G_t)", found.values("semigroup_error"), 1e-9)
 
 
 def _equation_error(heat: type[Heat], n: int, t: float) -> float:
@@ -60,26 +59,25 @@ def _semigroup_error(heat: type[Heat], n: int, t: float) -> float:
     return float(np.abs(joined - heat(t).log_density(angles, n)).max())
 
 
-def uniform_limit(heat: type[Heat]) -> Evidence:
-    statement = "G tends to the uniform density 1/A as t grows, at the rate exp(−(n−1)t)."
-    with Evidence("uniform_limit", statement) as found:
-        angle, rates, amplitudes, remainders = np.linspace(0, math.pi, 65), [], [], []
-        lateness = np.array([-0.5, 0, 1, 2, 4, 6, 8, 10, 12, 14, 30])  # (n−1)t − ln n
-        fitted = (lateness >= 8) & (lateness <= 14)
-        for n in (2, 3, 10, 64, 768):
-            times = (lateness + math.log(n)) / (n - 1)
-            logs = np.array([heat(t).log_density(angle, n) for t in times]) + log_area(n)
-            distance = np.abs(np.expm1(np.minimum(logs, 700))).max(axis=1)
-            for t, value in zip(times[:-1], distance[:-1], strict=True):
-                found.add("distance", (n - 1) * t, value, kernel="heat", n=n, t=t)
-                found.add("leading_term", (n - 1) * t, n * math.exp(-(n - 1) * t), n=n, t=t)
-            rates.append(-decay_slope(times[fitted], distance[fitted]) / (n - 1))
-            amplitudes.append(distance[-2] * math.exp(lateness[-2]))
-            remainders.append(distance[-1])
-        found.at_most("max |A·G − 1| at (n−1)t = 30 + ln n", remainders, 1e-10)
-        found.near("the rate over n − 1", rates, 1, 1e-3)
-        found.near("the distance over n·exp(−(n−1)t)", amplitudes, 1, 1e-3)
-    return found
+@claim
+def uniform_limit(found: Evidence, heat: type[Heat]) -> None:
+    """G tends to the uniform density 1/A as t grows, at the rate exp(−(n−1)t)."""
+    angle, rates, amplitudes, remainders = np.linspace(0, math.pi, 65), [], [], []
+    lateness = np.array([-0.5, 0, 1, 2, 4, 6, 8, 10, 12, 14, 30])  # (n−1)t − ln n
+    fitted = (lateness >= 8) & (lateness <= 14)
+    for n in (2, 3, 10, 64, 768):
+        times = (lateness + math.log(n)) / (n - 1)
+        logs = np.array([heat(t).log_density(angle, n) for t in times]) + log_area(n)
+        distance = np.abs(np.expm1(np.minimum(logs, 700))).max(axis=1)
+        for t, value in zip(times[:-1], distance[:-1], strict=True):
+            found.add("distance", (n - 1) * t, value, kernel="heat", n=n, t=t)
+            found.add("leading_term", (n - 1) * t, n * math.exp(-(n - 1) * t), n=n, t=t)
+        rates.append(-decay_slope(times[fitted], distance[fitted]) / (n - 1))
+        amplitudes.append(distance[-2] * math.exp(lateness[-2]))
+        remainders.append(distance[-1])
+    found.at_most("max |A·G − 1| at (n−1)t = 30 + ln n", remainders, 1e-10)
+    found.near("the rate over n − 1", rates, 1, 1e-3)
+    found.near("the distance over n·exp(−(n−1)t)", amplitudes, 1, 1e-3)
 
 
 def walk(cosine: Array, n: int, duration: float, steps: int, rng: np.random.Generator) -> Array:
@@ -97,19 +95,20 @@ def walk(cosine: Array, n: int, duration: float, steps: int, rng: np.random.Gene
     return cosine
 
 
-def brownian_motion(heat: type[Heat], seed: int) -> Evidence:
-    """Compare G with random walks, within the Dvoretzky–Kiefer–Wolfowitz bound and a step bias."""
-    statement = "G is the density of Brownian motion on the sphere."
+@claim
+def brownian_motion(found: Evidence, heat: type[Heat], seed: int) -> None:
+    """G is the density of Brownian motion on the sphere.
+
+    Compare G with random walks, within the Dvoretzky–Kiefer–Wolfowitz bound and a step bias.
+    """
     tolerance = math.sqrt(math.log(2 / _FALSE_ALARM) / (2 * _WALKERS)) + _STEP_BIAS
-    with Evidence("brownian_motion", statement) as found:
-        rng = np.random.default_rng(seed)
-        for n in (3, 30, 768):
-            cosine, now, distances = np.ones(_WALKERS), 0.0, []
-            for t in np.array([0.1, 0.4, 1.2]) / (n - 1):
-                cosine, now = walk(cosine, n, t - now, _STEPS, rng), t
-                distances.append(_compare_walkers(found, np.arccos(cosine), heat, n, t))
-            found.at_most(f"Kolmogorov–Smirnov distance at n = {n}", distances, tolerance)
-    return found
+    rng = np.random.default_rng(seed)
+    for n in (3, 30, 768):
+        cosine, now, distances = np.ones(_WALKERS), 0.0, []
+        for t in np.array([0.1, 0.4, 1.2]) / (n - 1):
+            cosine, now = walk(cosine, n, t - now, _STEPS, rng), t
+            distances.append(_compare_walkers(found, np.arccos(cosine), heat, n, t))
+        found.at_most(f"Kolmogorov–Smirnov distance at n = {n}", distances, tolerance)
 
 
 def _compare_walkers(found: Evidence, walked: Array, heat: type[Heat], n: int, t: float) -> float:

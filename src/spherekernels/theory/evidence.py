@@ -1,8 +1,9 @@
 """A claim and its evidence: checks for the verdict, and curves for the figure."""
 
 import math
-from dataclasses import dataclass
-from typing import Any, Self
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, Concatenate, NamedTuple, ParamSpec
 
 import numpy as np
 import pandas as pd
@@ -10,45 +11,21 @@ from numpy.typing import ArrayLike
 
 from spherekernels.base.errors import InputError
 
+Given = ParamSpec("Given")
 
-@dataclass(frozen=True)
-class Check:
-    """A measured figure and its upper bound, or with `at_least` its lower one. NaN never passes."""
 
-    what: str
-    measured: float
-    tolerance: float
-    at_least: bool = False
-
-    @property
-    def passed(self) -> bool:
-        if self.at_least:
-            return bool(self.measured >= self.tolerance)
-        return bool(self.measured <= self.tolerance)
-
-    def __str__(self) -> str:
-        bound = f"{'at least' if self.at_least else 'at most'} {self.tolerance:.3g}"
-        return f"{self.what}: {self.measured:.3g} ({bound}{'' if self.passed else ', missed'})"
+class Check(NamedTuple):
+    what: str  # with the measured figure and its bound
+    passed: bool
 
 
 class Evidence:
-    """The checks and the curves of one claim, which holds if it has checks and all of them pass.
-
-    In a `with` block, a kernel's refusal to give a value becomes a failed check.
-    """
+    """The checks and the curves of one claim, which holds if it has checks and all of them pass."""
 
     def __init__(self, slug: str, statement: str = "") -> None:
         self._slug, self._statement = slug, statement
         self.checks: list[Check] = []
         self._rows: list[dict[str, Any]] = []
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
-        if isinstance(error, InputError):
-            self.at_most(f"refusals by the kernel ({error})", 1, 0)
-        return isinstance(error, InputError)
 
     def add(self, quantity: str, x: ArrayLike, value: ArrayLike, **labels: Any) -> None:
         """Record points of a curve. The labels are kernel, n, t, concentration and order."""
@@ -59,10 +36,15 @@ class Evidence:
         return [row["value"] for row in self._rows if row["quantity"] == quantity]
 
     def at_most(self, what: str, measured: ArrayLike, tolerance: float) -> None:
-        self.checks.append(Check(what, float(np.max(measured)), tolerance))
+        worst = np.max(measured)
+        self._check(f"{what}: {worst:.3g} (at most {tolerance:.3g}", worst <= tolerance)
 
     def at_least(self, what: str, measured: ArrayLike, tolerance: float) -> None:
-        self.checks.append(Check(what, float(np.min(measured)), tolerance, at_least=True))
+        worst = np.min(measured)
+        self._check(f"{what}: {worst:.3g} (at least {tolerance:.3g}", worst >= tolerance)
+
+    def _check(self, words: str, passed: bool) -> None:  # NaN never passes
+        self.checks.append(Check(words + (")" if passed else ", missed)"), bool(passed)))
 
     def near(self, what: str, measured: ArrayLike, target: float, tolerance: float) -> None:
         """Check that every measured value lies within `tolerance` of `target`."""
@@ -80,12 +62,31 @@ class Evidence:
             "claim": self._slug,
             "statement": self._statement,
             "verdict": "holds" if self.holds else "fails",
-            "evidence": " | ".join(map(str, self.checks)),
+            "evidence": " | ".join(check.what for check in self.checks),
         }
 
     @property
     def table(self) -> pd.DataFrame:
         return pd.DataFrame(self._rows)
+
+
+def claim(measure: Callable[Concatenate[Evidence, Given], None]) -> Callable[Given, Evidence]:
+    """Make a claim of a function that gathers evidence. Its docstring opens with the statement.
+
+    A kernel's refusal to give a value becomes a failed check.
+    """
+
+    @wraps(measure)
+    def measured(*args: Given.args, **kwargs: Given.kwargs) -> Evidence:
+        statement = (measure.__doc__ or "").partition("\n\n")[0]
+        found = Evidence(measure.__name__, " ".join(statement.split()))
+        try:
+            measure(found, *args, **kwargs)
+        except InputError as error:
+            found.at_most(f"refusals by the kernel ({error})", 1, 0)
+        return found
+
+    return measured
 
 
 def decay_slope(x: ArrayLike, error: ArrayLike) -> float:

@@ -1,6 +1,7 @@
 """How alike the kernels are: vMF and the Gaussian RBF, heat and vMF, and all side by side."""
 
 import math
+from itertools import product
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -12,29 +13,30 @@ from spherekernels.kernels.closed_forms import Cosine, GeodesicGaussian, VonMise
 from spherekernels.kernels.heat import Heat
 from spherekernels.kernels.parametrix import Parametrix
 from spherekernels.kernels.widths import largest_gap
-from spherekernels.theory.evidence import Evidence
+from spherekernels.theory.evidence import Evidence, claim
 
 # As c grows, heat − vMF → −exp(−u)·u²/6c with u = cθ²/2, which is largest at u = 2.
 NARROW_GAP = 2 / (3 * math.e**2)
 
 
-def vmf_is_rbf(vmf: type[KernelWithWidth], seed: int) -> Evidence:
-    """Compare the Gram matrices of `vmf(κ)` with scikit-learn's RBF."""
-    statement = "The von Mises-Fisher kernel is the Gaussian RBF on the chord, with γ = κ/2."
-    with Evidence("vmf_is_rbf", statement) as found:
-        rng = np.random.default_rng(seed)
-        for n in (2, 3, 10, 64, 768):
-            X = _points_at_all_angles(n, rng)
-            for kappa in (0.5, 4.0, 32.0):
-                K, reference = vmf(kappa)(X), rbf_kernel(X, gamma=kappa / 2)
-                labels = {"n": n, "concentration": kappa}
-                found.add("difference", n, np.abs(K - reference).max(), kernel="vmf", **labels)
-                if n == 64:
-                    chord = cdist(X[:1], X)[0]
-                    found.add("entry", chord, reference[0], kernel="rbf", **labels)
-                    found.add("entry", chord[::4], K[0, ::4], kernel="vmf", **labels)
-        found.at_most("largest difference from rbf_kernel", found.values("difference"), 1e-12)
-    return found
+@claim
+def vmf_is_rbf(found: Evidence, vmf: type[KernelWithWidth], seed: int) -> None:
+    """The von Mises-Fisher kernel is the Gaussian RBF on the chord, with γ = κ/2.
+
+    Compare the Gram matrices of `vmf(κ)` with scikit-learn's RBF.
+    """
+    rng = np.random.default_rng(seed)
+    for n in (2, 3, 10, 64, 768):
+        X = _points_at_all_angles(n, rng)
+        for kappa in (0.5, 4.0, 32.0):
+            K, reference = vmf(kappa)(X), rbf_kernel(X, gamma=kappa / 2)
+            labels = {"n": n, "concentration": kappa}
+            found.add("difference", n, np.abs(K - reference).max(), kernel="vmf", **labels)
+            if n == 64:
+                chord = cdist(X[:1], X)[0]
+                found.add("entry", chord, reference[0], kernel="rbf", **labels)
+                found.add("entry", chord[::4], K[0, ::4], kernel="vmf", **labels)
+    found.at_most("largest difference from rbf_kernel", found.values("difference"), 1e-12)
 
 
 def _points_at_all_angles(n: int, rng: np.random.Generator) -> Array:
@@ -47,30 +49,24 @@ def _points_at_all_angles(n: int, rng: np.random.Generator) -> Array:
     return X / np.linalg.norm(X, axis=1, keepdims=True)
 
 
-def heat_near_vmf(heat: type[KernelWithWidth], vmf: type[KernelWithWidth]) -> Evidence:
-    statement = (
-        "At equal concentration c, the heat and vMF kernels differ much only where c is near 1 "
-        "and the dimension is low: the gap falls with n, and like 0.09/c for narrow kernels."
-    )
-    with Evidence("heat_near_vmf", statement) as found:
-        dimensions, c = np.array([3, 10, 30, 100, 768, 10_000]), 2.0 ** np.arange(-4, 11)
-        gaps = np.array([[_gap(heat, vmf, each, int(n)) for each in c] for n in dimensions])
-        for n, row in zip(dimensions, gaps, strict=True):
-            for each, gap in zip(c, row, strict=True):
-                found.add("gap", each, gap, kernel="heat", n=n, concentration=each)
-        found.add("narrow_limit", c[c >= 1], NARROW_GAP / c[c >= 1])
-        at_one = gaps[:, c == 1].ravel()
-        found.at_least("gap at n = 3, c = 1", at_one[0], 0.01)
-        found.at_most("its ratio from one n to the next", at_one[1:] / at_one[:-1], 1)
-        found.at_most("largest gap for n ≥ 768", gaps[dimensions >= 768], 0.01)
-        found.at_most("largest c·gap for c ≥ 16", (c * gaps)[:, c >= 16], 0.1)
-        narrowest = c[-1] * gaps[dimensions <= 30, -1]
-        found.near("c·gap at c = 1024, n ≤ 30", narrowest, round(NARROW_GAP, 4), 0.002)
-    return found
-
-
-def _gap(first: type[KernelWithWidth], second: type[KernelWithWidth], c: float, n: int) -> float:
-    return largest_gap(first.from_concentration(c, n), second.from_concentration(c, n), n)
+@claim
+def heat_near_vmf(found: Evidence, heat: type[KernelWithWidth], vmf: type[KernelWithWidth]) -> None:
+    """At equal concentration c, the heat and vMF kernels differ much only where c is near 1 and the
+    dimension is low: the gap falls with n, and like 0.09/c for narrow kernels.
+    """
+    dimensions, c = np.array([3, 10, 30, 100, 768, 10_000]), 2.0 ** np.arange(-4, 11)
+    for n, each in product(dimensions.tolist(), c):
+        gap = largest_gap(heat.from_concentration(each, n), vmf.from_concentration(each, n), n)
+        found.add("gap", each, gap, kernel="heat", n=n, concentration=each)
+    gaps = np.reshape(found.values("gap"), (len(dimensions), len(c)))
+    found.add("narrow_limit", c[c >= 1], NARROW_GAP / c[c >= 1])
+    at_one = gaps[:, c == 1].ravel()
+    found.at_least("gap at n = 3, c = 1", at_one[0], 0.01)
+    found.at_most("its ratio from one n to the next", at_one[1:] / at_one[:-1], 1)
+    found.at_most("largest gap for n ≥ 768", gaps[dimensions >= 768], 0.01)
+    found.at_most("largest c·gap for c ≥ 16", (c * gaps)[:, c >= 16], 0.1)
+    narrowest = c[-1] * gaps[dimensions <= 30, -1]
+    found.near("c·gap at c = 1024, n ≤ 30", narrowest, round(NARROW_GAP, 4), 0.002)
 
 
 def profiles() -> Evidence:

@@ -17,7 +17,7 @@ from spherekernels.kernels.base import KernelWithWidth, SphereKernel
 from spherekernels.kernels.closed_forms import Cosine, VonMisesFisher
 from spherekernels.kernels.harmonics import eigenvalues, log_multiplicities
 from spherekernels.kernels.parametrix import Parametrix
-from spherekernels.theory.evidence import Evidence
+from spherekernels.theory.evidence import Evidence, claim
 
 _SEARCHED_WIDTHS = (0.1, 0.25, 0.5, 1.0, 2.0, 5.0, 20.0)
 _SEARCHED_DIMENSIONS = (3, 5, 10, 64)
@@ -26,25 +26,24 @@ _VISIBLE_UP_TO = 2.0  # past this κ, the violation nears the rounding of a floa
 _DEGREES, _POINTS = 16, 200
 
 
-def geodesic_indefinite(geodesic: type[KernelWithWidth], seed: int) -> Evidence:
-    """Refute that `geodesic(κ)` is definite: on a circle, at random, and by Schoenberg's test."""
-    statement = (
-        "The geodesic Gaussian is not positive definite, so it has no reproducing kernel Hilbert "
-        "space, although random points show that only where it is wide."
-    )
-    with Evidence("geodesic_indefinite", statement) as found:
-        _alternate_on_a_circle(found, geodesic)
-        search = search_for_violations(geodesic, _SEARCHED_WIDTHS, _SEARCHED_DIMENSIONS, 2, seed)
-        for n, part in search.groupby("n"):
-            found.add("min_eigenvalue", part.width, part.min_eigenvalue, kernel="geodesic", n=n)
-            found.add("refuted", part.width, part.refuted.astype(float), kernel="geodesic", n=n)
-        wide, narrow = search[search.width == 0.1], search[search.width >= 5]
-        found.at_least("share of dimensions refuted at random, κ = 0.1", wide.refuted.mean(), 0.75)
-        found.at_most("share refuted at random, κ ≥ 5", narrow.refuted.mean(), 0)
-        margin = _coefficients(found, "geodesic", geodesic(0.5), 3)[1]
-        found.at_most("lowest Schoenberg coefficient, in rounding errors", margin.min(), -1)
-        _coefficients(found, "parametrix", Parametrix(t=1.0), 3)
-    return found
+@claim
+def geodesic_indefinite(found: Evidence, geodesic: type[KernelWithWidth], seed: int) -> None:
+    """The geodesic Gaussian is not positive definite, so it has no reproducing kernel Hilbert
+    space, although random points show that only where it is wide.
+
+    Refute that `geodesic(κ)` is definite: on a circle, at random, and by Schoenberg's test.
+    """
+    _alternate_on_a_circle(found, geodesic)
+    search = search_for_violations(geodesic, _SEARCHED_WIDTHS, _SEARCHED_DIMENSIONS, 2, seed)
+    for n, part in search.groupby("n"):
+        found.add("min_eigenvalue", part.width, part.min_eigenvalue, kernel="geodesic", n=n)
+        found.add("refuted", part.width, part.refuted.astype(float), kernel="geodesic", n=n)
+    wide, narrow = search[search.width == 0.1], search[search.width >= 5]
+    found.at_least("share of dimensions refuted at random, κ = 0.1", wide.refuted.mean(), 0.75)
+    found.at_most("share refuted at random, κ ≥ 5", narrow.refuted.mean(), 0)
+    margin = _coefficients(found, "geodesic", geodesic(0.5), 3)[1]
+    found.at_most("lowest Schoenberg coefficient, in rounding errors", margin.min(), -1)
+    _coefficients(found, "parametrix", Parametrix(t=1.0), 3)
 
 
 def search_for_violations(
@@ -83,30 +82,27 @@ def _alternate_on_a_circle(found: Evidence, geodesic: type[KernelWithWidth]) -> 
     found.at_most("widths up to κ = 100 without a certificate", uncertified, 0)
 
 
-def heat_is_mercer(heat: type[KernelWithWidth], seed: int) -> Evidence:
-    """Check the Schoenberg coefficients, Gram eigenvalues and explicit features of `heat(t)`."""
-    statement = (
-        "The heat kernel is a Mercer kernel: it is the inner product of spherical harmonics with "
-        "positive weights."
-    )
-    with Evidence("heat_is_mercer", statement) as found:
-        margins, mismatches = [], []
-        for n in (3, 10):
-            kernel = heat.from_concentration(2.0, n)
-            coefficients, margin = _coefficients(found, "heat", kernel, n)
-            _coefficients(found, "vmf", VonMisesFisher(2.0), n)
-            _coefficients(found, "cosine", Cosine(), n)
-            t = kernel.get_params()["t"]
-            margins.append(margin.min())
-            mismatches.append(np.abs(coefficients - _heat_weights(n, t)[:_DEGREES]).max())
-        lowest = [_lowest_eigenvalues(heat, n, seed) for n in (3, 10, 64, 768)]
-        found.at_least("lowest Schoenberg coefficient, in rounding errors", margins, -1)
-        found.at_most("distance of the coefficients from N_l·exp(−l(l+n−2)t)", mismatches, 1e-8)
-        found.at_least("lowest Gram eigenvalue, in rounding errors", lowest, -1)
-        found.at_most(
-            "error of explicit features at n = 3", _feature_errors(found, heat, seed), 1e-12
-        )
-    return found
+@claim
+def heat_is_mercer(found: Evidence, heat: type[KernelWithWidth], seed: int) -> None:
+    """The heat kernel is a Mercer kernel: it is the inner product of spherical harmonics with
+    positive weights.
+
+    Check the Schoenberg coefficients, Gram eigenvalues and explicit features of `heat(t)`.
+    """
+    margins, mismatches = [], []
+    for n in (3, 10):
+        kernel = heat.from_concentration(2.0, n)
+        coefficients, margin = _coefficients(found, "heat", kernel, n)
+        _coefficients(found, "vmf", VonMisesFisher(2.0), n)
+        _coefficients(found, "cosine", Cosine(), n)
+        t = kernel.get_params()["t"]
+        margins.append(margin.min())
+        mismatches.append(np.abs(coefficients - _heat_weights(n, t)[:_DEGREES]).max())
+    lowest = [_lowest_eigenvalues(heat, n, seed) for n in (3, 10, 64, 768)]
+    found.at_least("lowest Schoenberg coefficient, in rounding errors", margins, -1)
+    found.at_most("distance of the coefficients from N_l·exp(−l(l+n−2)t)", mismatches, 1e-8)
+    found.at_least("lowest Gram eigenvalue, in rounding errors", lowest, -1)
+    found.at_most("error of explicit features at n = 3", _feature_errors(found, heat, seed), 1e-12)
 
 
 def _coefficients(found: Evidence, name: str, kernel: SphereKernel, n: int) -> tuple[Array, Array]:

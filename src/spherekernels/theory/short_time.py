@@ -10,22 +10,20 @@ from spherekernels.base.arrays import Array
 from spherekernels.kernels.harmonics import polynomials
 from spherekernels.kernels.heat import Heat
 from spherekernels.kernels.parametrix import Parametrix, euclidean_log_density
-from spherekernels.theory.evidence import Evidence, decay_slope, first_crossing
+from spherekernels.theory.evidence import Evidence, claim, decay_slope, first_crossing
 
 _DIMENSIONS = (3, 10, 64, 768, 10_000)
 _BREAKDOWN = math.log(1.1)  # G is 10% above G_euc
 
 
-def euclidean_limit(heat: type[Heat]) -> Evidence:
-    statement = (
-        "For small θ and t, G over the Euclidean heat kernel is 1 + (n−2)θ²/12 + (n−1)(n−2)t/6 "
-        "+ …, so they agree only while n²t is small."
-    )
-    with Evidence("euclidean_limit", statement) as found:
-        _error_in_time(found, heat)
-        _error_in_angle(found, heat)
-        _identities(found, heat)
-    return found
+@claim
+def euclidean_limit(found: Evidence, heat: type[Heat]) -> None:
+    """For small θ and t, G over the Euclidean heat kernel is 1 + (n−2)θ²/12 + (n−1)(n−2)t/6 + …, so
+    they agree only while n²t is small.
+    """
+    _error_in_time(found, heat)
+    _error_in_angle(found, heat)
+    _identities(found, heat)
 
 
 def _log_ratio(heat: type[Heat], angle: Array, n: int, t: float) -> Array:
@@ -78,12 +76,9 @@ def _hypergeometric_error(n: int) -> float:
     """Return the error of P_l(w) = ₂F₁(−l, l+n−2; (n−1)/2; (1−w)/2), summed in ball arithmetic."""
     w = np.linspace(-1, 1, 11)
     with ctx.workprec(300):
+        points = [(1 - arb(x)) / 2 for x in w.tolist()]
         exact = [
-            [
-                float(((1 - arb(x)) / 2).hypgeom_2f1(-degree, degree + n - 2, (n - 1) / 2))
-                for x in w.tolist()
-            ]
-            for degree in range(21)
+            [float(z.hypgeom_2f1(-k, k + n - 2, (n - 1) / 2)) for z in points] for k in range(21)
         ]
     return float(np.abs(np.array(list(islice(polynomials(w, n), 21))) - exact).max())
 
@@ -94,26 +89,24 @@ def _slope_error(heat: type[Heat], n: int, t: float) -> float:
     return abs(float(fall) / (2 * tick * (n - 1)) / heat(t).concentration(n) - 1)
 
 
-def parametrix_error(parametrix: type[Parametrix], heat: type[Heat]) -> Evidence:
-    statement = (
-        "The parametrix of order k has a relative error O(t^k), and order 1 rises with the "
-        "angle once (n−2)t > 3, which the heat kernel never does."
-    )
-    with Evidence("parametrix_error", statement) as found:
-        times, angle = np.geomspace(1e-4, 0.4, 12), 0.3
-        for order in (0, 1, 2):
-            slopes = []
-            for n in (3, 10):
-                logs = [
-                    parametrix(t, order).log_density(angle, n) - heat(t).log_density(angle, n)
-                    for t in times
-                ]
-                error = np.abs(np.expm1(logs))
-                found.add("error", times, error, kernel="parametrix", n=n, order=order)
-                slopes.append(decay_slope(np.log(times[:2]), error[:2]))
-            found.near(f"the power of t at order {order}", slopes, order, 0.1)
-        _rise(found, parametrix, heat)
-    return found
+@claim
+def parametrix_error(found: Evidence, parametrix: type[Parametrix], heat: type[Heat]) -> None:
+    """The parametrix of order k has a relative error O(t^k), and order 1 rises with the angle once
+    (n−2)t > 3, which the heat kernel never does.
+    """
+    times, angle = np.geomspace(1e-4, 0.4, 12), 0.3
+    for order in (0, 1, 2):
+        slopes = []
+        for n in (3, 10):
+            logs = [
+                parametrix(t, order).log_density(angle, n) - heat(t).log_density(angle, n)
+                for t in times
+            ]
+            error = np.abs(np.expm1(logs))
+            found.add("error", times, error, kernel="parametrix", n=n, order=order)
+            slopes.append(decay_slope(np.log(times[:2]), error[:2]))
+        found.near(f"the power of t at order {order}", slopes, order, 0.1)
+    _rise(found, parametrix, heat)
 
 
 def _rise(found: Evidence, parametrix: type[Parametrix], heat: type[Heat]) -> None:

@@ -6,12 +6,12 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from spherekernels.learner.training import SMALLEST_CLUMP
-from spherekernels.report.chapter import Chapter, Finding, ShownTable, plot
+from spherekernels.report.chapter import Chapter, Finding, ShownTable, each_dataset, plot
 from spherekernels.report.lettering import can_draw, literal
 from spherekernels.report.scatter import Scatter
 from spherekernels.report.style import panels
 from spherekernels.study.confounders import EXPLAINS_CLUSTERS, FOLLOWED
-from spherekernels.study.tables import OVERVIEW, Tables, only_dataset
+from spherekernels.study.tables import OVERVIEW, Tables
 from spherekernels.study.wording import counted, listed, number, percent, share
 
 STABLE = 0.75
@@ -19,8 +19,7 @@ _NAMED, _TYPICAL, _LETTERS = 5, 2, 28
 
 
 def _answer(tables: Tables) -> Iterator[Finding]:
-    for name in dict.fromkeys(tables["cluster_names"].dataset):
-        own = only_dataset(tables, name)
+    for name, own in each_dataset(tables, "cluster_names").items():
         rows, facts = own["cluster_names"], own["confounders"]
         question = f"Which groups are {'these' if len(tables['datasets']) == 1 else f'in {name}'}?"
         if rows.rows.sum() < 2 * SMALLEST_CLUMP:
@@ -33,12 +32,10 @@ def _answer(tables: Tables) -> Iterator[Finding]:
             yield Finding(question, answer, [why, "To cut it all the same, use --n-clusters N."])
             continue
         stable = rows[rows.stability >= STABLE]
-        answer = f"There are {len(rows)} clusters" + (
-            f". {len(stable)} of them, with {share(stable.rows.sum() / rows.rows.sum())} of the "
-            f"rows, {'are' if len(stable) > 1 else 'is'} stable."
-            if len(stable)
-            else ", but none is stable: other rows would give other clusters."
-        )
+        part, verb = share(stable.rows.sum() / rows.rows.sum()), "are" if len(stable) > 1 else "is"
+        verdict = f". {len(stable)} of them, with {part} of the rows, {verb} stable."
+        if stable.empty:
+            verdict = ", but none is stable: other rows would give other clusters."
         largest = (
             f"{row.cluster} ({row.name or 'no marker'}; {counted(row.rows, 'row')})"
             for row in rows.head(_NAMED).itertuples()
@@ -50,7 +47,7 @@ def _answer(tables: Tables) -> Iterator[Finding]:
             details.append(f"They explain much of {listed(names, 6)}.")
         elif len(facts):
             details.append("They follow none of the other columns.")
-        yield Finding(question, answer, details)
+        yield Finding(question, f"There are {len(rows)} clusters{verdict}", details)
 
 
 def _cautions(tables: Tables) -> Iterator[str]:

@@ -6,15 +6,24 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from spherekernels.report.chapter import Chapter, ShownTable, plot
-from spherekernels.report.colours import GREY, INK, look
+from spherekernels.report.chapter import Cells, Chapter, ShownTable, by_row, plot
+from spherekernels.report.colours import GREY, GUIDE, INK
 from spherekernels.report.lettering import drawn_names
-from spherekernels.report.style import key, keys_for, legend_above, name_rows, offsets, panels
+from spherekernels.report.marks import (
+    draw_matrix,
+    draw_score,
+    key,
+    keys_for,
+    legend_above,
+    name_rows,
+    offsets,
+)
+from spherekernels.report.style import panels
 from spherekernels.study.confounders import UNCHECKED
 from spherekernels.study.covariates import ALONE, BOTH, DATA
 from spherekernels.study.procedure import MODEL
 from spherekernels.study.tables import Tables, stack
-from spherekernels.study.wording import number, percent, points, span, spelled, with_ends
+from spherekernels.study.wording import number, percent, points_with_ends, spelled, with_ends
 
 _MEAN = "mean: a new cohort"
 _INPUTS = {ALONE: "the covariates alone", DATA: "the data alone", BOTH: "both"}
@@ -33,28 +42,19 @@ def cohorts(tables: Tables) -> Figure:
     height = max(2.4, (len(names) + 1) * (0.14 + 0.09 * len(shifts)))
     figure, (forest, matrix) = panels(2, min(height, 9), width_ratios=[1.35, 1])
     for row in stack([rows, means]).dropna(subset="score").itertuples():
-        place, style = places.get(row.cohort, len(names)) + shifts[row.method], look(row.method)
-        ends = 100 * np.maximum([row.score_low, row.score_high], -1)
-        forest.plot(ends, [place] * 2, color=style["color"])
-        forest.plot(100 * row.score, place, **style)
+        draw_score(forest, places.get(row.cohort, len(names)) + shifts[row.method], row, row.method)
     ours = rows[rows.method == MODEL]
     cross: dict[str, Any] = {"color": INK, "marker": "x", "linestyle": "none"}
     forest.plot(100 * ours.pooled, ours.cohort.map(places) + shifts[MODEL], **cross)
-    forest.axvline(100 * means.chance.iloc[0], color=GREY, linestyle="--", linewidth=0.8)
+    forest.axvline(chance := 100 * means.chance.iloc[0], **GUIDE)
     forest.axhline(len(names) - 0.5, color=GREY, linewidth=0.5)
     sizes = ours.set_index("cohort").rows
     name_rows(forest, [*(f"{names[name]} ({sizes[name]:,.0f})" for name in names), _MEAN])
     forest.set_xlabel(f"{spelled(means.metric.iloc[0])} in the held-out cohort (%)")
     grid = tables["transfer"].pivot(index="training", columns="test", values="score")
     grid = 100 * grid.reindex(index=list(names), columns=list(names)).to_numpy(float)
-    chance = 100 * means.chance.iloc[0]
-    matrix.imshow(grid, cmap="Blues", vmin=chance, vmax=100)
-    for (y, x), score in np.ndenumerate(grid if len(grid) <= _MOST_NUMBERED else []):
-        colour = "white" if score > (chance + 200) / 3 else INK
-        matrix.text(x, y, number(score, ".0f"), ha="center", va="center", color=colour, size=7)
-    is_long = max(map(len, names.values())) * len(names) > 30
-    matrix.set_xticks(range(len(names)), names.values(), rotation=90 * is_long)
-    matrix.set_yticks(range(len(names)), names.values())
+    numbered = ~np.isnan(grid) & (len(grid) <= _MOST_NUMBERED)
+    draw_matrix(matrix, grid, list(names.values()), chance, numbered)
     matrix.set(xlabel="tested on", ylabel="trained on")
     legend_above(figure, [*keys_for(rows.method), key("ours, cohorts pooled", **cross)])
     return figure
@@ -68,21 +68,17 @@ def _scores(tables: Tables) -> pd.DataFrame:
         {
             "cohort": name,
             "rows": number(part.rows.iloc[0], ",.0f"),
-            **{spelled(row.method): _cell(row, "score") or "none" for _, row in part.iterrows()},
+            **{spelled(one.method): with_ends(one, "score") or "none" for one in part.itertuples()},
             "ours, cohorts pooled": percent(part.pooled.iloc[0]),
         }
         for name, part in stack([rows, means]).groupby("cohort", sort=False)
     )
 
 
-def _cell(row: Any, name: str) -> str:
-    return "" if pd.isna(row[name]) else with_ends(row, name)
-
-
 def _decision(tables: Tables) -> pd.DataFrame:
     rates = ("sensitivity", "specificity")
     return pd.DataFrame(
-        {"cohort": row.cohort, **{rate: _cell(row, rate) for rate in rates}}
+        {"cohort": row.cohort, **{rate: with_ends(row, rate) for rate in rates}}
         for _, row in tables["decision"].iloc[1:].iterrows()
     )
 
@@ -102,17 +98,13 @@ def _confounders(tables: Tables) -> pd.DataFrame:
     )
 
 
-def _covariates(tables: Tables) -> pd.DataFrame:
-    return pd.DataFrame(
-        {
-            "from": _INPUTS[row.inputs],
-            f"{spelled(row.metric)} (95% interval)": with_ends(row, "score"),
-            "the data add, points": ""
-            if pd.isna(row.gain)
-            else f"{points(row.gain)} ({span(row.gain_low, row.gain_high)})",
-        }
-        for _, row in tables["covariates"].iterrows()
-    )
+@by_row("covariates")
+def _covariates(row: Any) -> Cells:
+    return {
+        "from": _INPUTS[row.inputs],
+        f"{spelled(row.metric)} (95% interval)": with_ends(row, "score"),
+        "the data add, points": points_with_ends(row, "gain"),
+    }
 
 
 CHAPTER = Chapter(
@@ -125,6 +117,6 @@ CHAPTER = Chapter(
         ShownTable("cohorts", _scores),
         ShownTable("decision", _decision),
         ShownTable("confounders", _confounders),
-        ShownTable("covariates", _covariates),
+        _covariates,
     ],
 )

@@ -1,34 +1,26 @@
 """Classification's paired comparisons: what the map, the kernel and other learners are worth."""
 
 from collections.abc import Iterator
+from statistics import fmean
 from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
 
 from spherekernels.maps.views import FLAT_MAPS
-from spherekernels.report.chapter import Finding, ShownTable, plot
+from spherekernels.report.chapter import Cells, Finding, by_row, plot
 from spherekernels.report.colours import look
-from spherekernels.report.style import draw_interval, name_rows, panels
+from spherekernels.report.marks import draw_interval, name_rows
+from spherekernels.report.style import panels
+from spherekernels.study import wording
 from spherekernels.study.tables import Tables
-from spherekernels.study.wording import (
-    counted,
-    listed,
-    method_name,
-    named,
-    number,
-    percent,
-    points,
-    sentence,
-    span,
-    spelled,
-)
+from spherekernels.study.wording import listed, method_name, number, percent, points, span, spelled
 from spherekernels.validation.intervals import BETTER, IDENTICAL, NO_DIFFERENCE, WORSE
 
 _SMALL = 0.04  # a difference in score
 
 
-def _map_effect(tables: Tables) -> Iterator[Finding]:
+def map_effect(tables: Tables) -> Iterator[Finding]:
     rows = _against_flat_views(tables["contrasts"])
     if rows.empty:
         return
@@ -37,8 +29,14 @@ def _map_effect(tables: Tables) -> Iterator[Finding]:
     evidence = []
     for row in headline.itertuples():
         same = rows.query("dataset == @row.dataset and map == @row.map and kernel == @row.kernel")
-        evidence.append(f"{row.dataset}, {spelled(row.kernel)} under {row.map}: {_against(same)}.")
-    answer = sentence(_verdicts(headline, "it helps", "it hurts", "these rows show no clear gain"))
+        against = ", and ".join(
+            f"{_difference(one)} against {method_name(one.rival_map, one.rival_kernel)}"
+            for one in same.itertuples()
+        )
+        evidence.append(f"{row.dataset}, {spelled(row.kernel)} under {row.map}: {against}.")
+    answer = wording.sentence(
+        _verdicts(headline, "it helps", "it hurts", "these rows show no clear gain")
+    )
     if len(headline) == 1:
         answer = _one_map_effect(headline.iloc[0])
     yield Finding("Does it help to put the rows on a sphere?", answer, evidence)
@@ -55,22 +53,20 @@ def _one_map_effect(row: pd.Series) -> str:
     return f"{'Yes' if row.verdict == BETTER else 'No, it hurts'}: against {raw}, {change}."
 
 
-def _kernel_effect(tables: Tables) -> Iterator[Finding]:
-    for kernel, rows in (
-        tables["contrasts"].query("effect == 'kernel'").groupby("kernel", sort=False)
-    ):
+def kernel_effect(tables: Tables) -> Iterator[Finding]:
+    of_kernels = tables["contrasts"].query("effect == 'kernel'")
+    for kernel, rows in of_kernels.groupby("kernel", sort=False):
         wins, losses = (rows[rows.verdict == verdict] for verdict in (BETTER, WORSE))
         parts = [
-            f"it {words} {named(part.rival_kernel)} in {len(part)} of "
-            f"{counted(len(rows), 'comparison')}"
+            f"it {words} {wording.named(part.rival_kernel)} in {len(part)} of "
+            f"{wording.counted(len(rows), 'comparison')}"
             for words, part in [("beats", wins), ("loses to", losses)]
             if len(part)
         ]
         if parts:
-            answer = sentence(", and ".join(parts))
-            answer += " The other differences could be luck." * (
-                len(wins) + len(losses) < len(rows)
-            )
+            answer = wording.sentence(", and ".join(parts))
+            if len(wins) + len(losses) < len(rows):
+                answer += " The other differences could be luck."
         elif (rows.verdict == IDENTICAL).all():
             answer = "No: they all make the same predictions."
         else:
@@ -108,13 +104,6 @@ def _verdicts(rows: pd.DataFrame, better: str, worse: str, neither: str = NO_DIF
     )
 
 
-def _against(rows: pd.DataFrame) -> str:
-    return ", and ".join(
-        f"{_difference(row)} against {method_name(row.rival_map, row.rival_kernel)}"
-        for row in rows.itertuples()
-    )
-
-
 def _difference(row: Any) -> str:
     if row.verdict == IDENTICAL:
         return IDENTICAL
@@ -127,17 +116,15 @@ def _name(row: Any) -> str:
     return f"{method_name(row.map, row.kernel)} − {method_name(row.rival_map, row.rival_kernel)}"
 
 
-def _cells(tables: Tables) -> pd.DataFrame:
-    return pd.DataFrame(
-        {
-            "contrast": _name(row),
-            "points": points(row.difference),
-            "interval": span(row.low, row.high),
-            "verdict": row.verdict,
-            "gap to vMF": number(row.heat_vmf_gap, ".2g"),
-        }
-        for row in tables["contrasts"].itertuples()
-    )
+@by_row("contrasts", latex=True, too_wide=["gap to vMF"])
+def table(row: Any) -> Cells:
+    return {
+        "contrast": _name(row),
+        "points": points(row.difference),
+        "interval": span(row.low, row.high),
+        "verdict": row.verdict,
+        "gap to vMF": number(row.heat_vmf_gap, ".2g"),
+    }
 
 
 @plot("contrasts")
@@ -147,20 +134,16 @@ def effects(tables: Tables) -> Figure:
     """
     rows = tables["contrasts"]
     main = rows.merge(rows.groupby("dataset").head(1)[["dataset", "map"]])
-    shown = pd.concat(
-        [_against_flat_views(main).groupby("dataset").head(1), main[main.effect != "map"]]
-    )
-    if shown.empty:
+    of_map = _against_flat_views(main).groupby("dataset").head(1)
+    if (shown := pd.concat([of_map, main[main.effect != "map"]])).empty:
         shown = main
     rivals = shown.rival_map.combine(shown.rival_kernel, method_name)
     rivals = rivals.where(shown.effect == "map", shown.rival_kernel.map(spelled))
     groups = list(shown.groupby(["effect", "kernel", rivals], sort=False))
     # A panel lists only its own data sets, so those of like length share a line.
     groups.sort(key=lambda group: (group[0][0] != "map", -len(group[1])))
-    heights = [
-        4 + max(len(part) for _, part in groups[k : k + 3]) for k in range(0, len(groups), 3)
-    ]
-    figure, axes = panels(len(groups), 0.17 * sum(heights) / len(heights), height_ratios=heights)
+    heights = [4 + max(len(one) for _, one in groups[k : k + 3]) for k in range(0, len(groups), 3)]
+    figure, axes = panels(len(groups), 0.17 * fmean(heights), height_ratios=heights)
     for ax, ((effect, kernel, rival), part) in zip(axes, groups, strict=True):
         datasets = list(dict.fromkeys(part.dataset))
         for row in part.itertuples():
@@ -168,7 +151,7 @@ def effects(tables: Tables) -> Figure:
             draw_interval(ax, place, row.difference, row.low, row.high, look(row.rival_kernel))
         name_rows(ax, datasets, zero_line=True)
         ax.set_title(f"the {effect}\n{spelled(kernel)} − {rival}")
-    metric = named(shown.metric)
+    metric = wording.named(shown.metric)
     figure.supxlabel(f"difference in {metric} (points; each panel has its own scale)")
     return figure
 
@@ -181,9 +164,7 @@ def contrasts(tables: Tables) -> Figure:
     """
     groups = list(tables["contrasts"].groupby(["dataset", "effect"], sort=False))
     heights = [len(part) + 0.5 for _, part in groups]
-    figure, axes = panels(
-        len(groups), 0.25 + 0.16 * sum(heights) / len(groups), 1, height_ratios=heights
-    )
+    figure, axes = panels(len(groups), 0.25 + 0.16 * fmean(heights), 1, height_ratios=heights)
     for ax, ((dataset, effect), part) in zip(axes, groups, strict=True):
         names = []
         for place, row in enumerate(part.itertuples()):
@@ -195,8 +176,3 @@ def contrasts(tables: Tables) -> Figure:
         ax.set_title(f"{dataset}: the {effect}")
     axes[-1].set_xlabel(f"difference in {spelled(part.metric.iloc[0])} (points)")
     return figure
-
-
-FINDINGS = [_map_effect, _kernel_effect]
-FIGURES = [effects, contrasts]
-TABLE = ShownTable("contrasts", _cells, latex=True, too_wide=["gap to vMF"])

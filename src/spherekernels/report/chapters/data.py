@@ -13,13 +13,10 @@ from spherekernels.study.wording import is_kernel, named
 
 
 def _cautions(tables: Tables) -> Iterator[str]:
-    for row in tables["datasets"].query("classes == 0").itertuples():
-        if row.dataset not in {
-            *tables["svm"].dataset,
-            *tables["headline"].dataset,
-            *tables["clusters"].dataset,
-        }:
-            yield f"{row.dataset} has no labels, so no classifier was trained on it."
+    used = {name for table in ("svm", "headline", "clusters") for name in tables[table].dataset}
+    for name in tables["datasets"].query("classes == 0").dataset:
+        if name not in used:
+            yield f"{name} has no labels, so no classifier was trained on it."
 
 
 def _remarks(tables: Tables) -> Iterator[str]:

@@ -1,14 +1,15 @@
 """The chapter on positive definiteness: the Gram matrices' spectra, and kernel PCA."""
 
 from collections.abc import Iterator
+from typing import Any
 
-import pandas as pd
 from matplotlib.figure import Figure
 
-from spherekernels.report.chapter import Chapter, Finding, ShownTable, plot
+from spherekernels.report.chapter import Cells, Chapter, Finding, by_row, plot
 from spherekernels.report.colours import GREY, look
+from spherekernels.report.marks import key, legend_above, name_rows
 from spherekernels.report.scatter import Scatter
-from spherekernels.report.style import ONE_COLUMN, TWO_COLUMNS, key, legend_above, name_rows, panels
+from spherekernels.report.style import ONE_COLUMN, TWO_COLUMNS, panels
 from spherekernels.study.tables import Tables
 from spherekernels.study.wording import listed, method_name, named, number, spelled
 
@@ -44,19 +45,17 @@ def _violations(tables: Tables) -> Iterator[Finding]:
     yield Finding(question, answer, evidence)
 
 
-def _cells(tables: Tables) -> pd.DataFrame:
-    return pd.DataFrame(
-        {
-            "map": spelled(row.map),
-            "kernel": spelled(row.kernel),
-            "width": row.width,
-            "lowest eigenvalue": number(row.min_eigenvalue),
-            "tolerance": number(row.tolerance, ".1e"),
-            "negative mass": number(row.negative_mass, ".2g"),
-            "verdict": row.verdict,
-        }
-        for row in tables["definiteness"].itertuples()
-    )
+@by_row("definiteness")
+def _cells(row: Any) -> Cells:
+    return {
+        "map": spelled(row.map),
+        "kernel": spelled(row.kernel),
+        "width": row.width,
+        "lowest eigenvalue": number(row.min_eigenvalue),
+        "tolerance": number(row.tolerance, ".1e"),
+        "negative mass": number(row.negative_mass, ".2g"),
+        "verdict": row.verdict,
+    }
 
 
 @plot("definiteness")
@@ -108,5 +107,5 @@ CHAPTER = Chapter(
     needs="definiteness",
     findings=[_violations],
     figures=[eigenvalues, projections],
-    tables=[ShownTable("definiteness", _cells)],
+    tables=[_cells],
 )

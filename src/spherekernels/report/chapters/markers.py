@@ -8,7 +8,8 @@ from spherekernels.report.chapter import Chapter, ShownTable, plot
 from spherekernels.report.chapters.model_figures import feature_names
 from spherekernels.report.colours import FEW_CLASSES, GREY, INK, class_colours, look
 from spherekernels.report.lettering import drawn_names
-from spherekernels.report.style import ONE_COLUMN, key, legend_above, name_rows, panels
+from spherekernels.report.marks import key, legend_above, name_rows
+from spherekernels.report.style import ONE_COLUMN, panels
 from spherekernels.study.markers import FALSE_DISCOVERIES
 from spherekernels.study.tables import Tables
 from spherekernels.study.wording import number, percent, spelled

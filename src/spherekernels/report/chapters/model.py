@@ -5,31 +5,16 @@ from typing import Any
 
 import pandas as pd
 
-from spherekernels.report.chapter import Chapter, Finding, ShownTable
-from spherekernels.report.chapters import model_figures, number_figures
+from spherekernels.report.chapter import Cells, Chapter, Finding, ShownTable, by_row, each_dataset
+from spherekernels.report.chapters import model_figures
 from spherekernels.report.chapters.places import reach_in_words
+from spherekernels.study import wording
 from spherekernels.study.assessment import COVERAGE
 from spherekernels.study.cautions import explained_away, is_local, too_few
 from spherekernels.study.confounders import FOLLOWS
 from spherekernels.study.procedure import MODEL, USUAL_LEVEL
-from spherekernels.study.tables import Tables, only_dataset
-from spherekernels.study.wording import (
-    brief_names,
-    counted,
-    listed,
-    number,
-    p_value,
-    percent,
-    points,
-    predicted_name,
-    rival_methods,
-    rival_name,
-    sentence,
-    side_name,
-    span,
-    spelled,
-    with_ends,
-)
+from spherekernels.study.tables import Tables
+from spherekernels.study.wording import listed, number, percent, rival_name, spelled, with_ends
 from spherekernels.validation.intervals import BETTER, WORSE
 from spherekernels.validation.rules import beats_chance
 from spherekernels.validation.targets import target_for
@@ -60,21 +45,16 @@ _SCORES_IN_WORDS = {
 
 
 def _answer(tables: Tables) -> Iterator[Finding]:
-    names = list(dict.fromkeys(tables["headline"].dataset))
-    if len(names) == 1:
-        own = only_dataset(tables, names[0])
-        advice, *reasons = _advice(own)
-        yield Finding("What should I use?", f"{advice} {' '.join(reasons)}", list(_details(own)))
-    else:
-        by_advice = pd.Series(names).groupby(
-            [_choice(only_dataset(tables, name)) for name in names], sort=False
-        )
-        advice = "; ".join(f"{what} on {listed(part)}" for what, part in by_advice)
-        details = [
-            "Another learner is advised where it clearly beats ours, or alone beats a guess.",
-            *(f"{row.dataset}: {row.grouping}" for row in _grouped(tables).itertuples()),
-        ]
-        yield Finding("What should I use?", sentence(f"use {advice}"), details)
+    studies = each_dataset(tables, "headline")
+    if len(studies) == 1:
+        (own,) = studies.values()
+        yield Finding("What should I use?", " ".join(_advice(own)), list(_details(own)))
+        return
+    by_advice = pd.Series(list(studies)).groupby([*map(_choice, studies.values())], sort=False)
+    advice = "; ".join(f"{what} on {listed(part)}" for what, part in by_advice)
+    details = [f"{row.dataset}: {row.grouping}" for row in _grouped(tables).itertuples()]
+    rule = "Another learner is advised where it clearly beats ours, or alone beats a guess."
+    yield Finding("What should I use?", f"Use {advice}.", [rule, *details])
 
 
 def _grouped(tables: Tables) -> pd.DataFrame:
@@ -102,13 +82,13 @@ def _choice(tables: Tables) -> str:
 
 def _advice(tables: Tables) -> list[str]:
     ours, winner = tables["headline"].iloc[0], _winner(tables)
-    guess = f"where a guess gets {percent(ours.chance)}%"
+    guess, p = f"where a guess gets {percent(ours.chance)}%", wording.p_value(ours.p_signal)
     said = _SCORES_IN_WORDS.get(ours.metric if ours.score > 0 else "", _ANY_SCORE).format(
         metric=spelled(ours.metric),
         score=with_ends(ours, "score"),
         guess=guess,
         off=number(ours.mae),
-        target=predicted_name(tables),
+        target=wording.predicted_name(tables),
     )
     if pd.notna(ours.p_signal):
         said = f"the {spelled(ours.metric)} to expect in a new cohort is {with_ends(ours, 'score')}"
@@ -120,22 +100,17 @@ def _advice(tables: Tables) -> list[str]:
         said = said.replace("rows that it has not seen", "held-out stations")
     if reasons := list(explained_away(tables)):
         return ["No model.", *reasons]
-    if winner is None and (units := too_few(tables, ours)):
-        return [f"No model yet: there are too few test {units} to tell.", f"As for ours, {said}."]
-    if winner is None and pd.notna(ours.p_signal):
-        none = f"No model: the held-out cohorts show no clear signal ({p_value(ours.p_signal)})."
-        return [none, f"As for ours, {said}."]
     if winner is None:
-        return ["No model: none is clearly better than guessing.", f"As for ours, {said}."]
+        why = "No model: none is clearly better than guessing."
+        if units := too_few(tables, ours):
+            why = f"No model yet: there are too few test {units} to tell."
+        elif pd.notna(ours.p_signal):
+            why = f"No model: the held-out cohorts show no clear signal ({p})."
+        return [why, f"As for ours, {said}."]
     if winner.method == MODEL:
         saved = ", saved as model.npz" if len(tables["model"]) else ""
-        signal = f"The held-out cohorts show a signal ({p_value(ours.p_signal)})."
-        return [
-            f"Use the sphere model{saved}.",
-            *[signal] * pd.notna(ours.p_signal),
-            *reach,
-            sentence(said),
-        ]
+        signal = [f"The held-out cohorts show a signal ({p})."] * pd.notna(ours.p_signal)
+        return [f"Use the sphere model{saved}.", *signal, *reach, wording.sentence(said)]
     return [
         f"Use {rival_name(winner)}: it beats our sphere model here."
         if winner.verdict == WORSE
@@ -175,16 +150,13 @@ def _on_cohorts(tables: Tables) -> Iterator[str]:
     own = tables["cohorts"].loc[lambda rows: rows.method == MODEL].dropna(subset="score")
     if len(own):
         each = listed(f"{row.cohort} {percent(row.score)}%" for row in own.itertuples())
-        pooled = (
-            f" With the cohorts mixed in the folds, their mean is {percent(own.pooled.mean())}%."
-        )
-        yield f"Held out in turn, they score: {each}.{pooled * bool(own.pooled.notna().any())}"
+        mean = percent(own.pooled.mean())
+        pooled = mean and f" With the cohorts mixed in the folds, their mean is {mean}%."
+        yield f"Held out in turn, they score: {each}.{pooled}"
     for row in tables["covariates"].dropna(subset="gain").itertuples():
         luck = "" if row.gain_low > 0 or row.gain_high < 0 else ", which could be luck"
-        yield (
-            f"To {row.covariates}, the data add {points(row.gain)} points "
-            f"({span(row.gain_low, row.gain_high)}){luck}."
-        )
+        gain = f"{wording.points(row.gain)} points ({wording.span(row.gain_low, row.gain_high)})"
+        yield f"To {row.covariates}, the data add {gain}{luck}."
     for row in tables["decision"].head(1).itertuples():
         rates = tables["model_classes"].set_index("label").loc[row.label]
         yield (
@@ -206,88 +178,68 @@ def _against(tables: Tables, rival: pd.Series) -> str:
     luck = "a clear difference" if rival.verdict in (BETTER, WORSE) else "which could be luck"
     are_apart = rival.score_high < ours.score_low or ours.score_high < rival.score_low
     if are_apart and rival.verdict not in (BETTER, WORSE):
-        splits = counted(tables["model_folds"].fold.nunique(), "split")
+        splits = wording.counted(tables["model_folds"].fold.nunique(), "split")
         luck = f"and their intervals lie apart, though {splits} are too few for the paired test"
     gap = f"{gap} {'ahead' if rival.lead < 0 else 'behind'}, {luck}"
     gap = "level with ours" if abs(rival.lead) < 5e-4 else gap
-    return sentence(f"{rival_name(rival)} gets {percent(rival.score)}%: {gap}")
+    return wording.sentence(f"{rival_name(rival)} gets {percent(rival.score)}%: {gap}")
 
 
 def _on_features(tables: Tables) -> str:
     top = tables["influence"].head(model_figures.SHOWN)
     if len(top) and top.column.str.fullmatch(r"dimension \d+").all():  # an encoder's mean nothing
         return ""
-    top = top.assign(column=brief_names(top.column))
+    top = top.assign(column=wording.brief_names(top.column))
     if (stable := top[top.share_in_top >= _STABLE].head(_DRIVERS_NAMED)).empty:
         return ""
     even = 1 / tables["datasets"]["columns"].max()  # a column's share if all mattered alike
     if stable.influence.max() < min(_STANDS_OUT * even, 0.05):
         return "No single feature stands out: our model draws a little on many."
-    names = (
-        f"{row.column} (toward {side_name(tables, row.toward)})" for row in stable.itertuples()
-    )
-    return f"Our model leans most on {listed(names)}."
+    sides = [wording.side_name(tables, toward) for toward in stable.toward]
+    return f"Our model leans most on {listed(stable.column + ' (toward ' + sides + ')')}."
 
 
 def _verdicts(tables: Tables) -> pd.DataFrame:
-    each = (
-        (name, only_dataset(tables, name)) for name in dict.fromkeys(tables["headline"].dataset)
-    )
     return pd.DataFrame(
         {"data set": name, "against the rivals": _on_rivals(own), "features": _on_features(own)}
-        for name, own in each
+        for name, own in each_dataset(tables, "headline").items()
     )
 
 
 def _overview(tables: Tables) -> pd.DataFrame:
-    return pd.DataFrame(
-        {
-            "data set": dataset,
-            "use": _choice(only_dataset(tables, dataset)),
-            "score": spelled(rows.metric.iloc[0]),
-            "guess": f"{percent(rows.chance.iloc[0])}%",
-            **{
-                spelled(row.method): with_ends(row, "score")
-                for _, row in rows.iterrows()
-                if row.method != "mean"
-            },
-        }
-        for dataset, rows in tables["headline"].groupby("dataset", sort=False)
-    ).fillna("")
+    lines = []
+    for name, own in each_dataset(tables, "headline").items():
+        ours, rows = own["headline"].iloc[0], own["headline"].query("method != 'mean'")
+        scores = {spelled(row.method): with_ends(row, "score") for row in rows.itertuples()}
+        line = {"data set": name, "use": _choice(own), "score": spelled(ours.metric)}
+        lines.append(line | {"guess": f"{percent(ours.chance)}%"} | scores)
+    return pd.DataFrame(lines).fillna("")
 
 
-def _scores(tables: Tables) -> pd.DataFrame:
-    return pd.DataFrame(
-        {
-            "method": rival_name(row),
-            "score": spelled(row.metric),
-            "value (95% interval)": with_ends(row, "score"),
-            "mean absolute error": number(row.mae),
-            "root mean squared error": number(row.rmse),
-            "our lead, points": "" if pd.isna(row.lead) else points(row.lead),
-            "its interval": "" if pd.isna(row.lead) else span(row.lead_low, row.lead_high),
-        }
-        for _, row in tables["headline"].iterrows()
-    )
+@by_row("headline", latex=True)
+def _scores(row: Any) -> Cells:
+    return {
+        "method": rival_name(row),
+        "score": spelled(row.metric),
+        "value (95% interval)": with_ends(row, "score"),
+        "mean absolute error": number(row.mae),
+        "root mean squared error": number(row.rmse),
+        "our lead, points": wording.points(row.lead),
+        "its interval": wording.span(row.lead_low, row.lead_high),
+    }
 
 
-def _classes(tables: Tables) -> pd.DataFrame:
-    def cell(row: Any, name: str) -> str:
-        return "" if pd.isna(row[name]) else with_ends(row, name)
-
-    return pd.DataFrame(
-        {
-            "class": row.label,
-            "rows": f"{row.rows:,}",
-            "sensitivity": cell(row, "sensitivity"),
-            "specificity": cell(row, "specificity"),
-            "ROC AUC": "{} ({} to {})".format(
-                *(number(row[name], ".3f") for name in ("auc", "auc_low", "auc_high"))
-            ),
-            "average precision": number(row.average_precision, ".3f"),
-        }
-        for _, row in tables["model_classes"].iterrows()
-    )
+@by_row("model_classes")
+def _classes(row: Any) -> Cells:
+    auc, low, high = (number(value, ".3f") for value in (row.auc, row.auc_low, row.auc_high))
+    return {
+        "class": row.label,
+        "rows": f"{row.rows:,}",
+        "sensitivity": with_ends(row, "sensitivity"),
+        "specificity": with_ends(row, "specificity"),
+        "ROC AUC": f"{auc} ({low} to {high})",
+        "average precision": number(row.average_precision, ".3f"),
+    }
 
 
 def _drivers(tables: Tables) -> pd.DataFrame:
@@ -296,16 +248,11 @@ def _drivers(tables: Tables) -> pd.DataFrame:
             "rank": str(rank),
             "feature": row.column,
             "influence": f"{percent(row.influence)}%",
-            "more of it speaks for": side_name(tables, row.toward),
+            "more of it speaks for": wording.side_name(tables, row.toward),
             f"in the top {row.top:.0f}": f"{row.share_in_top:.0%} of folds",
         }
         for rank, row in enumerate(tables["influence"].head(model_figures.SHOWN).itertuples(), 1)
     )
-
-
-def _targets(tables: Tables) -> list[str]:
-    """Return what the headlines predict, by the names of their templates."""
-    return sorted({target_for(metric).noun for metric in tables["headline"].metric})
 
 
 def _procedure(tables: Tables) -> dict[str, Any]:
@@ -313,23 +260,23 @@ def _procedure(tables: Tables) -> dict[str, Any]:
     folds, saved = tables["model_folds"], tables["model"]
     map, kernel = (saved if len(saved) else folds)[["map", "kernel"]].value_counts().index[0]
     levels = tables["model_curves"].loc[lambda lines: lines.curve == COVERAGE]
+    sizes = {folds.test_rows.min(), folds.test_rows.max()}
     alike = int(((folds["map"] == map) & (folds.kernel == kernel)).sum())
     return {
+        "predicts": target_for(tables["headline"].metric.iloc[0]).noun,  # names a template
         "map": map,
         "map_in_words": _MAPS_IN_WORDS.get(map, "the rows' directions"),
         "kernel": kernel,
-        "agreement": f"{alike} of {counted(len(folds), 'fold')}",
+        "agreement": f"{alike} of {wording.counted(len(folds), 'fold')}",
         "coverage": percent(levels.y[levels.x == USUAL_LEVEL].mean()),
         "places": bool(tables["datasets"].are_places.eq(True).any()),
         "is_explained_away": any(explained_away(tables)),
         "landmarks": folds.landmarks.max(),
         "result": with_ends(tables["headline"].iloc[0], "score"),
-        "test_rows": " to ".join(
-            dict.fromkeys(f"{n:,}" for n in folds.test_rows.agg(["min", "max"]).astype(int))
-        ),
+        "test_rows": " to ".join(f"{size:,.0f}" for size in sorted(sizes)),
         "chance": percent(tables["headline"].chance.iloc[0]),
         "rivals": listed(rival_name(row) for row in tables["headline"].iloc[1:].itertuples()),
-        "rival_methods": rival_methods(tables["headline"]),
+        "rival_methods": wording.rival_methods(tables["headline"]),
     }
 
 
@@ -339,20 +286,17 @@ CHAPTER = Chapter(
     needs="headline",
     opens=True,
     findings=[_answer],
-    figures=[*model_figures.FIGURES, *number_figures.FIGURES],
+    figures=model_figures.FIGURES,
     tables=[
         ShownTable("overview", _overview),
         ShownTable("verdicts", _verdicts),
-        ShownTable("headline", _scores, latex=True),
-        ShownTable("model_classes", _classes),
+        _scores,
+        _classes,
         ShownTable("influence", _drivers),
     ],
     helpers={
         "advice": _advice,
         "details": _details,
         "procedure": _procedure,
-        "targets": _targets,
-        "with_ends": with_ends,
-        "p_value": p_value,
     },
 )

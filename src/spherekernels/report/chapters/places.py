@@ -1,25 +1,27 @@
 """The chapter on places: how far from its stations the model reaches, and its map."""
 
+from typing import Any
+
 import numpy as np
-import pandas as pd
 from matplotlib import colormaps
 from matplotlib.colors import Normalize, to_rgba_array
 from matplotlib.figure import Figure
 from scipy.spatial import KDTree
 
 from spherekernels.maps.globe import Chart, points_on_globe
-from spherekernels.report.chapter import Chapter, ShownTable, plot
+from spherekernels.report.chapter import Cells, Chapter, by_row, plot
 from spherekernels.report.charts import draw_ground
 from spherekernels.report.colours import (
     FEW_CLASSES,
-    GREY,
+    GUIDE,
     INK,
     TARGET_COLOURS,
     class_colours,
     colour_range,
 )
-from spherekernels.report.lettering import can_draw, drawn_names, literal
-from spherekernels.report.style import TWO_COLUMNS, key, legend_above, panels
+from spherekernels.report.lettering import drawable, drawn_names
+from spherekernels.report.marks import key, legend_above
+from spherekernels.report.style import TWO_COLUMNS, panels
 from spherekernels.study.places import USELESS
 from spherekernels.study.tables import Tables
 from spherekernels.study.wording import distance, listed, percent, predicted_name, share
@@ -51,8 +53,8 @@ def field(tables: Tables) -> Figure:
     """
     cells, stations = tables["model_field"], tables["samples"].dropna(subset="latitude")
     places = points_on_globe(*stations[["latitude", "longitude"]].to_numpy(float).T)
-    chart, name = Chart.of(places), literal(predicted_name(tables))
-    name, pixels = name if can_draw(name) else "the target", chart.cells(_PIXELS)
+    chart, name = Chart.of(places), drawable(predicted_name(tables), "the target")
+    pixels = chart.cells(_PIXELS)
     is_earth = ~np.isnan(pixels[..., 0])
     nearest = KDTree(points_on_globe(cells.latitude, cells.longitude)).query(pixels[is_earth])[1]
     cells, bands = cells.iloc[nearest], tables["distances"]
@@ -60,10 +62,7 @@ def field(tables: Tables) -> Figure:
     height = 0.5 * TWO_COLUMNS * min(1.2, pixels.shape[0] / pixels.shape[1])
     figure, axes = panels(2, 2.9, 1) if chart.is_whole else panels(2, height + 0.6)
     side = "right" if chart.is_whole else "bottom"
-    layers = [
-        ("estimate", name, TARGET_COLOURS),
-        ("half_width", "± of the 90% interval", "YlOrBr"),
-    ]
+    layers = [("estimate", name, TARGET_COLOURS), ("half_width", "± of the 90% interval", "YlOrBr")]
     if cells.estimate.isna().all():
         layers = [("predicted", name, ""), ("probability", "its probability", "YlGn")]
     for ax, (column, title, palette) in zip(axes, layers, strict=True):
@@ -102,24 +101,22 @@ def reach(tables: Tables) -> Figure:
     bands, (figure, (ax,)) = tables["distances"], panels(1, 1.7, width=5)
     ax.plot(100 * bands.skill.clip(-0.5).to_numpy(), color=INK, marker="o")
     for level in (50, 10):
-        ax.axhline(level, color=GREY, linestyle="--", linewidth=0.8)
+        ax.axhline(level, **GUIDE)
     ax.set_xticks(range(len(bands)), map(distance, bands.km_to))
     ax.set(xlabel="distance to the nearest station, up to", ylabel="skill (%)")
     return figure
 
 
-def _bands(tables: Tables) -> pd.DataFrame:
-    return pd.DataFrame(
-        {
-            "from a station": f"up to {distance(row.km_to)}",
-            "stations tested": f"{row.rows:,.0f}",
-            "skill, %": percent(row.skill),
-            "inside 90% intervals, %": percent(row.coverage),
-            "verdict": row.verdict,
-            "of the map": share(row.map_share),
-        }
-        for row in tables["distances"].itertuples()
-    )
+@by_row("distances")
+def _bands(row: Any) -> Cells:
+    return {
+        "from a station": f"up to {distance(row.km_to)}",
+        "stations tested": f"{row.rows:,.0f}",
+        "skill, %": percent(row.skill),
+        "inside 90% intervals, %": percent(row.coverage),
+        "verdict": row.verdict,
+        "of the map": share(row.map_share),
+    }
 
 
 CHAPTER = Chapter(
@@ -128,5 +125,5 @@ CHAPTER = Chapter(
     needs="model_field",
     is_answer=True,
     figures=[field, reach],
-    tables=[ShownTable("distances", _bands)],
+    tables=[_bands],
 )

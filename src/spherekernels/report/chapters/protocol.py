@@ -1,16 +1,18 @@
 """The chapter on one shared grid of t: the best score on it, for heat and the parametrix."""
 
 from collections.abc import Iterator
+from typing import Any
 
-import pandas as pd
 from matplotlib.figure import Figure
 
 from spherekernels.kernels.registry import KERNELS
-from spherekernels.report.chapter import Chapter, Finding, ShownTable, plot
+from spherekernels.report.chapter import Cells, Chapter, Finding, by_row, plot
 from spherekernels.report.colours import INK, look
-from spherekernels.report.style import draw_interval, key, legend_above, name_rows, panels
+from spherekernels.report.marks import draw_interval, key, legend_above, name_rows
+from spherekernels.report.style import panels
+from spherekernels.study import wording
 from spherekernels.study.tables import Tables
-from spherekernels.study.wording import counted, number, percent, points, span, spelled
+from spherekernels.study.wording import number, percent, points, points_with_ends, span, spelled
 
 
 def _optimism(tables: Tables) -> Iterator[Finding]:
@@ -22,31 +24,28 @@ def _optimism(tables: Tables) -> Iterator[Finding]:
         f"The best cross-validated score is {' to '.join(ends)} points above the nested one. "
         "On this study's shared grid, "
         f"heat leads the parametrix on {(heat.lead_low > 0).sum()} of "
-        f"{counted(len(heat), 'data set')}, by up to {points(heat.lead.max())} points; but at one "
-        "t the two can have very different widths."
+        f"{wording.counted(len(heat), 'data set')}, by up to {points(heat.lead.max())} points; "
+        "but at one t the two can have very different widths."
     )
     evidence = [
-        f"{row.dataset}: flatters heat by {points(row.flattery)} "
-        f"({span(row.flattery_low, row.flattery_high)}); heat leads by {points(row.lead)} "
-        f"({span(row.lead_low, row.lead_high)})."
+        f"{row.dataset}: flatters heat by {points_with_ends(row, 'flattery')}; "
+        f"heat leads by {points_with_ends(row, 'lead')}."
         for row in heat.itertuples()
     ]
     yield Finding("How much do the best score and one shared grid of t flatter?", answer, evidence)
 
 
-def _cells(tables: Tables) -> pd.DataFrame:
-    return pd.DataFrame(
-        {
-            "kernel": spelled(row.kernel),
-            "best t*": number(row.t_star),
-            "concentration": number(row.concentration),
-            "best (%)": percent(row.best_cv),
-            "nested (%)": percent(row.nested_same_grid),
-            "flattery": span(row.flattery_low, row.flattery_high),
-            "equal widths (%)": percent(row.nested_equal_widths),
-        }
-        for row in tables["protocols"].itertuples()
-    )
+@by_row("protocols", latex=True)
+def _cells(row: Any) -> Cells:
+    return {
+        "kernel": spelled(row.kernel),
+        "best t*": number(row.t_star),
+        "concentration": number(row.concentration),
+        "best (%)": percent(row.best_cv),
+        "nested (%)": percent(row.nested_same_grid),
+        "flattery": span(row.flattery_low, row.flattery_high),
+        "equal widths (%)": percent(row.nested_equal_widths),
+    }
 
 
 @plot("protocols")
@@ -65,22 +64,17 @@ def protocols(tables: Tables) -> Figure | None:
         draw_interval(flattery, place, row.flattery, *ends, look("heat"))
         draw_interval(lead, place - 0.18, row.lead, row.lead_low, row.lead_high, theirs)
     equal = tables["contrasts"].merge(heat[["dataset", "map", "kernel"]])
-    for row in equal[
-        equal.rival_kernel.isin(["parametrix", KERNELS["parametrix"].same_as])
-    ].itertuples():
+    parametrix = ["parametrix", KERNELS["parametrix"].same_as]
+    for row in equal[equal.rival_kernel.isin(parametrix)].itertuples():
         place = datasets.index(row.dataset)
         draw_interval(lead, place + 0.18, row.difference, row.low, row.high, ours)
     for ax in (flattery, lead):
         name_rows(ax, datasets, zero_line=True)
-    flattery.set(
-        title="how much the best score flatters", xlabel="best − nested, for heat (points)"
-    )
+    flattery.set_title("how much the best score flatters")
+    flattery.set_xlabel("best − nested, for heat (points)")
     lead.set(title="heat against the parametrix", xlabel="heat − parametrix (points)")
-    keys = [
-        key("one shared grid of t, best score", **theirs),
-        key("equal concentrations, nested", **ours),
-    ]
-    legend_above(figure, keys)
+    best = key("one shared grid of t, best score", **theirs)
+    legend_above(figure, [best, key("equal concentrations, nested", **ours)])
     return figure
 
 
@@ -99,5 +93,5 @@ CHAPTER = Chapter(
     """,
     findings=[_optimism],
     figures=[protocols],
-    tables=[ShownTable("protocols", _cells, latex=True)],
+    tables=[_cells],
 )
