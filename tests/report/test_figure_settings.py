@@ -2,11 +2,12 @@ import numpy as np
 import pytest
 from matplotlib import rc_context, rcParams
 from PIL import Image
+from pypdf import PdfReader
 
 from spherekernels.base.errors import InputError
 from spherekernels.cli.published import redraw
 from spherekernels.report.chapter import plot
-from spherekernels.report.style import panels, use_style
+from spherekernels.report.style import panels, save, save_for_page, use_style
 from spherekernels.steps.figures import Drawing
 from spherekernels.study.stages import FigureSettings
 from studies import resolved
@@ -90,3 +91,21 @@ def test_redrawing_refuses_a_misspelt_key(tmp_path, text, message):
     (config := tmp_path / "my.yaml").write_text(text)
     with pytest.raises(InputError, match=f"my.yaml: {message}"):
         redraw(tmp_path, str(config))
+
+
+def test_the_page_s_picture_keeps_white_and_a_pale_cell_apart(tmp_path):
+    figure, (ax,) = panels(1, height=1.55, width=3)
+    ax.imshow([[2, 100]], "Blues", vmin=0)
+    save_for_page(figure, tmp_path / "cells.png")
+    picture = Image.open(tmp_path / "cells.png").convert("RGB")
+    assert picture.getpixel((0, 0)) == (255, 255, 255) != picture.getpixel((200, 200))
+
+
+def test_a_pdf_embeds_its_font_also_for_letters_that_are_not_common(tmp_path):
+    with rc_context():
+        use_style()
+        figure, (ax,) = panels(1, height=1.55, width=3)
+        ax.set_title("θ ≤ ж")
+        save(figure, tmp_path / "letters.pdf")
+    assert "θ≤ж" in "".join(PdfReader(tmp_path / "letters.pdf").pages[0].extract_text().split())
+    assert b"/Type3" not in (tmp_path / "letters.pdf").read_bytes()

@@ -102,7 +102,9 @@ def save_for_page(figure: Figure, path: Path) -> None:
     """Write a PNG with a palette, which makes the page a third of the size."""
     figure.set_dpi(SCREEN_DPI)  # so that the layout measures each text as the picture needs it
     lay_out(figure)
-    small = _on_white(_pixels(figure, SCREEN_DPI)).quantize(method=Image.Quantize.FASTOCTREE)
+    has_shades = any(ax.images for ax in figure.axes)  # the fast method would merge pale cells
+    method = Image.Quantize.MAXCOVERAGE if has_shades else Image.Quantize.FASTOCTREE
+    small = _on_white(_pixels(figure, SCREEN_DPI)).quantize(method=method)
     small.putpalette([255 if part > 252 else part for part in small.getpalette() or ()])  # white
     small.save(path)
 

@@ -15,7 +15,8 @@ Given = ParamSpec("Given")
 
 
 class Check(NamedTuple):
-    what: str  # with the measured figure and its bound
+    what: str
+    figures: str  # the measured one and its bound
     passed: bool
 
 
@@ -37,14 +38,14 @@ class Evidence:
 
     def at_most(self, what: str, measured: ArrayLike, tolerance: float) -> None:
         worst = np.max(measured)
-        self._check(f"{what}: {worst:.3g} (at most {tolerance:.3g}", worst <= tolerance)
+        self._check(what, f"{worst:.3g} (at most {tolerance:.3g}", worst <= tolerance)
 
     def at_least(self, what: str, measured: ArrayLike, tolerance: float) -> None:
         worst = np.min(measured)
-        self._check(f"{what}: {worst:.3g} (at least {tolerance:.3g}", worst >= tolerance)
+        self._check(what, f"{worst:.3g} (at least {tolerance:.3g}", worst >= tolerance)
 
-    def _check(self, words: str, passed: bool) -> None:  # NaN never passes
-        self.checks.append(Check(words + (")" if passed else ", missed)"), bool(passed)))
+    def _check(self, what: str, figures: str, passed: bool) -> None:  # NaN never passes
+        self.checks.append(Check(what, figures + (")" if passed else ", missed)"), bool(passed)))
 
     def near(self, what: str, measured: ArrayLike, target: float, tolerance: float) -> None:
         """Check that every measured value lies within `tolerance` of `target`."""
@@ -62,7 +63,7 @@ class Evidence:
             "claim": self._slug,
             "statement": self._statement,
             "verdict": "holds" if self.holds else "fails",
-            "evidence": " | ".join(check.what for check in self.checks),
+            "evidence": " | ".join(f"{what}: {figures}" for what, figures, _ in self.checks),
         }
 
     @property

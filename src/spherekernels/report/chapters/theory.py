@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterator
 from functools import partial, wraps
-from itertools import cycle
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -24,6 +23,7 @@ from spherekernels.study.wording import number
 Evidence: TypeAlias = Callable[[str], pd.DataFrame]  # one claim's rows for a quantity
 
 _DASHES = ("-", "--", ":")
+_DIMENSIONS = (2, 3, 10, 64, 100, 768)  # each has a shade, so that all panels agree
 _ROUNDING = 1e-16  # smaller errors, and exact zeros, are drawn here
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _HOLLOW: dict[str, Any] = {"linestyle": "", "mfc": "white", "markersize": 5.5, "mew": 0.6}
@@ -60,9 +60,11 @@ def _log_scale(ax: Axes, which: str) -> None:
 
 def _by_dimension(ax: Axes, rows: pd.DataFrame, linestyle: str = "-") -> list[Line2D]:
     """Draw the sizes of errors, darker with n, for a logarithmic axis. Return the legend's keys."""
-    shades, keys = colormaps["Oranges"](np.linspace(0.4, 1, rows.n.nunique())), []
-    for shade, marker, (n, part) in zip(shades, cycle("os^DvP"), rows.groupby("n"), strict=False):
-        style = {"color": shade, "marker": marker, "markersize": 3}
+    keys = []
+    for n, part in rows.groupby("n"):
+        place = np.searchsorted(_DIMENSIONS, n)
+        shade = colormaps["Oranges"](0.4 + 0.6 * place / len(_DIMENSIONS))
+        style = {"color": shade, "marker": "os^DvPX"[place], "markersize": 3}
         ax.plot(part.x, part.value.abs().clip(lower=_ROUNDING), linestyle=linestyle, **style)
         keys.append(key(f"n = {n:,.0f}", linestyle="-", **style))
     return keys
@@ -211,18 +213,18 @@ def claim_heat_equation(get: Evidence) -> Figure:
     obeying the semigroup law.
     """
     figure, axes = panels(3, 1.8, sharey=True)
-    keys = []
+    keys = {}
     titles = {
         "mass_error": "G integrates to 1",
         "equation_error": "∂G/∂t = ΔG, by finite differences",
         "semigroup_error": "G(s) ∗ G(t − s) = G(t)",
     }
     for ax, (quantity, title) in zip(axes, titles.items(), strict=True):
-        keys.append(_by_dimension(ax, get(quantity)))
+        keys[quantity] = _by_dimension(ax, get(quantity))
         ax.set(title=title, xlabel="time t")
         _log_scale(ax, "xy")
     axes[0].set_ylabel("relative error")
-    legend_above(figure, keys[0])
+    legend_above(figure, keys["mass_error"])
     return figure
 
 
