@@ -72,3 +72,8 @@ def test_numbers_in_a_label_file_are_ids_only_under_a_heading_that_says_so(read)
     assert read(counts, "site,class,sample\nu,x,2\nv,y,1\n").y.tolist() == ["y", "x"]
     with pytest.raises(InputError, match="No id matches"):
         read(counts, "site,class,visit\nu,x,2\nv,y,1\n")
+
+
+def test_a_stated_column_of_ids_is_the_only_one_that_is_tried(read):
+    with pytest.raises(InputError, match="No id matches"):
+        read("name,a,b\np,1,2\nq,3,4\n", "site,class,sample\nu,x,q\nv,y,p\n", id="site")

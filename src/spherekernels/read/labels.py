@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
 from spherekernels.base.errors import InputError
@@ -27,6 +28,7 @@ class LabelFile:
     notes: list[str]
     id_column: str | None = None  # None if the file has no ids
     has_names: bool = True
+    is_id_stated: bool = False  # by the user, so that no other column is tried
 
     @property
     def ids(self) -> Collection[str]:
@@ -45,17 +47,14 @@ class LabelFile:
             return first if len(set(table.text(0))) == table.values.shape[0] else None
         return None
 
-    def sides_of(self, table: Table, options: ReadOptions) -> tuple[list[str], list[str]]:
-        """Return the names of the data's rows and of its columns, where it has any."""
-        by_id = table.ids_in(table.id_column(self.id_name_in(table, options))) or []
-        return by_id, table.names if table.has_names else []
-
     def side_of(self, table: Table, options: ReadOptions) -> str:
         """Return "rows" or "columns", whichever has the label file's ids."""
-        if not table.has_names or not (known := self.ids):
+        if not table.has_names or self.id_column is None:
             return "rows"
-        down, header = self.sides_of(table, options)
-        in_rows, in_columns = (sum(id in known for id in ids) for ids in (down, header))
+        down = table.ids_in(table.id_column(self.id_name_in(table, options))) or []
+        header = table.names
+        self.find_ids(down, header)
+        in_rows, in_columns = (sum(map(self.ids.__contains__, ids)) for ids in (down, header))
         if in_rows and in_columns:
             raise InputError(
                 f"The label file's ids match {in_rows} rows and {in_columns} columns. "
@@ -67,17 +66,14 @@ class LabelFile:
             raise _no_match(sides, [*down, *header], self)
         return "columns" if in_columns else "rows"
 
-    def find_ids(self, *sides: Collection[str]) -> None:
+    def find_ids(self, *sides: Sequence[str]) -> None:
         """If the ids name nothing on these sides of the data, take a column that plainly does."""
-        ids = set(self.ids)
-        if not ids or any(ids.intersection(side) for side in sides):
+        if self.is_id_stated or any(map(self.ids.__contains__, chain(*sides))):
             return
         for name, cells in self.columns.items():
             # Whole numbers may agree by chance, so they need a heading such as `sample`.
             is_apt = naming.is_sample_noun(name) or is_id_name(name) or not "".join(cells).isdigit()
-            shares = (
-                len({*cells} & {*side}) / min(len(cells), len(side)) for side in sides if side
-            )
+            shares = (len({*cells} & {*ids}) / min(len(cells), len(ids)) for ids in sides if ids)
             if is_apt and not naming.repeated(cells) and max(shares, default=0) >= 0.5:
                 self.id_column = name
                 self.notes.append(f"The ids are in the column {name!r} of {self.path.name}.")
@@ -111,7 +107,8 @@ def read_label_file(path: Path, options: ReadOptions) -> LabelFile:
         is_headed = not table.has_names and loose_name(cells[0]) in headings
         return LabelFile(path, {name: cells[is_headed:]}, {"label": name}, notes)
     found = {role: j for role, n in options.roles.items() if (j := find(n, names)) is not None}
-    id_at = _id_column(table, options, found.values())
+    stated = None if options.id is None else find(options.id, names)
+    id_at = _id_column(table, found.values()) if stated is None else stated
     if id_at is not None and options.label is not None and "label" not in found:
         if options.label != DEFAULT_LABEL or len(names) > 2:
             require(options.label, names, options.label_option)
@@ -122,14 +119,12 @@ def read_label_file(path: Path, options: ReadOptions) -> LabelFile:
     roles = {role: unique[j] for role, j in found.items()}
     id_column = None if id_at is None else unique[id_at]
     named = {unique[j]: list(columns[j]) for j in used}
-    return LabelFile(path, named, roles, notes, id_column, table.has_names)
+    return LabelFile(path, named, roles, notes, id_column, table.has_names, stated is not None)
 
 
-def _id_column(table: Table, options: ReadOptions, taken: Collection[int]) -> int | None:
+def _id_column(table: Table, taken: Collection[int]) -> int | None:
     """Return where a label file has its ids, or None if every column has another role."""
     names = table.names
-    if options.id is not None and (at := find(options.id, names)) is not None:
-        return at
     if not (free := [j for j in range(len(names)) if j not in taken]):
         return None
     is_index = not names[free[0]] and all(map(str.isdecimal, table.text(free[0])))
@@ -140,12 +135,16 @@ def _id_column(table: Table, options: ReadOptions, taken: Collection[int]) -> in
 
 def join_labels(samples: Samples, labels: LabelFile, keep_empty: bool = False) -> Samples:
     """Return the samples that have a label, with the file's columns in place of their namesakes."""
-    notes = list(labels.notes)
     if labels.id_column is None:
         rows = _by_position(samples, next(iter(labels.columns.values())))
-        notes.append("Neither side has ids, so the labels were matched to the samples by position.")
+        labels.notes.append(
+            "Neither side has ids, so the labels were matched to the samples by position."
+        )
+    elif samples.has_file_in_ids:
+        rows = _by_file_and_id(samples, labels.rows())
     else:
-        rows = _by_file_and_id(samples, labels.rows()) if samples.has_file_in_ids else labels.rows()
+        labels.find_ids(samples.ids if samples.has_ids else [])
+        rows = labels.rows()
     known = set(samples.ids)
     # QIIME 2 takes a row that starts with # for a comment.
     rows = {id: i for id, i in rows.items() if id in known or not id.startswith("#")}
@@ -161,7 +160,7 @@ def join_labels(samples: Samples, labels: LabelFile, keep_empty: bool = False) -
     if "label" in labels.roles and not keep_empty:
         rows = {id: i for id, i in rows.items() if labels.columns[labels.roles["label"]][i]}
     bare = [id for id in samples.ids if id not in rows]
-    notes += list_notes("Left out", bare, "sample", "without a label")
+    notes = labels.notes + list_notes("Left out", bare, "sample", "without a label")
     cause = _why_ids_differ(bare, unused)
     notes += list_notes("Left out", unused, "label", "without a sample", cause)
     if len(bare) == len(samples.ids):

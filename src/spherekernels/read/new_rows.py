@@ -158,7 +158,6 @@ def _true_classes(samples: Samples, options: ReadOptions) -> Array:
     if options.labels is not None:
         with at(options.labels):
             label_file = read_label_file(Path(options.labels), options)
-        label_file.find_ids(samples.ids if samples.has_ids else ())
         known = join_labels(replace(samples, roles={}), label_file)
         by_id = dict(zip(known.ids, known.labels or (), strict=False))
         cells = [by_id.get(id, "") for id in samples.ids]
@@ -227,7 +226,8 @@ def _without_gaps(X: Matrix) -> sparse.csr_array:
 def _where_samples_are(table: Table, inputs: list[str]) -> str:
     """Return "columns" if the model's features name the rows, and else "rows"."""
     wanted = set(map(loose_name, inputs))
-    across, down = (len(wanted & {*map(loose_name, s)}) for s in (table.names, table.row_names))
+    rows = table.text(0) if table.kind == "table" else table.ids or []
+    across, down = (len(wanted & set(map(loose_name, names))) for names in (table.names, rows))
     return "columns" if table.has_names and down > across else "rows"
 
 

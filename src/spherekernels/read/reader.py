@@ -90,7 +90,7 @@ def read_dataset(
     parts: list[Samples] = []
     for file in sources:
         with at(name_of(file)):
-            part, recipe = _read_file(file, chosen, label_file, is_first=not parts)
+            part, recipe = _read_file(file, chosen, label_file)
         parts.append(part)
     with at(", ".join(map(str, paths))):
         samples = with_gaps(stack_samples(parts, paths), chosen)
@@ -155,11 +155,9 @@ def _told_facts(samples: Samples, options: ReadOptions) -> dict[str, str]:
 
 
 def _read_file(
-    path: Source, options: ReadOptions, labels: LabelFile | None, is_first: bool
+    path: Source, options: ReadOptions, labels: LabelFile | None
 ) -> tuple[Samples, Recipe]:
     table = load_table(path, options, labels.ids if labels else ())
-    if labels and is_first and set(labels.ids).isdisjoint([*table.names, *table.row_names]):
-        labels.find_ids(*labels.sides_of(table, options))
     symbols = {id: name for name, id in table.gene_ids.items()}
     genes = {o: [symbols.get(n, n) for n in getattr(options, o)] for o in ("keep", "ignore")}
     options = options.model_copy(update=genes)

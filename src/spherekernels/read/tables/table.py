@@ -65,11 +65,6 @@ class Table:
         """The names of the annotations, then of a table's columns. `text` counts in this order."""
         return [*self.annotations, *(self.names if self.kind == "table" else [])]
 
-    @property
-    def row_names(self) -> list[str]:
-        """What may name the rows: a table's first column, or the ids that a format gives."""
-        return self.text(0) if self.kind == "table" else self.ids or []
-
     def has(self, name: str | None) -> bool:
         return bool(name) and find(str(name), self.all_names) is not None
 
