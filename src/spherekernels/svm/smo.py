@@ -3,9 +3,12 @@
 In signed multipliers β = yα, one pair of classes maximises yᵀβ − ½βᵀKβ over Σβ = 0 and a box. The
 choice of working pair, the stopping rule, the bias and the vote are libsvm's (Fan, Chen and Lin
 2005), which has no warm start. K is read in place: nothing of size N² is copied.
+
+It is all plain loops, since array expressions and fancy indexing take seconds to compile.
 """
 
 import numpy as np
+from numba.extending import register_jitable
 
 from spherekernels.base.arrays import Array
 from spherekernels.base.jit import compiled
@@ -18,6 +21,8 @@ _CACHED_ENTRIES = 2**20
 _PLACE = 2**20 - 1  # the low bits of a float64, which `_highest` gives up to carry an index
 _MAGNITUDE = 2**63 - 1
 
+_inner = register_jitable(error_model="numpy")  # compiled as a part of its caller alone
+
 
 @compiled
 def solve_pairs(
@@ -28,91 +33,95 @@ def solve_pairs(
     test: Array,
     costs: Array,
     stop: Array,
+    votes: Array,
+    decisions: Array,
+    converged: Array,
     pairs: Array,
-) -> tuple[Array, Array, Array]:
+) -> None:
     """One-against-one SVMs for each of the ascending `costs`. `stop[0]` set to 1 ends the work.
 
     Class a's rows are train[starts[a]:starts[a + 1]]. `weights` has their factors on C likewise.
-    Returns votes (costs, test, classes), the last pair's decision values (costs, test), which
-    favour its first class when positive, and whether all pairs converged (costs). `pairs`, unless
-    it is empty, gets every pair's decision values at the last cost (pairs, test).
+    It fills `votes` (costs, classes, test), the last pair's `decisions` (costs, test), which favour
+    its first class when positive, and whether all pairs `converged` (costs). `pairs`, unless it is
+    empty, gets every pair's decisions at the last cost (pairs, test).
     """
-    classes = len(starts) - 1
-    votes = np.zeros((len(costs), len(test), classes), dtype=np.int32)
-    decisions = np.zeros((len(costs), len(test)))
-    converged = np.ones(len(costs), dtype=np.bool_)
-    pair = 0
+    pair, classes = 0, len(starts) - 1
     for a in range(classes):
         for b in range(a + 1, classes):
-            first, second = slice(starts[a], starts[a + 1]), slice(starts[b], starts[b + 1])
-            rows = np.concatenate((train[first], train[second]))
-            boxes = np.concatenate((weights[first], -weights[second]))
+            first = starts[a + 1] - starts[a]
+            size = first + starts[b + 1] - starts[b]
+            rows, boxes = np.empty(size, np.uint32), np.empty(size)
+            for k in range(size):
+                at = starts[a] + k if k < first else starts[b] + k - first
+                rows[k], boxes[k] = train[at], weights[at] if k < first else -weights[at]
             betas, biases, solved = _path(K, rows, boxes, costs, converged, stop)
             _decide(K, rows, test, betas, biases, solved, decisions)
             for cost in range(len(costs)):
                 for row in range(len(test)):
-                    decisions[cost, row] = decisions[min(cost, solved - 1), row]
-                    votes[cost, row, a if decisions[cost, row] > 0 else b] += 1
-            if len(pairs):
-                for row in range(len(test)):
-                    pairs[pair, row] = decisions[-1, row]
+                    votes[cost, a, row] += decisions[cost, row] > 0
+                    votes[cost, b, row] += decisions[cost, row] <= 0
+            for row in range(len(test) if len(pairs) else 0):
+                pairs[pair, row] = decisions[-1, row]
             pair += 1
-    return votes, decisions, converged
 
 
-@compiled
+@_inner
 def _decide(
     K: Array, rows: Array, test: Array, betas: Array, biases: Array, solved: int, out: Array
 ) -> None:
     values = np.empty(len(test))
     for cost in range(solved):
-        out[cost, :] = biases[cost]
+        for row in range(len(test)):
+            out[cost, row] = biases[cost]
     for k in range(len(rows)):
         fetched = False
         for cost in range(solved):
-            beta = betas[cost, k]
+            beta = betas[cost * len(rows) + k]
             if beta != 0:
-                if not fetched:
-                    K_k, fetched = K[rows[k]], True
-                    for row in range(len(test)):
-                        values[row] = K_k[test[row]]
-                total = out[cost]
+                for row in range(0 if fetched else len(test)):
+                    values[row] = K[rows[k], test[row]]
+                fetched = True
                 for row in range(len(test)):
-                    total[row] += beta * values[row]
+                    out[cost, row] += beta * values[row]
+    for cost in range(solved, len(out)):
+        for row in range(len(test)):
+            out[cost, row] = out[solved - 1, row]
 
 
-@compiled
+@_inner
 def _path(
     K: Array, rows: Array, boxes: Array, costs: Array, converged: Array, stop: Array
 ) -> tuple[Array, Array, int]:
     """β and the bias for the first `solved` costs; the rest share the last of those solutions.
 
-    β_k lies between 0 and C · boxes[k].
+    β_k lies between 0 and C · boxes[k]. One cost's β follows the other's, in one flat array.
     """
     size = len(rows)
-    betas, biases = np.zeros((len(costs), size)), np.zeros(len(costs))
-    beta, gradient, low, high = np.zeros(size), np.sign(boxes), np.zeros(size), np.zeros(size)
-    for cost, C in enumerate(costs):
+    betas, biases = np.empty(len(costs) * size), np.empty(len(costs))
+    beta, gradient, low, high = np.empty(size), np.empty(size), np.empty(size), np.empty(size)
+    for k in range(size):
+        beta[k], gradient[k] = 0.0, np.sign(boxes[k])
+    for cost in range(len(costs)):
+        C = costs[cost]
         if cost:
             _stretch(beta, gradient, boxes, costs[cost - 1], C)
         for k in range(size):
             low[k], high[k] = min(C * boxes[k], 0.0), max(C * boxes[k], 0.0)
-        done = _solve(K, rows, beta, gradient, low, high, stop)
+        done, middle = _solve(K, rows, beta, gradient, low, high, stop)
         converged[cost] &= done
         free, bound, total = 0, 0, 0.0
         for k in range(size):
-            betas[cost, k] = beta[k]
+            betas[cost * size + k] = beta[k]
             bound += beta[k] == C * boxes[k]
             if low[k] < beta[k] < high[k]:
                 free, total = free + 1, total + gradient[k]
-        top, bottom = _extremes(beta, gradient, low, high)
-        biases[cost] = total / free if free else (top + bottom) / 2
+        biases[cost] = total / free if free else middle
         if done and bound == 0:
             return betas, biases, cost + 1
     return betas, biases, len(costs)
 
 
-@compiled
+@_inner
 def _stretch(beta: Array, gradient: Array, boxes: Array, old_C: float, new_C: float) -> None:
     """Scale β with C where that is the better start: those at their bound then stay there."""
     ratio, linear, quadratic = new_C / old_C, 0.0, 0.0
@@ -125,67 +134,56 @@ def _stretch(beta: Array, gradient: Array, boxes: Array, old_C: float, new_C: fl
             gradient[k] = ratio * gradient[k] - (ratio - 1) * np.sign(boxes[k])
 
 
-@compiled
-def _extremes(beta: Array, gradient: Array, low: Array, high: Array) -> tuple[float, float]:
-    """The highest gradient of a β that can rise, and the lowest of one that can fall."""
-    top, bottom = -np.inf, np.inf
-    for k in range(len(beta)):
-        top = max(top, gradient[k] if beta[k] < high[k] else -np.inf)
-        bottom = min(bottom, gradient[k] if beta[k] > low[k] else np.inf)
-    return top, bottom
-
-
-@compiled
+@_inner
 def _solve(
     K: Array, rows: Array, beta: Array, gradient: Array, low: Array, high: Array, stop: Array
-) -> bool:
-    """Rounds of steps on the rows that can still move, until no pair of all violates optimality."""
+) -> tuple[bool, float]:
+    """Rounds of steps on the rows that can still move, until no pair of all violates optimality.
+
+    Returns whether it got there, and the middle of the range that is left for the bias.
+    """
     size = len(rows)
     work = max(_LEAST_WORK, _WORK_PER_ENTRY * size * size)
-    active = np.empty(size, dtype=np.int64)
+    # A round's copies, with the rows that move first.
+    order, r = np.empty(size, np.uint32), np.empty(size, np.uint32)
+    b, g, lows, highs = np.empty(size), np.empty(size), np.empty(size), np.empty(size)
     while True:
-        top, bottom = _extremes(beta, gradient, low, high)
-        if top - bottom < _TOLERANCE:
-            return True
-        if work < 0 or stop[0]:
-            return False
-        count, rest = 0, size
+        top, bottom = -np.inf, np.inf  # of the gradients of a β that can rise, and that can fall
+        for k in range(size):
+            top = max(top, gradient[k] if beta[k] < high[k] else -np.inf)
+            bottom = min(bottom, gradient[k] if beta[k] > low[k] else np.inf)
+        if top - bottom < _TOLERANCE or work < 0 or stop[0]:
+            return top - bottom < _TOLERANCE, (top + bottom) / 2
+        count = 0
         for k in range(size):
             rises, falls = beta[k] < high[k], beta[k] > low[k]
-            if (rises and gradient[k] >= bottom) or (falls and gradient[k] <= top):
-                active[count] = k
-                count += 1
-            else:
-                rest -= 1
-                active[rest] = k
-        moving, resting = active[:count], active[count:]
-        new_beta, new_gradient = beta[moving], gradient[moving]
-        goal, most = max(_TOLERANCE, (top - bottom) / 8), min(1000, 30 + 2 * count)
-        steps = _steps(
-            K, rows[moving], new_beta, new_gradient, low[moving], high[moving], goal, most
-        )
+            moves = (rises & (gradient[k] >= bottom)) | (falls & (gradient[k] <= top))
+            at = count if moves else size - 1 - (k - count)
+            count += moves
+            order[at], r[at], b[at], g[at] = k, rows[k], beta[k], gradient[k]
+            lows[at], highs[at] = low[k], high[k]
+        steps = _steps(K, r[:count], b, g, lows, highs, max(_TOLERANCE, (top - bottom) / 8))
         work -= (steps + 1) * (count + 20) + size
-        resting_rows, resting_gradient = rows[resting], gradient[resting]
-        for place, k in enumerate(moving):
-            change, K_k = new_beta[place] - beta[k], K[rows[k]]
-            beta[k], gradient[k] = new_beta[place], new_gradient[place]
+        resting_rows, resting_gradient = r[count:], g[count:]
+        for k in range(count):
+            change, source = b[k] - beta[order[k]], r[k]
             if change != 0:
-                work -= len(resting) / 2
-                for other in range(len(resting)):
-                    resting_gradient[other] -= change * K_k[resting_rows[other]]
-        for other, k in enumerate(resting):
-            gradient[k] = resting_gradient[other]
+                work -= (size - count) / 2
+                for other in range(size - count):
+                    resting_gradient[other] -= change * K[source, resting_rows[other]]
+        for k in range(size):
+            beta[order[k]], gradient[order[k]] = b[k], g[k]
 
 
-@compiled
+@_inner
 def _steps(
-    K: Array, rows: Array, beta: Array, g: Array, low: Array, high: Array, goal: float, most: int
+    K: Array, rows: Array, beta: Array, g: Array, low: Array, high: Array, goal: float
 ) -> int:
     """Pair steps until the largest violation is below `goal`. Returns how many were taken.
 
     Every pass over the rows is written so that it vectorises.
     """
-    size = len(rows)
+    size, most = len(rows), min(1000, 30 + 2 * len(rows))
     # Adding a barrier to g hides a β that cannot move, with no branch to mispredict.
     ceiling, floor, scores = np.empty(size), np.empty(size), np.empty(size)
     for k in range(size):
@@ -194,7 +192,9 @@ def _steps(
         scores[k] = g[k] + ceiling[k]
     bits = scores.view(np.int64)
     slots = max(1, min(size, _CACHED_ENTRIES // size))
-    cache, holds = np.empty((slots + 1, size), K.dtype), np.full(slots + 1, -1)
+    cache, holds = np.empty((slots + 1, size), K.dtype), np.empty(slots + 1, np.uint32)
+    for slot in range(slots + 1):
+        holds[slot] = size  # no row
     for step in range(most):
         i = _highest(bits)
         top, at_i, violations = g[i], i if i < slots else i % slots, 0
@@ -224,7 +224,7 @@ def _steps(
     return most
 
 
-@compiled
+@_inner
 def _fetch(K: Array, rows: Array, row: int, cache: Array, holds: Array, slot: int) -> None:
     """Gather one row of K[rows][:, rows] into a slot of the cache."""
     holds[slot], source = row, rows[row]
@@ -232,7 +232,7 @@ def _fetch(K: Array, rows: Array, row: int, cache: Array, holds: Array, slot: in
         cache[slot, k] = K[source, rows[k]]
 
 
-@compiled
+@_inner
 def _highest(bits: Array) -> int:
     """The place of the highest of some floats, to 10 digits. A maximum of integers vectorises."""
     best = -_MAGNITUDE

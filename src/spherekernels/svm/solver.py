@@ -55,18 +55,13 @@ def solve_by_smo(K: Array, y: Array, problem: Problem, stop: Array) -> Predictio
     order = np.argsort(y[problem.train], kind="stable")
     train = problem.train[order]
     present, starts = np.unique(y[train], return_index=True)
-    votes, decisions, converged = solve_pairs(
-        K,
-        train.astype(np.uint32),
-        np.append(starts, len(train)),
-        problem.factors(y)[order],
-        problem.test.astype(np.uint32),
-        problem.costs,
-        stop,
-        pairs := _room_for_pairs(problem, len(present)),
-    )
+    costs, test, pairs = problem.costs, problem.test, _room_for_pairs(problem, len(present))
+    votes = np.zeros((len(costs), len(present), len(test)), np.int32)
+    decisions, converged = np.zeros((len(costs), len(test))), np.ones(len(costs), bool)
+    sides = train.astype(np.uint32), np.append(starts, len(train)), problem.factors(y)[order]
+    solve_pairs(K, *sides, test.astype(np.uint32), costs, stop, votes, decisions, converged, pairs)
     margins = -decisions if y.max() == 1 else np.full(decisions.shape, np.nan)
-    return Predictions(present[votes.argmax(axis=2)], margins, converged, pairs)
+    return Predictions(present[votes.argmax(axis=1)], margins, converged, pairs)
 
 
 def solve_by_libsvm(K: Array, y: Array, problem: Problem, stop: Array) -> Predictions:
