@@ -7,10 +7,14 @@ from hypothesis import strategies as st
 from scipy import sparse, stats
 
 from spherekernels import SphereRidge, SphereSVC, compare
-from spherekernels.base.arrays import dense
+from spherekernels.base.arrays import Places, dense
 from spherekernels.maps.named import SphereMap
 
 RANKS = SphereMap("weighted_ranks")
+
+
+def fitted(X, labels, weights=None):
+    return RANKS.fit_to_labels(X, Places(), np.ones(len(X)) if weights is None else weights, labels)
 
 
 def counts(rows, columns, seed=0):
@@ -22,7 +26,7 @@ def counts(rows, columns, seed=0):
 def test_a_column_s_weight_is_its_ranks_correlation_with_the_target(classes):
     X, y = counts(600, 40), np.arange(600) % (classes or 600)
     X[:, :10] = np.rint(X[:, :10] * np.exp(np.outer(y / y.max(), np.linspace(1, 5, 10))))
-    learnt = RANKS.fit(X, labels=np.eye(classes)[y] if classes else 1.0 * y[:, None]).ranks
+    learnt = fitted(X, np.eye(classes)[y] if classes else 1.0 * y[:, None])[0].ranks
     shares = (X / X.sum(axis=1, keepdims=True)).T
     if classes:
         statistics = [stats.kruskal(*(column[y == k] for k in range(classes))) for column in shares]
@@ -36,7 +40,7 @@ def test_a_column_s_weight_is_its_ranks_correlation_with_the_target(classes):
 @given(st.integers(0, 1000), st.floats(-100, 100))
 def test_rows_are_unit_keep_their_zeros_and_ignore_their_total(seed, exponent):
     X = counts(20, 30, seed)
-    map = RANKS.fit(X, labels=np.eye(2)[np.arange(20) % 2])
+    map, _ = fitted(X, np.eye(2)[np.arange(20) % 2])
     rows = map.apply(sparse.csr_array(X * 10**exponent))
     assert rows.nnz <= 2 * np.count_nonzero(X)
     np.testing.assert_allclose(np.linalg.norm(dense(rows), axis=1), 1)
@@ -67,3 +71,12 @@ def test_a_few_telling_columns_among_many_are_found_better_than_without_weights(
         for map in ("auto", "log_share")
     )
     assert weighted > plain + 0.03
+
+
+def test_rows_without_weight_are_mapped_as_new_ones_and_teach_nothing():
+    rng = np.random.default_rng(0)
+    X, labels = rng.poisson(2.0, (60, 30)), np.eye(2)[rng.integers(0, 2, 60)]
+    X[40:, 0] = 10**6  # so deep that they would move the pseudoshare
+    alone, _ = fitted(X[:40], labels[:40])
+    _, rows = fitted(X, labels, 1.0 * (np.arange(60) < 40))
+    np.testing.assert_allclose(rows, alone.apply(X), atol=1e-12)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from numba import njit
 from scipy.spatial.distance import cdist
 from sklearn.svm import SVC
 
@@ -14,6 +15,7 @@ COSTS = np.array([0.01, 0.1, 1.0, 10.0, 100.0, 1000.0])
 GO = np.zeros(1, np.uint8)
 # Both solvers stop at a violation of 1e-3, which leaves a decision value a few times that off.
 DECISION_ERROR = 0.02
+solve_path = njit(_path)
 
 
 def gram(X, gamma):
@@ -38,9 +40,10 @@ def libsvm(K, y, C, weights):
 
 def path(K, boxes, costs):
     converged = np.ones(len(costs), bool)
-    betas, _, solved = _path(K, np.arange(len(K), dtype=np.uint32), boxes, costs, converged, GO)
+    rows = np.arange(len(K), dtype=np.uint32)
+    betas, _, solved = solve_path(K, rows, boxes, costs, converged, GO)
     assert converged.all()
-    return betas[np.minimum(np.arange(len(costs)), solved - 1)], solved
+    return betas.reshape(len(costs), -1)[np.minimum(np.arange(len(costs)), solved - 1)], solved
 
 
 def objective(K, beta):

@@ -1,7 +1,7 @@
 """The map, the neighbour graph and its communities in one scikit-learn clusterer."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -24,11 +24,11 @@ from spherekernels.learner.familiarity import Reference
 from spherekernels.learner.model import SphereModel
 from spherekernels.learner.screening import without_odd_columns
 from spherekernels.learner.training import SMALLEST_CLUMP, Training
-from spherekernels.maps.compositions import unit_rows
 from spherekernels.maps.duplicates import first_copies
 from spherekernels.maps.kinds import AUTO, cluster_map
 from spherekernels.maps.named import ALL_MAPS, SphereMap
 from spherekernels.maps.normalizer import checked_rows
+from spherekernels.maps.sphere import unit_rows
 from spherekernels.neighbours.distances import Distances
 from spherekernels.validation.folds import assign_folds
 from spherekernels.validation.grouping import units_of
@@ -41,6 +41,7 @@ _ROWS_PER_BLOCK = 10_000
 _COARSE = RESOLUTIONS[:9:2]
 
 
+@dataclass(eq=False, repr=False)
 class SphereClustering(ClusterMixin, SphereModel):
     """Finds clusters on the sphere, and their number. Data that has none gets one.
 
@@ -81,26 +82,15 @@ class SphereClustering(ClusterMixin, SphereModel):
     3
     """
 
-    def __init__(
-        self,
-        n_clusters: int | None = None,
-        map: str = "auto",
-        *,
-        counts: str | None = None,
-        idf: bool = False,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-        verbose: bool = False,
-        keep_rows: bool = False,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.map = map
-        self.counts = counts
-        self.idf = idf
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
-        self.keep_rows = keep_rows
+    n_clusters: int | None = None
+    map: str = "auto"
+    _: KW_ONLY
+    counts: str | None = None
+    idf: bool = False
+    random_state: Any = 0
+    n_jobs: int | None = None
+    verbose: bool = False
+    keep_rows: bool = False
 
     def fit(self, X: Any, y: Any = None, *, groups: Any = None) -> Self:
         """Find the clusters of X. No mean that the model keeps has two rows of one of `groups`."""
@@ -115,8 +105,7 @@ class SphereClustering(ClusterMixin, SphereModel):
         part, blank = training.take(used), SphereMap(self.map, self.counts, self.idf)
         if self.map == AUTO:
             blank = self._usual_map(part)
-        self._map = part.fitted(blank)
-        rows = part.mapped(self._map).astype(np.float64, copy=False)
+        self._map, rows = part.fitted(blank)
         project = projection(rows, training.seed)
         is_wide = (scores := project(rows)).shape[1] < rows.shape[1]
         onto, levels, labels = self._search(scores, is_wide, wanted, training.seed)
@@ -181,22 +170,18 @@ class SphereClustering(ClusterMixin, SphereModel):
         some = sample_rows(len(training.y), _KEPT, training.seed, training.y, 5 * SMALLEST_CLUMP)
         part, measures, tested = training.take(some), [], []
 
-        def reference(own: Training, map: SphereMap) -> Reference:
-            rows = own.mapped(map).astype(np.float64, copy=False)
+        def reference(own: Training, map: SphereMap, rows: Matrix) -> Reference:
             return Reference.of(own, map, rows, Kept.of(own, rows))
 
         units = part.units if np.ptp(part.units) else np.arange(len(some))
         folds = assign_folds(0 * units, min(5, len(set(units))), 1, part.seed, units)
         for own, test in part.held_out(part.finer(plain_fits(folds)), _HELD_OUT):
-            new, map = part.take(test), own.fitted(blank)
-            found = reference(own, map).measure(
-                map.without_ignored(new.X), new.mapped(map), self.n_jobs
-            )
-            measures.append(found)
+            map, rows = own.fitted(blank)
+            measures.append(reference(own, map, rows).held_out(map, part.take(test))[1])
             tested.append(test)
-        final = reference(part, self._map)
+        final = reference(part, self._map, part.mapped(self._map))
         if measures:
-            self._rank(final, part.take(np.concatenate(tested)), np.hstack(measures))
+            self._rank(final, part.take(np.concatenate(tested)), np.vstack(measures))
         else:  # one distinct row
             self._reference = final.ranked(np.zeros((3, 1)))
         self._note_scale(part)

@@ -36,10 +36,8 @@ def has_clusters(points: Array, levels: Iterable[Array], n_jobs: int | None) -> 
         is_chain = len(p) >= _LINKS and touch.sum(axis=1).max() <= 3  # itself, and two more
         if is_chain and _is_whole(touch & (p > _SHALLOW)):
             return False
-        is_deep, is_shallow = (
-            is_deep or not _is_whole(p > _DEEP),
-            is_shallow or not _is_whole(p > _SHALLOW),
-        )
+        is_deep |= not _is_whole(p > _DEEP)
+        is_shallow |= not _is_whole(p > _SHALLOW)
         boundary = min(boundary, *_boundaries(points, labels, edges, between))
     return is_deep or boundary < (_THIN if is_shallow else _THINNEST)
 

@@ -8,8 +8,8 @@ from sklearn.preprocessing import normalize
 
 from spherekernels.base.arrays import Array, Matrix
 from spherekernels.base.sampling import sample_rows
-from spherekernels.maps.compositions import unit_rows
 from spherekernels.maps.kinds import kind_of
+from spherekernels.maps.sphere import unit_rows
 from spherekernels.validation.association import associate, truth_vectors
 
 COLUMNS = "cluster column effect prevalence prevalence_rest"

@@ -10,12 +10,12 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from spherekernels.base.arrays import Array, Matrix
+from spherekernels.base.arrays import Array, Matrix, membership
 from spherekernels.base.sampling import sample_rows
 from spherekernels.kernels.pairwise import pairwise
 from spherekernels.learner.training import SMALLEST_CLUMP, Training
-from spherekernels.maps.compositions import unit_rows
 from spherekernels.maps.duplicates import first_copies
+from spherekernels.maps.sphere import unit_rows
 
 MOST_KEPT = 20_000  # vectors
 _FEW_IN_A_CELL = 2
@@ -47,18 +47,15 @@ class Kept:
         used = sample_rows(len(y), SMALLEST_CLUMP * MOST_KEPT, training.seed)
         if len(np.unique(units)) < len(units):  # a copy must not pull a clump toward itself
             used = used[np.unique(first_copies(rows[used]))]
-        by_class = [_clumps(rows, used[y[used] == k], units, training) for k in np.unique(y)]
+        by_class = [_clumps(rows, used[y[used] == k], training) for k in np.unique(y)]
         # Classes that are too small for a clump of their own share theirs.
         rest = used[np.isin(y[used], np.unique(y)[[not found for found in by_class]])]
-        clumps = [*(one for found in by_class for one in found)]
-        if not (clumps := clumps + _clumps(rows, rest, units, training)):
+        clumps = [one for found in by_class for one in found]
+        if not (clumps := clumps + _clumps(rows, rest, training)):
             even = np.full((1, rows.shape[1]), rows.shape[1] ** -0.5)  # it tells nothing
             return cls(even, y[:1] * 0, members, holders)
         members[clumps] = np.arange(len(clumps))[:, None]
-        places = members[np.ravel(clumps)], np.ravel(clumps)
-        sums = _sums(
-            sparse.csr_array((np.ones(len(places[0])), places), (len(clumps), len(y))), rows
-        )
+        sums = _sums(membership(members + 1)[1:], rows)
         # A feature that few have would show in a mean, and mark whose it is.
         common = sums @ sparse.diags_array((holders >= SMALLEST_CLUMP).astype(float))
         # float32 halves the file, and the fit sees the very numbers that are saved.
@@ -74,10 +71,10 @@ class Kept:
 
 def count_holders(X: Matrix, units: Array) -> Array:
     """Return, for each column, how many of the units have a value in it that is not zero."""
-    if len(np.unique(units)) == len(units):
-        return np.ravel((X != 0).sum(axis=0))
-    by_unit = sparse.csr_array((np.ones(len(units), bool), (units, np.arange(len(units)))))
-    return np.ravel((by_unit @ (X != 0)).sum(axis=0))
+    is_filled = X != 0
+    if len(np.unique(units)) < len(units):
+        is_filled = membership(units).astype(bool) @ is_filled
+    return np.ravel(is_filled.sum(axis=0))
 
 
 def _sums(members: sparse.csr_array, rows: Matrix) -> Matrix:
@@ -85,22 +82,20 @@ def _sums(members: sparse.csr_array, rows: Matrix) -> Matrix:
 
     Counts take few values, so the exact sum would tell which words or taxa share a row.
     """
-    is_filled = (rows != 0).astype(float)
+    is_filled = rows != 0
     usual = np.ravel(rows.sum(axis=0)) / np.maximum(np.ravel(is_filled.sum(axis=0)), 1)
     filled = members @ is_filled
-    is_few = (filled > 0) != (filled > _FEW_IN_A_CELL)
-    return (members @ rows) * (filled > _FEW_IN_A_CELL) + (filled * is_few) @ sparse.diags_array(
-        usual
-    )
+    is_many = filled > _FEW_IN_A_CELL
+    return (members @ rows) * is_many + (filled - filled * is_many) @ sparse.diags_array(usual)
 
 
-def _clumps(rows: Matrix, among: Array, units: Array, training: Training) -> list[Array]:
+def _clumps(rows: Matrix, among: Array, training: Training) -> list[Array]:
     """Gather each row with its four nearest, the most outlying first. A few rows are left over."""
     clumps, blocks = [], -(-len(among) // _ROWS_PER_BLOCK)
     order = np.random.default_rng(training.seed).permutation(among)
     for block in np.array_split(order, blocks) if len(among) >= SMALLEST_CLUMP else ():
         H, is_free = pairwise(rows[block], n_jobs=training.n_jobs), np.ones(len(block), bool)
-        own = units[block]
+        own = training.units[block]
         for first in np.argsort(-H.mean(axis=1), kind="stable"):
             if not is_free[first]:
                 continue

@@ -1,6 +1,7 @@
 """What the classifier and the regressor share: the choice of a map, and a sum of kernels."""
 
 from abc import abstractmethod
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,9 +15,9 @@ from spherekernels.learner.expansion import Expansion
 from spherekernels.learner.grid import WIDEST_STEP, ScaledKernel
 from spherekernels.learner.influence import column_influence
 from spherekernels.learner.model import SphereModel
-from spherekernels.learner.screening import maps_to_try
+from spherekernels.learner.screening import without_odd_columns
 from spherekernels.learner.training import Training
-from spherekernels.maps.kinds import AUTO
+from spherekernels.maps.kinds import AUTO, candidate_maps
 from spherekernels.maps.named import ALL_MAPS, SphereMap
 from spherekernels.maps.ranks import RANKS
 from spherekernels.validation.rules import RESAMPLED, beats_chance, main_score
@@ -85,7 +86,8 @@ class SphereLearner(SphereModel):
         """Return the one map that was asked for, or those among which "auto" chooses."""
         check_choice("map", self.map, (AUTO, *ALL_MAPS, RANKS))
         if self._is_auto:
-            return maps_to_try(training, self._finds_odd_columns)
+            X, ignored = without_odd_columns(training, self._finds_odd_columns)
+            return [replace(map, ignored=ignored) for map in candidate_maps(X, with_labels=True)]
         return [SphereMap("l2" if self.map == AUTO else self.map, self.counts, self.idf)]
 
     def _finish(self, training: Training, rows: Array, predicted: Array) -> None:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import combinations
 from typing import Any, Self
 
@@ -65,11 +66,11 @@ class Expansion:
 
     def decide(self, rows: Matrix, n_jobs: int | None = None) -> tuple[Array, Array]:
         """Return each unit row's class, and its scores as `SVC.decision_function` gives them."""
-        votes = self.by_block(lambda pairs: vote(pairs, self.classes), rows, n_jobs)
+        votes = self._by_block(lambda pairs: vote(pairs, self.classes), rows, n_jobs)
         classes, scores = map(np.concatenate, zip(*votes, strict=True))
         return classes, scores
 
-    def by_block(self, use: Callable[[Array], Any], rows: Matrix, n_jobs: int | None) -> list[Any]:
+    def _by_block(self, use: Callable[[Array], Any], rows: Matrix, n_jobs: int | None) -> list[Any]:
         """Return what `use` makes of the pairs' margins, for one block of unit rows at a time."""
         widest = max(self.vectors.shape[0], 2 * len(self.intercepts))
         blocks = (rows[at] for at in slices(rows.shape[0], max(256, _CELLS_PER_BLOCK // widest)))
@@ -78,6 +79,10 @@ class Expansion:
                 use(self.margins(block, pairwise(block, self.vectors, self.kernel, n_jobs=n_jobs)))
                 for block in blocks
             ]
+
+    def pairs(self, rows: Matrix, n_jobs: int | None) -> Array:
+        """Return all margins of these unit rows, with shape (rows, margins)."""
+        return np.vstack(self._by_block(np.asarray, rows, n_jobs))
 
     def all_coefficients(self) -> Matrix:
         """Return each vector's coefficient in each pair, with shape (pairs, vectors)."""
@@ -106,18 +111,21 @@ class Expansion:
         return np.column_stack(pairs) + self.intercepts
 
 
+@lru_cache(maxsize=4)
+def pair_sides(classes: int) -> list[sparse.csr_array]:
+    """Return the matrices that take each pair to its first class, and to its second."""
+    identity = sparse.eye_array(classes, format="csr", dtype=np.float32)
+    return [identity[side] for side in np.triu_indices(classes, 1)]
+
+
 def vote(pairs: Array, classes: int) -> tuple[Array, Array]:
     """Return winners and scores from the pairs' decisions. A tied vote goes to the first class."""
-    votes, confidence = np.zeros((2, len(pairs), classes))
-    for decision, (a, b) in zip(pairs.T, combinations(range(classes), 2), strict=True):
-        votes[:, a] += decision > 0
-        votes[:, b] += decision <= 0
-        confidence[:, a] += decision
-        confidence[:, b] -= decision
+    first, second = pair_sides(classes)
+    votes, confidence = (pairs > 0) @ first + (pairs <= 0) @ second, pairs @ (first - second)
     winners = votes.argmax(axis=1)
     if classes == 2:
         return winners, -pairs[:, 0]
-    scores = votes + confidence / (3 * (np.abs(confidence) + 1))
+    scores = votes + confidence / (3 * (np.abs(confidence, dtype=np.float64) + 1))
     # After a tie SVC's best score can be another class's than its prediction. Ours cannot.
     overtaken = np.flatnonzero(scores.argmax(axis=1) != winners)
     scores[overtaken, winners[overtaken]] = np.nextafter(scores[overtaken].max(axis=1), np.inf)

@@ -73,15 +73,17 @@ class Reference:
     def to_classes(self, rows: Matrix, classes: int, typical: float, n_jobs: int | None) -> Array:
         """Return each row's distance to each class's nearest vector, in `typical` ones, up to 2.
 
-        A class without a vector is as far as the median class.
+        A class without a vector is as far as the median class. Of two, the margin tells enough.
         """
+        if classes == 2:
+            return np.zeros((rows.shape[0], 2))
         members = [self.classes == k for k in range(classes)]
-        nearest = np.hstack(
+        nearest = np.vstack(
             [
-                [H[:, own].min(axis=1, initial=np.inf) for own in members]
+                np.column_stack([H[:, own].min(axis=1, initial=np.inf) for own in members])
                 for H in self.distances(rows, n_jobs)
             ]
-        ).T
+        )
         is_kept = np.isfinite(nearest[0])
         nearest[:, ~is_kept] = np.median(nearest[:, is_kept], axis=1, keepdims=True)
         return np.minimum(nearest / typical, 2.0)
@@ -105,6 +107,11 @@ class Reference:
             unknown = np.round(1 - np.where(matched < _ALL_FOUND, matched, 1.0) * inside, 12)
         filled = np.log1p(np.ravel((X != 0).sum(axis=1)))
         return np.vstack([filled, np.concatenate(nearest), unknown])
+
+    def held_out(self, map: SphereMap, new: Training) -> tuple[Matrix, Array]:
+        """Return rows that this fit never saw under its map, and their measures, (rows, 3)."""
+        rows = new.mapped(map)
+        return rows, self.measure(map.without_ignored(new.X), rows, new.n_jobs).T
 
     def ranked(self, measures: Array) -> Self:
         """Return the reference that ranks among held-out rows with these measures and doubts."""

@@ -140,8 +140,8 @@ class SphereModel(Migrating, BaseEstimator, ABC):
     def _rank(self, reference: Reference, held_out: Training, measures: Array) -> None:
         """Keep the final fit's reference, ranking among the `measures` of these held-out rows."""
         if not reference.mean.any():  # its one vector is fixed, so only the map moves a distance
-            measures[1] = reference.measure(held_out.X, held_out.mapped(self._map), self.n_jobs)[1]
-        self._reference = reference.ranked(measures)
+            measures[:, 1] = reference.held_out(self._map, held_out)[1][:, 1]
+        self._reference = reference.ranked(measures.T)
 
     def _familiarity(self, X: Matrix, places: Places, matched: Array | float = 1.0) -> Array:
         reference, rows = self._known("familiarity"), self._apply(X, places)

@@ -7,7 +7,7 @@ sound default.
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,6 @@ from scipy import sparse
 from spherekernels.base.arrays import Array, Matrix
 from spherekernels.base.errors import InputError
 from spherekernels.learner.training import Training
-from spherekernels.maps.kinds import candidate_maps
 from spherekernels.maps.named import SphereMap
 from spherekernels.maps.odd_columns import odd_columns
 
@@ -54,25 +53,18 @@ def is_clear(gains: Array, changes: Array, worth: Array, units: Array) -> Array:
     return gains > 1e-12 + CLEAR * np.linalg.norm(sums, axis=1).reshape(np.shape(gains))
 
 
-def maps_to_try(training: Training, finds_odd_columns: bool) -> list[SphereMap]:
-    """Return the maps that suit these rows, the usual one first. They ignore any odd columns."""
-    X, ignored = without_odd_columns(training, finds_odd_columns)
-    return [replace(map, ignored=ignored) for map in candidate_maps(X, with_labels=True)]
-
-
 def without_odd_columns(training: Training, finds_odd_columns: bool) -> tuple[Matrix, Array | None]:
     """Return the rows with zeros in any odd columns, and those columns, of which it warns."""
-    blank = SphereMap("l2")
-    if finds_odd_columns and (odd := odd_columns(training.X)).size:
-        names = odd if training.places.columns is None else np.asarray(training.places.columns)[odd]
-        warnings.warn(
-            f"The columns {names.tolist()} are unlike the counts or shares around them, as an age "
-            'or a depth would be, so map="auto" ignores them. To use them, name a map.',
-            UserWarning,
-            stacklevel=5,
-        )
-        blank = replace(blank, ignored=odd)
-    return blank.without_ignored(training.X), blank.ignored
+    if not finds_odd_columns or not (odd := odd_columns(training.X)).size:
+        return training.X, None
+    names = odd if training.places.columns is None else np.asarray(training.places.columns)[odd]
+    warnings.warn(
+        f"The columns {names.tolist()} are unlike the counts or shares around them, as an age "
+        'or a depth would be, so map="auto" ignores them. To use them, name a map.',
+        UserWarning,
+        stacklevel=4,
+    )
+    return SphereMap("l2", ignored=odd).without_ignored(training.X), odd
 
 
 def screen_maps(

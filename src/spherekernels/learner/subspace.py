@@ -6,14 +6,14 @@ kernel's signal is a few last digits. Here the scaled kernel is centred on the l
 which the intercept absorbs.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from spherekernels.base.arrays import Array, Matrix, dense
+from spherekernels.base.arrays import Array, Matrix
 from spherekernels.base.threads import map_blocks, serial_blas, slices
-from spherekernels.kernels.pairwise import pairwise
+from spherekernels.kernels.pairwise import map_matrix, pairwise
 from spherekernels.learner.clumps import Kept
 from spherekernels.learner.expansion import Expansion
 from spherekernels.learner.grid import ScaledKernel
@@ -35,9 +35,7 @@ class Subspace:
     def of(cls, kernel: ScaledKernel, landmarks: Matrix, n_jobs: int | None, least: float) -> Self:
         """Axes whose eigenvalue is under the share `least` of the largest are only rounding."""
         K = pairwise(landmarks, None, kernel, n_jobs=n_jobs)
-        means = K.mean(axis=0)
-        projection = _whitening(K - means - means[:, None] + means.mean(), least)
-        return cls(kernel, landmarks, means, projection - projection.mean(axis=0))
+        return cls(kernel, landmarks, K.mean(axis=0), _centred_axes(K, least))
 
     @classmethod
     def for_means(
@@ -48,15 +46,13 @@ class Subspace:
         That linear part is scaled as the kernel's own slope is. A column that one unit alone has
         gets no weight, since such weights would list that unit's rare features.
         """
-        space, weights = cls.of(kernel, kept.vectors, n_jobs, 1e-9), weights * (kept.holders > 1)
+        H, weights = pairwise(kept.vectors, n_jobs=n_jobs), weights * (kept.holders > 1)
+        K, axes = map_matrix(kernel, H, n_jobs=n_jobs), _centred_axes(-H, 1e-9)
         with serial_blas():
-            inner = dense(kept.vectors @ kept.vectors.T)
-            axes = _whitening(inner - inner.mean(0) - inner.mean(1)[:, None] + inner.mean(), 1e-9)
-            axes -= axes.mean(axis=0)
             rest = weights - (weights @ kept.vectors.T @ axes @ axes.T) @ kept.vectors
             directions = _whitening(rest @ rest.T, 1e-9, np.sum(weights**2)).T @ rest
-        slope = max(0.0, -kernel.slope(np.array([kernel.typical]))[0])
-        return replace(space, directions=np.sqrt(slope) * directions)
+        directions *= np.sqrt(max(0.0, -kernel.slope(np.array([kernel.typical]))[0]))
+        return cls(kernel, kept.vectors, K.mean(axis=0), _centred_axes(K, 1e-9), directions)
 
     def centred(self, rows: Matrix) -> Array:
         """Return K(rows, landmarks) less its means."""
@@ -77,6 +73,12 @@ class Subspace:
             sums = coefficients, biases - coefficients @ self.means, converged
         linear = (self.directions, slopes) if slopes.size else ()
         return Expansion(self.kernel, self.landmarks, None, *sums, *linear)
+
+
+def _centred_axes(gram: Array, least: float) -> Array:
+    means = gram.mean(axis=0)
+    axes = _whitening(gram - means - means[:, None] + means.mean(), least)
+    return axes - axes.mean(axis=0)
 
 
 def _whitening(gram: Array, least: float, scale: float = 0.0) -> Array:

@@ -2,19 +2,22 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+from scipy import sparse
 
-from spherekernels.base.arrays import Array, Matrix, Places
+from spherekernels.base.arrays import Array, Matrix, Places, dense
 from spherekernels.base.sampling import sample_rows
-from spherekernels.maps.duplicates import first_copies
+from spherekernels.base.threads import map_blocks
+from spherekernels.kernels.pairwise import pairwise
 from spherekernels.maps.named import SphereMap
 from spherekernels.validation.plan import Fit
 from spherekernels.validation.targets import Target
 
 SMALLEST_CLUMP = 5
 _FEW_UNITS = 100
+_BY_ROW = ("X", "y", "units", "weights", "folds", "copies")
 
 
 @dataclass(frozen=True)
@@ -36,33 +39,65 @@ class Training:
     n_jobs: int | None
     progress: Callable[[str], None]
     folds: Array | None = None  # each row's, where they are given
+    copies: Array | None = None  # each row's first exact copy, where `distinct` needs it
 
     def take(self, rows: Array) -> Self:
         if np.array_equal(rows, np.arange(len(self.y))):
             return self
-        weights, places = None if self.weights is None else self.weights[rows], self.places.of(rows)
-        own = {"X": self.X[rows], "y": self.y[rows], "units": self.units[rows]}
-        folds = None if self.folds is None else self.folds[rows]
-        return replace(self, places=places, weights=weights, folds=folds, **own)
+        by_row = {name: vars(self)[name] for name in _BY_ROW}
+        own: dict[str, Any] = {name: one[rows] for name, one in by_row.items() if one is not None}
+        return replace(self, places=self.places.of(rows), **own)
 
     def distinct(self) -> Self:
         """Return the rows with copies as weights, in an order that their values alone decide."""
-        keys = np.column_stack([first_copies(self.X, exact=True), self.y])
-        _, firsts, places = np.unique(keys, axis=0, return_index=True, return_inverse=True)
-        order = np.argsort(self.X[firsts] @ np.sqrt(np.arange(2.0, self.X.shape[1] + 2)))
-        weights = np.bincount(places, self.weights).astype(np.float64)
+        keys = self.copies * (self.y.max() + 1) + self.y
+        _, firsts, places = np.unique(keys, return_index=True, return_inverse=True)
+        order = np.argsort((self.X @ np.sqrt(np.arange(2.0, self.X.shape[1] + 2)))[firsts])
+        weights = np.bincount(places, self.row_weights)
         return replace(self.take(firsts[order]), weights=weights[order])
+
+    @property
+    def row_weights(self) -> Array:
+        return np.ones(len(self.y)) if self.weights is None else self.weights
 
     @property
     def classes(self) -> Array:
         """Each row's class by number. For a number, all rows are of one."""
         return self.y if self.kind.is_stratified else np.zeros(len(self.y), dtype=int)
 
-    def fitted(self, map: SphereMap) -> SphereMap:
-        return map.fit(self.X, self.places, self.weights, self.kind.as_vectors(self.y))
+    def fitted(self, blank: SphereMap) -> tuple[SphereMap, Matrix]:
+        """Return the map as these rows teach it, and the rows under it."""
+        if blank.learns_from_labels:
+            return self._fitted_on(blank, np.arange(len(self.y)))
+        map = blank.fit(self.X, self.places, self.weights)
+        return map, self.mapped(map)
 
     def mapped(self, map: SphereMap) -> Matrix:
         return map.apply(self.X, self.places)
+
+    def distances(self, blank: SphereMap, whole: Self, fits: Sequence[Fit]) -> list[Array]:
+        """Return H between these rows, under the map as the `whole` of the rows teaches it.
+
+        A map that learns from labels is fitted anew for each split, and so has an H for each.
+        """
+        if not blank.learns_from_labels:
+            map = blank.fit(whole.X, whole.places, whole.weights)
+            return [pairwise(self.mapped(map), n_jobs=self.n_jobs)]
+        stored = replace(self, X=sparse.csr_array(self.X))  # once, and not in every split
+
+        def of_split(fit: Fit) -> Array:
+            rows = stored._fitted_on(blank, fit.train)[1]
+            return pairwise(rows if sparse.issparse(self.X) else rows.toarray(), n_jobs=1)
+
+        return map_blocks(of_split, fits, self.n_jobs)
+
+    def _fitted_on(self, blank: SphereMap, train: Array) -> tuple[SphereMap, Matrix]:
+        """The other rows are mapped too, but bring neither a weight nor a label."""
+        known = dense(self.kind.as_vectors(self.y[train]))
+        labels = np.zeros((len(self.y), known.shape[1]))
+        labels[train] = known
+        weights = np.bincount(train, self.row_weights[train], len(self.y))
+        return blank.fit_to_labels(self.X, self.places, weights, labels)
 
     def finer(self, fits: list[Fit]) -> list[Fit]:
         """Return the splits, each halved if rows are so few that a fifth less changes a fit."""

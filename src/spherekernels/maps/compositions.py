@@ -10,15 +10,8 @@ from collections.abc import Callable
 import numpy as np
 from scipy import sparse
 
-from spherekernels.base.arrays import (
-    Array,
-    Matrix,
-    Places,
-    dense,
-    inverse_power_of_two,
-    squared_norms,
-)
-from spherekernels.maps.sphere import UnfitMapError, require_directions, scale_rows
+from spherekernels.base.arrays import Array, Matrix, Places, dense
+from spherekernels.maps.sphere import UnfitMapError, rescaled, scale_rows, unit_rows
 
 _FORMULAS: dict[str, Callable[[Array, float], Array]] = {
     "fourth_root": lambda p, m: np.sqrt(np.sqrt(p)),
@@ -34,21 +27,18 @@ _LEAST_SHARE, _DEEP = 1e-300, 0.05
 
 def shares(X: Matrix, places: Places) -> Matrix:
     """Return x / Σx as a new float64 matrix."""
-    rows = X.astype(np.float64) if sparse.issparse(X) else np.array(X, np.float64, order="C")
-    peaks = np.ravel(dense(rows.max(axis=1)))
-    require_directions(peaks, places)
-    scale_rows(rows, np.multiply, inverse_power_of_two(peaks))  # so that no sum overflows
-    scale_rows(rows, np.divide, np.ravel(rows.sum(axis=1)))
-    return rows
+    rows = rescaled(X, np.ravel(dense(X.max(axis=1))).astype(np.float64), places)
+    return scale_rows(rows, np.divide, np.ravel(rows.sum(axis=1)))
 
 
-def pseudoshare(X: Matrix, places: Places) -> float:
-    """Return m."""
-    return max(deep_least_value(shares(X, places)) / 2, _LEAST_SHARE)
+def pseudoshare(p: Matrix, weights: Array | None) -> float:
+    """Return m, from the shares of the rows that have a weight."""
+    return max(deep_least_value(p, weights) / 2, _LEAST_SHARE)
 
 
-def deep_least_value(X: Matrix) -> float:
-    return float(np.quantile(least_values(X), _DEEP, method="higher"))
+def deep_least_value(X: Matrix, weights: Array | None = None) -> float:
+    least = least_values(X) if weights is None else least_values(X)[weights > 0]
+    return float(np.quantile(least, _DEEP, method="higher"))
 
 
 def least_values(X: Matrix) -> Array:
@@ -85,17 +75,6 @@ def _part(p: Matrix, map: str, m: float) -> Matrix:
         logs = dense(_part(p, "log_share", m))
         logs -= logs.min(axis=1, keepdims=True)  # equal values then give exact zeros
         return logs - logs.mean(axis=1, keepdims=True)
-    values = _values(p)
+    values = p.data if sparse.issparse(p) else p
     values[:] = _FORMULAS[map](values, m)
     return p
-
-
-def unit_rows(rows: Matrix) -> Matrix:
-    """Scale the rows to unit length, in place. A row of zeros stays one."""
-    lengths = np.sqrt(squared_norms(rows))
-    scale_rows(rows, np.divide, np.where(lengths > 0, lengths, 1.0))
-    return rows
-
-
-def _values(X: Matrix) -> Array:
-    return X.data if sparse.issparse(X) else X

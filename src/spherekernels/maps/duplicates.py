@@ -1,20 +1,24 @@
 """Which rows repeat an earlier one."""
 
 import hashlib
+from collections.abc import Iterable
+from itertools import chain, pairwise
 
 import numpy as np
 from scipy import sparse
 
 from spherekernels.base.arrays import Array, Matrix, inverse_power_of_two, row_ranges
+from spherekernels.base.threads import slices
 from spherekernels.maps.sphere import scale_rows
+
+_CELLS_PER_BLOCK = 1 << 15
 
 
 def proportional_copies(X: Matrix) -> Array:
     """Return, for each row, the first that is its copy on the sphere: a positive multiple."""
     lowest, highest = row_ranges(X)
-    rows, peaks = X.astype(np.float64), np.maximum(highest, -lowest)
-    scale_rows(rows, np.divide, np.where(peaks > 0, peaks, 1.0))
-    return first_copies(rows)
+    peaks = np.maximum(highest, -lowest)
+    return first_copies(scale_rows(X.astype(np.float64), np.divide, np.where(peaks > 0, peaks, 1)))
 
 
 def first_copies(rows: Matrix, exact: bool = False) -> Array:
@@ -28,12 +32,15 @@ def first_copies(rows: Matrix, exact: bool = False) -> Array:
         rows = sparse.csr_array(rows.astype(kind))
         rows.sum_duplicates()
         rows.eliminate_zeros()
-        ends = rows.indptr[1:-1]
-        parts = zip(np.split(rows.indices, ends), np.split(rows.data, ends), strict=True)
-        contents = (columns.tobytes() + values.tobytes() for columns, values in parts)
+        cells = np.column_stack([rows.indices, rows.data])
+        contents: Iterable[Array] = [
+            cells[start:end] for start, end in pairwise(rows.indptr.tolist())
+        ]
     else:
         scale = 1.0 if exact else inverse_power_of_two(max(rows.max(), -rows.min()))
-        contents = (((scale * row).astype(kind) + 0).tobytes() for row in rows)  # −0 becomes 0
+        blocks = (rows[at] for at in slices(len(rows), 1 + _CELLS_PER_BLOCK // rows.shape[1]))
+        # Adding 0 turns −0 into 0.
+        contents = chain.from_iterable((scale * block).astype(kind) + 0 for block in blocks)
     first: dict[bytes, int] = {}
-    keys = (hashlib.blake2b(content).digest() for content in contents)
+    keys = (hashlib.sha256(content.tobytes()).digest() for content in contents)
     return np.array([first.setdefault(key, row) for row, key in enumerate(keys)])

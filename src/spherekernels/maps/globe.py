@@ -78,11 +78,8 @@ class Chart:
         x, y = np.meshgrid(*((ends[1:] + ends[:-1]) / 2 / EARTH_RADIUS for ends in edges))
         x /= 1 + self.is_whole
         squares = np.where(x**2 + y**2 < (2 if self.is_whole else 4), x**2 + y**2, np.nan)
-        east, north, up = (
-            x * np.sqrt(1 - squares / 4),
-            y * np.sqrt(1 - squares / 4),
-            1 - squares / 2,
-        )
+        shrink = np.sqrt(1 - squares / 4)
+        east, north, up = x * shrink, y * shrink, 1 - squares / 2
         if self.is_whole:
             turn, level = 2 * np.arctan2(east, up), np.hypot(east, up)
             east, up = level * np.sin(turn), level * np.cos(turn)

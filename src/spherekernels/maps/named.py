@@ -14,13 +14,13 @@ from spherekernels.maps.compositions import (
     WITH_PSEUDOSHARE,
     composition_rows,
     pseudoshare,
+    shares,
 )
-from spherekernels.maps.counts import COUNT_TRANSFORMS, inverse_document_frequency, transform_counts
 from spherekernels.maps.ranks import RANKS, RankWeights
 from spherekernels.maps.sphere import MAPS, require_counts, to_sphere
 
+COUNT_TRANSFORMS = {"log1p": np.log1p, "presence": np.sign}
 ALL_MAPS = (*MAPS, *COMPOSITION_MAPS, "zscore")
-LEARNT = ("idf_weights", "pseudoshare", "centre", "spread")
 _PARTS = {"blend": len(BLENDED), RANKS: 2}  # mapped columns for each given one
 _HEIGHT = 2.0  # of the plane of z-scores above the origin, over a typical row's length
 
@@ -68,28 +68,13 @@ class SphereMap:
     def centres_rows(self) -> bool:
         return self.map in ("correlation", "log_ratio")
 
-    def fit(
-        self,
-        X: Matrix,
-        places: Places = BY_POSITION,
-        weights: Array | None = None,
-        labels: Matrix | None = None,
-    ) -> Self:
+    def fit(self, X: Matrix, places: Places = BY_POSITION, weights: Array | None = None) -> Self:
         """Check the arguments and the rows, and return the map with what it has learnt."""
-        check_choice("map", self.map, ALL_MAPS if labels is None else (*ALL_MAPS, RANKS))
-        check_choice("counts", self.counts, (None, *COUNT_TRANSFORMS))
-        check_choice("idf", self.idf, (False, True))
-        X = self.without_ignored(X)
-        if self.takes_counts:
-            require_counts(X, self.counts or ("idf" if self.idf else f"the {self.map} map"), places)
-        idf = inverse_document_frequency(X, weights) if self.idf else None
-        fitted = replace(self, idf_weights=idf)
+        check_choice("map", self.map, ALL_MAPS)
+        fitted = self._with_idf(X, places, weights)
         if self.map in WITH_PSEUDOSHARE:
-            return replace(fitted, pseudoshare=pseudoshare(fitted._counted(X, places), places))
-        if self.map == RANKS:
-            m = pseudoshare(counts := fitted._counted(X, places), places)
-            ranks = RankWeights.fit(counts, m, labels, weights, places)
-            return replace(fitted, pseudoshare=m, ranks=ranks)
+            p = shares(fitted._counted(X, places), places)
+            return replace(fitted, pseudoshare=pseudoshare(p, weights))
         if self.map == "zscore":
             values = dense(fitted._counted(X, places)).astype(np.float64)
             peak = np.maximum(np.abs(values).max(axis=0), 1e-300)  # so that no square overflows
@@ -100,21 +85,25 @@ class SphereMap:
             return replace(fitted, centre=centre * peak, spread=spread)
         return fitted
 
+    def fit_to_labels(
+        self, X: Matrix, places: Places, weights: Array, labels: Array
+    ) -> tuple[Self, Matrix]:
+        """Return the fitted rank map, and X under it. A row without weight teaches it nothing."""
+        fitted = self._with_idf(X, places, weights)
+        ranks, m, rows = RankWeights.fit(fitted._counted(X, places), labels, weights, places)
+        return replace(fitted, pseudoshare=m, ranks=ranks), rows
+
     def apply(self, X: Matrix, places: Places = BY_POSITION) -> Matrix:
         """Return the rows on the sphere."""
-        X = self.without_ignored(X)
-        if self.map in (RANKS, *COMPOSITION_MAPS):
-            require_counts(X, f"the {self.map} map", places)
-            if self.ranks is not None:
-                return self.ranks.apply(self._counted(X, places), self.pseudoshare or 0, places)
-            return composition_rows(
-                self._counted(X, places), self.map, self.pseudoshare or 0, places
-            )
+        X, m = self._counted(X, places), self.pseudoshare or 0
+        if self.ranks is not None:
+            return self.ranks.apply(X, m, places)
+        if self.map in COMPOSITION_MAPS:
+            return composition_rows(X, self.map, m, places)
         if self.map == "zscore":
-            scores = (dense(self._counted(X, places)) - self.centre) / self.spread
-            height = np.full(len(scores), _HEIGHT * np.sqrt(X.shape[1]))
-            return to_sphere(np.column_stack([scores, height]))
-        return to_sphere(self._counted(X, places), self.map, places)
+            height = np.full(X.shape[0], _HEIGHT * np.sqrt(X.shape[1]))
+            return to_sphere(np.column_stack([(dense(X) - self.centre) / self.spread, height]))
+        return to_sphere(X, self.map, places)
 
     def sources(self, columns: int) -> Array:
         """Return, for each column of the mapped rows, the given one that it stands for, or −1."""
@@ -146,8 +135,32 @@ class SphereMap:
         is_kept = ~np.isin(np.arange(X.shape[1]), self.ignored)
         return sparse.csr_array(X.multiply(is_kept)) if sparse.issparse(X) else X * is_kept
 
+    def _with_idf(self, X: Matrix, places: Places, weights: Array | None) -> Self:
+        """idf is 1 + ln((1 + rows) / (1 + rows that fill the column)), as scikit-learn has it."""
+        X, weights = self._checked(X, places), np.ones(X.shape[0]) if weights is None else weights
+        idf = 1 + np.log((1 + weights.sum()) / (1 + weights @ (X != 0))) if self.idf else None
+        return replace(self, idf_weights=idf)
+
+    def _checked(self, X: Matrix, places: Places) -> Matrix:
+        check_choice("counts", self.counts, (None, *COUNT_TRANSFORMS))
+        check_choice("idf", self.idf, (False, True))
+        X = self.without_ignored(X)
+        if self.takes_counts:
+            require_counts(X, self.counts or ("idf" if self.idf else f"the {self.map} map"), places)
+        return X
+
     def _counted(self, X: Matrix, places: Places) -> Matrix:
-        return transform_counts(X, self.counts, self.idf_weights if self.idf else None, places)
+        """log(1 + x) or presence, then each column times its idf. Sparse stays sparse."""
+        X = self._checked(X, places)
+        if not (self.counts or self.idf):
+            return X
+        X = X.astype(np.float64)
+        values = X.data if sparse.issparse(X) else X
+        if self.counts:
+            COUNT_TRANSFORMS[self.counts](values, out=values)
+        if self.idf_weights is not None and self.idf:
+            values *= self.idf_weights[X.indices] if sparse.issparse(X) else self.idf_weights
+        return X
 
 
 SPHERE_MAPS = {

@@ -9,9 +9,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from spherekernels.base.arrays import Array, Matrix, as_matrix, densify_filled_frame, places_of
 from spherekernels.maps.compositions import BLENDED
-from spherekernels.maps.named import LEARNT, SphereMap
+from spherekernels.maps.named import SphereMap
 
-_ATTRIBUTES = {field: f"{field.removesuffix('_weights')}_" for field in LEARNT}
+_LEARNT = {"idf_weights": "idf_"} | {one: f"{one}_" for one in ("pseudoshare", "centre", "spread")}
 
 
 def checked_rows(estimator: BaseEstimator, X: Any, reset: bool, **limits: Any) -> Matrix:
@@ -59,7 +59,7 @@ class SphereNormalizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn what the map needs from these rows, such as the columns' means. Returns self."""
         fitted = self._map().fit(checked_rows(self, X, reset=True), places_of(X))
-        for field, attribute in _ATTRIBUTES.items():
+        for field, attribute in _LEARNT.items():
             if (learnt := getattr(fitted, field)) is not None:
                 setattr(self, attribute, learnt)
         return self
@@ -67,9 +67,7 @@ class SphereNormalizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     def transform(self, X: Any) -> Matrix:
         """Return the rows on the sphere, each of unit length."""
         check_is_fitted(self)
-        learnt: dict[str, Any] = {
-            field: getattr(self, name, None) for field, name in _ATTRIBUTES.items()
-        }
+        learnt: dict[str, Any] = {key: getattr(self, name, None) for key, name in _LEARNT.items()}
         fitted = replace(self._map(), **learnt)
         return fitted.apply(checked_rows(self, X, reset=False), places_of(X))
 

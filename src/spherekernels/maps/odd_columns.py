@@ -7,7 +7,7 @@ are used here. Where they leave a doubt, as with a taxon that dominates every ro
 import numpy as np
 from scipy import sparse
 
-from spherekernels.base.arrays import Array, Matrix
+from spherekernels.base.arrays import Array, Matrix, squared_norms
 
 _MOST_ODD = 20
 _FEWEST_PARTS = 5  # three shares beside two other columns are a table of measurements
@@ -38,7 +38,7 @@ def odd_columns(X: Matrix) -> Array:
     rows = _some_rows(X)
     for rule in (_of_another_kind, _beyond_the_whole, _sum_of_the_others):
         rest = np.flatnonzero(~is_odd)
-        if len(found := rule(rows[:, rest], most)) + is_odd.sum() <= most:
+        if len(found := rule(rows[:, rest] if is_odd.any() else rows, most)) + is_odd.sum() <= most:
             is_odd[rest[found]] = True
     return np.flatnonzero(is_odd) if is_odd.any() and is_composition(rows[:, ~is_odd]) else none
 
@@ -108,14 +108,15 @@ def _beyond_the_whole(rows: sparse.csr_array, most: int) -> Array:
     rest = rows @ (1.0 - is_large)
     if is_large.any() and rest.max() <= 1 + _ROUNDING and np.median(rest) > 0.5:
         return np.flatnonzero(is_large)
-    spread, variances = totals.std(), (rows * rows).mean(axis=0) - rows.mean(axis=0) ** 2
+    spread, columns = totals.std(), rows.T.tocsr()
+    variances = squared_norms(columns) / len(totals) - columns.mean(axis=1) ** 2
     # Among few rows, some columns would even out the totals by chance.
     for _ in range(min(most, len(totals) // _FEWEST_ROWS - 1)):
         # Var(total) − Var(total − column) = 2 Cov(total, column) − Var(column)
-        gains = 2 * (totals - totals.mean()) @ rows / len(totals) - variances
+        gains = 2 * (columns @ (totals - totals.mean())) / len(totals) - variances
         gains[found] = -np.inf
         found.append(int(gains.argmax()))
-        totals = totals - rows[:, found[-1:]].toarray().ravel()
+        totals = totals - columns[found[-1:]].toarray().ravel()
         if _is_closed(totals) and totals.std() < spread / 10:
             return np.array(found)
     return np.array([], dtype=int)

@@ -13,8 +13,9 @@ import numpy as np
 from scipy import sparse
 from scipy.special import ndtr
 
-from spherekernels.base.arrays import Array, Matrix, Places, dense, squared_norms
-from spherekernels.maps.compositions import shares, unit_rows
+from spherekernels.base.arrays import Array, Matrix, Places, squared_norms
+from spherekernels.maps.compositions import pseudoshare, shares
+from spherekernels.maps.sphere import unit_rows
 
 RANKS = "weighted_ranks"
 _FEWEST_ROWS = 5  # with a share in a column, or it gets no weight
@@ -37,11 +38,14 @@ class RankWeights:
 
     @classmethod
     def fit(
-        cls, X: Matrix, m: float, labels: Matrix, weights: Array | None, places: Places
-    ) -> Self:
-        """`labels` has a column for each class with 1 in its rows, or one column of numbers."""
-        logs = _log_shares(X, m, places)
-        weights = np.ones(X.shape[0]) if weights is None else weights
+        cls, X: Matrix, labels: Array, weights: Array, places: Places
+    ) -> tuple[Self, float, Matrix]:
+        """Return the weights, m and the mapped rows.
+
+        `labels` has a column for each class with 1 in its rows, or one column of numbers.
+        """
+        p = _shares(X, places)
+        logs = _like(p, np.log1p(p.data / (m := pseudoshare(p, weights))))
         total, filled = weights.sum(), weights @ _like(logs, np.ones(logs.nnz))
         counts = np.maximum(filled, 1e-300)
         mean = weights @ logs / counts
@@ -49,31 +53,36 @@ class RankWeights:
         spread, present = np.sqrt(np.maximum(variance, _LEAST_SPREAD**2)), filled / total
         plain = cls((1 - present) / 2, present, mean, spread)
         ranks = plain._ranks(logs)
-        factors = _correlations(ranks, dense(labels), weights) * (filled >= _FEWEST_ROWS)
-        ranks.data *= factors[ranks.indices]
+        factors = _correlations(ranks, labels, weights) * (filled >= _FEWEST_ROWS)
+        ranks.data *= factors.take(ranks.indices)
         apart = [_mean_distance(unit_rows(part), weights) for part in (logs, ranks)]
-        balance = np.sqrt(apart[0] / apart[1]) if min(apart) > 1e-12 else 0.0
+        balance = float(np.sqrt(apart[0] / apart[1])) if min(apart) > 1e-12 else 0.0
         # A column with no weight needs no law, and a rare one's would be some row's own share.
         mean, spread = np.where(factors > 0, mean, 0.0), np.where(factors > 0, spread, 1.0)
-        return cls(factors * plain.step, factors * plain.rise, mean, spread, float(balance))
+        fitted = cls(factors * plain.step, factors * plain.rise, mean, spread, balance)
+        return fitted, m, fitted._joined(logs, ranks, X)
 
     def apply(self, X: Matrix, m: float, places: Places) -> Matrix:
         """Return unit rows with twice the columns, dense or sparse as X is."""
-        logs = _log_shares(X, m, places)
-        ranks = self.balance * unit_rows(self._ranks(logs))
-        rows = unit_rows(sparse.hstack([unit_rows(logs), ranks], format="csr"))
+        p = _shares(X, places)
+        ranks = self._ranks(logs := _like(p, np.log1p(p.data / m)))
+        return self._joined(unit_rows(logs), unit_rows(ranks), X)
+
+    def _joined(self, logs: sparse.csr_array, ranks: sparse.csr_array, X: Matrix) -> Matrix:
+        ranks.data *= self.balance
+        rows = unit_rows(sparse.hstack([logs, ranks], format="csr"))
         return rows if sparse.issparse(X) else rows.toarray()
 
     def _ranks(self, logs: sparse.csr_array) -> sparse.csr_array:
-        at = logs.indices
+        at = logs.indices.astype(np.intp)
         above = ndtr((logs.data - self.mean[at]) / self.spread[at])
         return _like(logs, self.step[at] + self.rise[at] * above)
 
 
-def _log_shares(X: Matrix, m: float, places: Places) -> sparse.csr_array:
+def _shares(X: Matrix, places: Places) -> sparse.csr_array:
     p = shares(sparse.csr_array(X), places)
     p.eliminate_zeros()
-    return _like(p, np.log1p(p.data / m))
+    return p
 
 
 def _correlations(ranks: sparse.csr_array, labels: Array, weights: Array) -> Array:

@@ -37,11 +37,7 @@ def to_sphere(X: Any, map: str = "l2", places: Places = BY_POSITION) -> Matrix:
         require_counts(X, "the sqrt map", places)
         X = X.sqrt() if sparse.issparse(X) else np.sqrt(X, dtype=np.float64)
     lowest, highest = row_ranges(X)
-    peak = np.maximum(highest, -lowest)
-    require_directions(peak, places)
-    # Scaling first keeps the squares of 1e200 and 1e-200 from overflowing or vanishing.
-    rows = X.copy() if sparse.issparse(X) else np.array(X, dtype=np.float64, order="C")
-    scale_rows(rows, np.multiply, inverse_power_of_two(peak))
+    rows = rescaled(X, np.maximum(highest, -lowest), places)
     if map == "correlation":
         if (constant := np.flatnonzero(lowest == highest)).size:
             raise UnfitMapError(
@@ -51,8 +47,20 @@ def to_sphere(X: Any, map: str = "l2", places: Places = BY_POSITION) -> Matrix:
         rows = dense(rows)
         for _ in range(2):  # the second pass removes the rounding error of a large mean
             rows -= rows.mean(axis=1, keepdims=True)
-    scale_rows(rows, np.divide, np.sqrt(squared_norms(rows)))
-    return rows
+    return unit_rows(rows)
+
+
+def rescaled(X: Matrix, peaks: Array, places: Places) -> Matrix:
+    """Return a float64 copy with each row's peak near 1, so that no square or sum overflows."""
+    require_directions(peaks, places)
+    rows = X.astype(np.float64) if sparse.issparse(X) else np.array(X, np.float64, order="C")
+    return scale_rows(rows, np.multiply, inverse_power_of_two(peaks))
+
+
+def unit_rows(rows: Matrix) -> Matrix:
+    """Scale the rows to unit length, in place. A row of zeros stays one."""
+    lengths = np.sqrt(squared_norms(rows))
+    return scale_rows(rows, np.divide, np.where(lengths > 0, lengths, 1.0))
 
 
 def require_directions(peak: Array, places: Places) -> None:
@@ -73,8 +81,9 @@ def require_counts(X: Matrix, user: str, places: Places) -> None:
         )
 
 
-def scale_rows(rows: Matrix, operation: np.ufunc, factors: Array) -> None:
+def scale_rows(rows: Matrix, operation: np.ufunc, factors: Array) -> Matrix:
     if sparse.issparse(rows):
         operation(rows.data, np.repeat(factors, np.diff(rows.indptr)), out=rows.data)
     else:
         operation(rows, factors[:, None], out=rows)
+    return rows

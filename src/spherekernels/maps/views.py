@@ -11,12 +11,14 @@ from spherekernels.base.arrays import (
     Matrix,
     Places,
     as_matrix,
+    dense,
     inverse_power_of_two,
     row_ranges,
 )
 from spherekernels.base.errors import check_choice
-from spherekernels.maps.counts import centred_log_ratio
+from spherekernels.maps.compositions import deep_least_value
 from spherekernels.maps.named import SPHERE_MAPS
+from spherekernels.maps.sphere import require_counts
 
 FLAT_MAPS = ("none", "standardized", "clr")
 
@@ -51,6 +53,17 @@ def make_view(X: Matrix, map: str, places: Places = BY_POSITION) -> View:
     check_choice("map", map, SPHERE_MAPS)
     fitted = SPHERE_MAPS[map].fit(X, places)
     return View(map, fitted.apply(X, places), fitted.dimension(X.shape[1]))
+
+
+def centred_log_ratio(X: Matrix, places: Places = BY_POSITION) -> Array:
+    """log(x + p), less its mean over the row: the usual baseline for compositions. It is dense.
+
+    The pseudocount p is half of a deep row's smallest value above zero, so ½ for counts.
+    """
+    require_counts(X, "the centred log-ratio", places)
+    values = dense(X).astype(np.float64)
+    logs = np.log(values + deep_least_value(values) / 2)
+    return logs - logs.mean(axis=1, keepdims=True)
 
 
 def usual_map(X: Matrix) -> str:

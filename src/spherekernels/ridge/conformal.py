@@ -43,9 +43,7 @@ class ErrorBands:
             for H in reference.distances(rows, n_jobs)
         ]
         scales = np.concatenate(local) + OVERALL * self.sizes.mean() + 1e-300
-        return (
-            scales * self._spreads(rows, reference.rows, kernel, n_jobs) if self.noise else scales
-        )
+        return scales * (self._spreads(rows, reference.rows, kernel, n_jobs) if self.noise else 1)
 
     def _spreads(
         self, rows: Matrix, kept: Matrix, kernel: ScaledKernel, n_jobs: int | None

@@ -1,7 +1,7 @@
 """The map, the search and the intervals in one scikit-learn regressor."""
 
 from collections.abc import Sequence
-from dataclasses import fields, replace
+from dataclasses import KW_ONLY, dataclass, field, fields, replace
 from typing import Any, Self
 
 import numpy as np
@@ -54,6 +54,7 @@ _KRIGED = ("heat", "matern", "vmf")
 _BYTES_PER_PAIR = 48  # K, its centred copy, and the eigendecomposition's own
 
 
+@dataclass(eq=False, repr=False)
 class SphereRidge(RegressorMixin, SphereLearner):
     """Kernel ridge regression on the sphere that chooses its own width and penalty.
 
@@ -102,36 +103,21 @@ class SphereRidge(RegressorMixin, SphereLearner):
     [11.0, 10.0]
     """
 
-    _bands: ErrorBands | PlaceBands
+    kernel: str | SphereKernel | type[SphereKernel] = "heat"
+    map: str = "auto"
+    _: KW_ONLY
+    counts: str | None = None
+    idf: bool = False
+    width_steps: Sequence[float] = RIDGE_STEPS
+    penalties: Sequence[float] = PENALTIES
+    approximate: bool | str = "auto"
+    landmarks: int = RIDGE_LANDMARKS
+    random_state: Any = 0
+    n_jobs: int | None = None
+    verbose: bool = False
+    keep_rows: bool = False
 
-    def __init__(
-        self,
-        kernel: str | SphereKernel | type[SphereKernel] = "heat",
-        map: str = "auto",
-        *,
-        counts: str | None = None,
-        idf: bool = False,
-        width_steps: Sequence[float] = RIDGE_STEPS,
-        penalties: Sequence[float] = PENALTIES,
-        approximate: bool | str = "auto",
-        landmarks: int = RIDGE_LANDMARKS,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-        verbose: bool = False,
-        keep_rows: bool = False,
-    ) -> None:
-        self.kernel = kernel
-        self.map = map
-        self.counts = counts
-        self.idf = idf
-        self.width_steps = width_steps
-        self.penalties = penalties
-        self.approximate = approximate
-        self.landmarks = landmarks
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
-        self.keep_rows = keep_rows
+    _bands: ErrorBands | PlaceBands = field(init=False)
 
     def fit(self, X: Any, y: Any, *unnamed: Any, groups: Any = None) -> Self:
         """Choose the width and the penalty, and fit all rows with them.
@@ -147,22 +133,30 @@ class SphereRidge(RegressorMixin, SphereLearner):
         search = RidgeSearch(family_of(self.kernel), steps, penalties, SEARCHED_ROWS, *running)
         training = replace(training, folds=self.__dict__.pop("_folds", None))  # a study's cohorts
         if self._is_auto and are_places(X) and search.family.name in _KRIGED:
-            return self._krige(training, search)
-        regression = Regression(training, search, groups is not None or training.folds is not None)
-        machine = regression.fit(map := regression.best_map(self._maps(training)))
-        self._map, self._expansion, found = machine.map, machine.expansion, machine.found
-        rows, predicted, scales, measures = regression.held_out(map, found)
-        self._bands = replace(machine.bands, ratios=np.sort(np.abs(y[rows] - predicted) / scales))
-        self._rank(machine.reference, training.take(rows), measures.T)
-        self._mean = found.mean
-        self.cv_results_ = grid_results(found.cells(), found.scores)
-        self.best_params_ = {name: found.params[name] for name in self.cv_results_["params"][0]}
-        self.best_score_ = float(1 - np.mean(found.errors**2) / y.var())
+            rows, predicted, errors = self._krige(training, search)
+        else:
+            has_groups = groups is not None or training.folds is not None
+            regression = Regression(training, search, has_groups)
+            rows, predicted, errors = self._regress(regression, self._maps(training))
+        self.best_score_ = float(1 - np.mean(errors**2) / y.var())
         self.n_landmarks_ = search.landmarks and self._expansion.vectors.shape[0]
         self._finish(training, rows, predicted)
         return self
 
-    def _krige(self, training: Training, search: RidgeSearch) -> Self:
+    def _regress(self, regression: Regression, maps: list[SphereMap]) -> tuple[Array, Array, Array]:
+        """Return some rows, what was predicted of them while held out, and the search's errors."""
+        training, y = regression.training, regression.training.y
+        machine = regression.fit(map := regression.best_map(maps))
+        self._map, self._expansion, found = machine.map, machine.expansion, machine.found
+        rows, predicted, scales, measures = regression.held_out(map, found)
+        self._bands = replace(machine.bands, ratios=np.sort(np.abs(y[rows] - predicted) / scales))
+        self._rank(machine.reference, training.take(rows), measures)
+        self._mean = found.mean
+        self.cv_results_ = grid_results(found.cells(), found.scores)
+        self.best_params_ = {name: found.params[name] for name in self.cv_results_["params"][0]}
+        return rows, predicted, found.errors
+
+    def _krige(self, training: Training, search: RidgeSearch) -> tuple[Array, Array, Array]:
         """Fit places. The likelihood chooses the kernel, and a width and noise within the grid."""
         self._map, y, seed = SphereMap("l2"), training.y, training.seed
         rows, families = dense(training.mapped(self._map)).astype(np.float64), [search.family]
@@ -173,7 +167,7 @@ class SphereRidge(RegressorMixin, SphereLearner):
         bounds = np.array([[min(ends), max(ends)] for ends in (steps, search.penalties)])
         tried = likeliest(rows, y, families, typical, bounds, seed, self.n_jobs)
         process, errors = tried[best := clearly_best(tried)], None
-        kept = Kept.of(training, rows)
+        kept, self._mean = Kept.of(training, rows), float(y.mean())
         among = np.flatnonzero(kept.members >= 0)
         sites = sample_rows(len(among), SEARCHED_ROWS, seed)
 
@@ -188,13 +182,8 @@ class SphereRidge(RegressorMixin, SphereLearner):
         apart = held_out_by(units) if is_grouped else patches
         if search.landmarks:
             found = replace(search, kernels=[process.kernel]).fit(rows, 3, y, None)
-            self._expansion, self._mean, errors = (
-                found.margin,
-                found.mean,
-                found.errors[among[sites]],
-            )
+            self._expansion, errors = found.margin, found.errors[among[sites]]
         else:
-            self._mean = float(y.mean())
             self._expansion = exact_mean(rows, y - self._mean, process, self.n_jobs)
         self._bands, errors = PlaceBands.of(rows[among], y[among], patches, process, errors)
         measures = np.zeros((3, len(sites)))
@@ -210,10 +199,7 @@ class SphereRidge(RegressorMixin, SphereLearner):
         scores = 1 - np.mean(np.square(held_out)[..., -1], axis=1) / y.var()
         self.cv_results_ = grid_results(pd.DataFrame(cells), scores)
         self.best_params_ = self.cv_results_["params"][best] | {"kernel": process.kernel.name}
-        self.best_score_ = float(1 - np.mean(errors**2) / y.var())
-        self.n_landmarks_ = search.landmarks and self._expansion.vectors.shape[0]
-        self._finish(training, among[sites], y[among[sites]] - errors)
-        return self
+        return among[sites], y[among[sites]] - errors, errors
 
     def predict(self, X: Any) -> Array:
         """Return each row's predicted number."""
@@ -267,4 +253,4 @@ class SphereRidge(RegressorMixin, SphereLearner):
         self._expansion.check(2)
         self._mean = float(arrays["ridge_mean"])
         kind = PlaceBands if "ridge_sites" in arrays else ErrorBands
-        self._bands = kind(*(arrays[f"ridge_{field.name}"] for field in fields(kind)))
+        self._bands = kind(*(arrays[f"ridge_{one.name}"] for one in fields(kind)))

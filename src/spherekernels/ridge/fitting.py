@@ -8,12 +8,11 @@ from spherekernels.base.arrays import Array, Matrix
 from spherekernels.base.sampling import sample_rows
 from spherekernels.base.threads import map_blocks, serial_blas
 from spherekernels.kernels.base import check_dimension
-from spherekernels.kernels.pairwise import map_matrix, pairwise
-from spherekernels.kernels.widths import typical_distance
+from spherekernels.kernels.pairwise import map_matrix
 from spherekernels.learner.clumps import Kept
 from spherekernels.learner.expansion import Expansion
 from spherekernels.learner.familiarity import Reference
-from spherekernels.learner.grid import ScaledKernel, best_cell, width_grid
+from spherekernels.learner.grid import ScaledKernel, best_cell
 from spherekernels.learner.screening import Trial, screen_maps
 from spherekernels.learner.subspace import Subspace
 from spherekernels.learner.training import SMALLEST_CLUMP, Training
@@ -73,7 +72,8 @@ class Regression:
             if map.learns_from_labels:
                 errors = small._refitting(map)[2]
             else:
-                rows, n = part.mapped(self.training.fitted(map)), map.dimension(part.X.shape[1])
+                rows = part.mapped(map.fit(self.training.X, self.training.places))
+                n = map.dimension(part.X.shape[1])
                 errors = search.fit(rows, n, y, small.folds if by_folds else None).errors
             return Trial(errors**2, np.full(len(y), 1 / len(y)), part.units)
 
@@ -82,22 +82,21 @@ class Regression:
     def fit(self, blank: SphereMap) -> Machine:
         """Choose the width and the penalty under this map, and fit all rows with them."""
         training, search, y = self.training, self.search, self.training.y
-        rows = training.mapped(map := training.fitted(blank))
+        map, rows = training.fitted(blank)
         n, kept = check_dimension(map.dimension(training.X.shape[1])), Kept.of(training, rows)
-        if is_refitted := map.learns_from_labels and not _is_one_cell(search):
+        is_one_cell = len(search.kernels or ()) == len(search.penalties) == 1
+        if is_refitted := map.learns_from_labels and not is_one_cell:
             kernels, scores, errors = self._sample(SEARCHED_ROWS)._refitting(blank)
             width, penalty = best_cell(scores)
             search = replace(search, kernels=[kernels[width]], penalties=self._penalties[[penalty]])
         if search.landmarks and kept.vectors.shape[0] < 2:  # too few groups for any mean
-            return replace(self._sample(SEARCHED_ROWS), search=replace(search, landmarks=None)).fit(
-                blank
-            )
+            exact = replace(search, landmarks=None)
+            return replace(self._sample(SEARCHED_ROWS), search=exact).fit(blank)
         means = None if training.keeps_rows else kept.vectors
         found = search.fit(rows, n, y, self.folds if self.has_groups else None, means=means)
         near = NEAR_ROWS // (1 if training.keeps_rows else SMALLEST_CLUMP)
-        bands = ErrorBands(
-            kept.means_of(np.abs(found.errors)), np.empty(0), near, found.params["penalty"]
-        )
+        sizes = kept.means_of(np.abs(found.errors))
+        bands = ErrorBands(sizes, np.empty(0), near, found.params["penalty"])
         is_final = training.keeps_rows or search.landmarks
         expansion = found.margin if is_final else _without_rows(training, rows, kept, found)
         if is_refitted:
@@ -110,15 +109,13 @@ class Regression:
         search, training, parts = replace(self.search, kernels=found.kernels), self.training, []
         if len(training.y) > _FEW_ROWS:
             kernels, penalties = [found.kernels[found.width]], found.penalties[[found.penalty]]
-            search = replace(search, kernels=kernels, penalties=penalties, searched_rows=_FEW_ROWS)
+            most = _FEW_ROWS if search.landmarks else len(training.y)  # one cell needs no sample
+            search = replace(search, kernels=kernels, penalties=penalties, searched_rows=most)
         for part, test in training.held_out(plain_fits(self.folds[None]), _HELD_OUT_ROWS):
-            machine, new = (
-                replace(self, training=part, search=search).fit(blank),
-                training.take(test),
-            )
-            rows, reference, n_jobs = new.mapped(machine.map), machine.reference, new.n_jobs
+            machine, n_jobs = replace(self, training=part, search=search).fit(blank), part.n_jobs
+            reference = machine.reference
+            rows, measures = reference.held_out(machine.map, training.take(test))
             predicted = predictions_of(machine.expansion, machine.found.mean, rows, n_jobs)
-            measures = reference.measure(machine.map.without_ignored(new.X), rows, n_jobs).T
             scales = machine.bands.scales(rows, reference, machine.expansion.kernel, n_jobs)
             parts.append([test, predicted, scales, measures])
         return [np.concatenate(part) for part in zip(*parts, strict=True)]
@@ -134,12 +131,8 @@ class Regression:
     def _refitting(self, map: SphereMap) -> tuple[list[ScaledKernel], Array, Array]:
         """Return the kernels, each cell's R² and the best one's errors, with a map a fold."""
         training, y, fits = self.training, self.training.y, plain_fits(self.folds[None])
-        each = (training.mapped(training.take(fit.train).fitted(map)) for fit in fits)
-        distances = [pairwise(rows, n_jobs=training.n_jobs) for rows in each]
-        n, typical = map.dimension(training.X.shape[1]), typical_distance(distances[0])
-        kernels = self.search.kernels or width_grid(
-            self.search.family, n, typical, self.search.steps
-        )
+        distances = training.distances(map, training, fits)
+        kernels = self.search.grid(distances[0], map.dimension(training.X.shape[1]))
         errors = np.empty((len(kernels), len(self._penalties), len(y)))
 
         def fill(job: tuple[Array, Fit]) -> None:
@@ -147,17 +140,12 @@ class Regression:
             for width, kernel in enumerate(kernels):
                 K = map_matrix(kernel, H, n_jobs=1)[:, train]
                 path = solve_exactly(K[train], y[train], self._penalties, None)
-                errors[width][:, test] = (
-                    y[test] - path.coefficients @ K[test].T - path.intercepts[:, None]
-                )
+                predicted = path.coefficients @ K[test].T + path.intercepts[:, None]
+                errors[width][:, test] = y[test] - predicted
 
         map_blocks(fill, zip(distances, fits, strict=True), training.n_jobs)
         scores = 1 - np.mean(errors**2, axis=2) / (y.var() or 1.0)
         return kernels, scores, errors[best_cell(scores)]
-
-
-def _is_one_cell(search: RidgeSearch) -> bool:
-    return len(search.kernels or ()) == len(search.penalties) == 1
 
 
 def _without_rows(training: Training, rows: Matrix, kept: Kept, exact: RidgeFit) -> Expansion:

@@ -138,9 +138,8 @@ def likeliest(
         corners = start + np.vstack([[0, 0], np.diag(np.where(start > (low + high) / 2, -2, 2))])
         options = {"initial_simplex": corners.clip(low, high), "xatol": 0.3, "fatol": 0.3}
         limits = optimize.Bounds(low, high)
-        return at(
-            *optimize.minimize(deviance, start, (), "Nelder-Mead", bounds=limits, options=options).x
-        )
+        best = optimize.minimize(deviance, start, (), "Nelder-Mead", bounds=limits, options=options)
+        return at(*best.x)
 
     return map_blocks(best_of, families, n_jobs)
 

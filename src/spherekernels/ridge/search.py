@@ -43,9 +43,8 @@ class RidgeFit:
 
     @property
     def params(self) -> dict[str, Any]:
-        return self.kernels[self.width].describe() | {
-            "penalty": float(self.penalties[self.penalty])
-        }
+        penalty = float(self.penalties[self.penalty])
+        return self.kernels[self.width].describe() | {"penalty": penalty}
 
     def cells(self) -> pd.DataFrame:
         """Return one row per width and penalty."""
@@ -87,69 +86,47 @@ class RidgeSearch:
         if folds is None:  # landmarks cannot leave out single rows
             folds = np.random.default_rng(self.seed).permutation(len(y))[units] % _LANDMARK_FOLDS
         H, own_folds = pairwise(rows[sample], n_jobs=self.n_jobs), units[sample]
-        kernels = self.kernels or width_grid(
-            self.family, n, typical_distance(H, on_sphere), self.steps
-        )
+        kernels = self.grid(H, n, on_sphere)
         penalties, spread = np.sort(self.penalties)[::-1], y.std() or 1.0
         y, mean = (y - y.mean()) / spread, float(y.mean())
 
         def on_sample(kernel: ScaledKernel) -> RidgePath:
             return solve_exactly(map_matrix(kernel, H, n_jobs=1), y[sample], penalties, own_folds)
 
+        def on_all(kernel: ScaledKernel) -> RidgePath:
+            step = kernel.describe()["width_step"]
+            self.progress(f"{kernel.name}: fitting all rows at step {step:g}")
+            if self.landmarks:
+                return solve_on_landmarks(rows, vectors, kernel, y, penalties, folds, self.n_jobs)
+            K = pairwise(rows, None, kernel, n_jobs=self.n_jobs)
+            with serial_blas():
+                return solve_exactly(K, y, penalties, units)
+
         paths = map_blocks(on_sample, kernels, self.n_jobs)
         scores = 1 - np.array([path.mean_squares for path in paths]) / (y[sample].var() or 1.0)
-        width, vectors = best_cell(scores)[0], rows
-        path = paths[width]
-        if self.landmarks is not None or len(sample) < len(y):
-            vectors = (
-                rows
-                if self.landmarks is None
-                else self._pick_landmarks(rows if means is None else means)
-            )
-            width, path = self._narrow(
-                kernels, width, rows, vectors, y, penalties, folds if self.landmarks else units
-            )
+        path, vectors = paths[width := best_cell(scores)[0]], rows
+        if self.landmarks:
+            vectors = rows if means is None else means
+            distinct = np.unique(first_copies(vectors))
+            vectors = vectors[distinct[sample_rows(len(distinct), self.landmarks, self.seed)]]
+        if self.landmarks or len(sample) < len(y):
+            path = on_all(kernels[width])
+            for narrower in map(on_all, kernels[width + 1 :]):  # more rows can bear them
+                if narrower.mean_squares.min() >= path.mean_squares.min():
+                    break
+                width, path = width + 1, narrower
         penalty = best_cell(-path.mean_squares[None])[1]
         weights, bias = (spread * part[[penalty]] for part in (path.coefficients, path.intercepts))
         margin = Expansion(kernels[width], vectors, None, weights, bias)
         errors = spread * path.errors[penalty]
         return RidgeFit(margin, mean, errors, kernels, penalties, scores, width, penalty)
 
-    def _narrow(
-        self,
-        kernels: list[ScaledKernel],
-        width: int,
-        rows: Matrix,
-        vectors: Matrix,
-        y: Array,
-        penalties: Array,
-        folds: Array,
-    ) -> tuple[int, RidgePath]:
-        """Fit all rows, with ever narrower kernels while that helps: more rows can bear them."""
-
-        def on_all(kernel: ScaledKernel) -> RidgePath:
-            self.progress(
-                f"{kernel.name}: fitting all rows at step {kernel.describe()['width_step']:g}"
-            )
-            if self.landmarks is None:
-                with serial_blas():
-                    return solve_exactly(
-                        pairwise(rows, None, kernel, n_jobs=self.n_jobs), y, penalties, folds
-                    )
-            return solve_on_landmarks(rows, vectors, kernel, y, penalties, folds, self.n_jobs)
-
-        path = on_all(kernels[width])
-        for kernel in kernels[width + 1 :]:
-            narrower = on_all(kernel)
-            if narrower.mean_squares.min() >= path.mean_squares.min():
-                break
-            width, path = width + 1, narrower
-        return width, path
-
-    def _pick_landmarks(self, rows: Matrix) -> Matrix:
-        distinct = np.unique(first_copies(rows))
-        return rows[distinct[sample_rows(len(distinct), self.landmarks, self.seed)]]
+    def grid(self, H: Array, n: int, on_sphere: bool = True) -> list[ScaledKernel]:
+        """Return the kernels to try on rows with these distances."""
+        if self.kernels:
+            return self.kernels
+        return width_grid(self.family, n, typical_distance(H, on_sphere), self.steps)
 
 
 def predictions_of(margin: Expansion, mean: float, rows: Matrix, n_jobs: int | None) -> Array:
-    return mean + np.concatenate(margin.by_block(lambda pairs: pairs[:, 0], rows, n_jobs))
+    return mean + margin.pairs(rows, n_jobs)[:, 0]

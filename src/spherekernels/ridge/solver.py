@@ -5,6 +5,7 @@ M = U diag(α / (λ + α)) Uᵀ. Without the rows R, their errors are M_RR⁻¹ 
 eigendecomposition gives the leave-one-out or the cross-validated error of every α.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -47,10 +48,10 @@ def solve_exactly(K: Array, y: Array, penalties: Array, folds: Array | None) -> 
     kept, along = penalties[:, None] / (values + penalties[:, None]), (y - y.mean()) @ U
     errors = (kept * along) @ U.T
     coefficients = ((values > 0) * kept * along) @ U.T / penalties[:, None]
-    members = [] if folds is None else [rows for rows in _members(folds) if len(rows) > 1]
-    alone = np.setdiff1d(np.arange(len(y)), np.concatenate([[], *members]))
-    errors[:, alone] /= (kept @ np.square(U).T)[:, alone]
-    for rows in members:
+    folds = np.arange(len(y)) if folds is None else np.unique(folds, return_inverse=True)[1]
+    sizes = np.bincount(folds)
+    errors /= np.where(sizes[folds] == 1, kept @ np.square(U).T, 1.0)
+    for rows in (np.flatnonzero(folds == fold) for fold in np.flatnonzero(sizes > 1)):
         for some in slices(len(penalties), max(1, _ROWS_PER_BLOCK // 4 // len(rows))):
             roots = U[rows] * np.sqrt(kept[some, None])
             errors[some, rows] = np.linalg.solve(roots @ roots.mT, errors[some, rows, None])[..., 0]
@@ -68,20 +69,19 @@ def solve_on_landmarks(
 ) -> RidgePath:
     """The same within the span of the landmarks (Nyström), in two passes over blocks of rows."""
     space = Subspace.of(kernel, landmarks, n_jobs, _SMALLEST_EIGENVALUE)
-    means, projection = space.means, space.projection
-    members, centred = _members(folds), y - y.mean()
+    members, centred = [np.flatnonzero(folds == fold) for fold in np.unique(folds)], y - y.mean()
+    projection = space.projection
 
-    def blocks(among: Array) -> list[Array]:
-        return [among[block] for block in slices(len(among), _ROWS_PER_BLOCK)]
-
-    def kernels(block: Array) -> Array:
-        return space.centred(rows[block])
+    def blocks(among: Array) -> Iterator[tuple[Array, Array]]:
+        """Yield some of the rows at a time, with their centred kernels."""
+        for block in slices(len(among), _ROWS_PER_BLOCK):
+            yield among[block], space.centred(rows[among[block]])
 
     def moments(among: Array) -> Array:
         """Return Σ zzᵀ, for z = (1, y, features)."""
         total = np.zeros((projection.shape[1] + 2,) * 2)
-        for block in blocks(among):
-            z = np.column_stack([np.ones(len(block)), centred[block], kernels(block) @ projection])
+        for block, K in blocks(among):
+            z = np.column_stack([np.ones(len(block)), centred[block], K @ projection])
             total += z.T @ z
         return total
 
@@ -94,11 +94,11 @@ def solve_on_landmarks(
 
     def fill(fold: int) -> None:
         weights, biases = without[fold]
-        for block in blocks(members[fold]):
-            errors[:, block] = centred[block] - weights @ kernels(block).T - biases[:, None]
+        for block, K in blocks(members[fold]):
+            errors[:, block] = centred[block] - weights @ K.T - biases[:, None]
 
     map_blocks(fill, range(len(members)), n_jobs)
-    return RidgePath(coefficients, y.mean() + shifts - coefficients @ means, errors)
+    return RidgePath(coefficients, y.mean() + shifts - coefficients @ space.means, errors)
 
 
 def _from_moments(moments: Array, projection: Array, penalties: Array) -> tuple[Array, Array]:
@@ -108,8 +108,3 @@ def _from_moments(moments: Array, projection: Array, penalties: Array) -> tuple[
     values, V = np.linalg.eigh(scatter[1:, 1:])
     weights = (scatter[0, 1:] @ V / (np.maximum(values, 0.0) + penalties[:, None])) @ V.T
     return weights @ projection.T, mean[0] - weights @ mean[1:]
-
-
-def _members(folds: Array) -> list[Array]:
-    order = np.argsort(folds, kind="stable")
-    return np.split(order, np.flatnonzero(np.diff(folds[order])) + 1)

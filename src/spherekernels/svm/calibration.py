@@ -9,15 +9,19 @@ class's nearest kept vector adds much. Two more numbers give the final p' ∝ p^
 """
 
 from dataclasses import dataclass, replace
-from functools import cache, lru_cache
+from functools import cache
 from typing import Self
 
 import numpy as np
-from scipy import optimize, sparse
-from scipy.special import log_softmax, softmax
+from scipy import optimize
+from scipy.spatial import KDTree
+from scipy.spatial.distance import pdist
+from scipy.special import softmax
 
 from spherekernels.base.arrays import Array
+from spherekernels.base.sampling import sample_rows
 from spherekernels.base.threads import serial_blas
+from spherekernels.learner.expansion import pair_sides
 from spherekernels.migrations import Migrating
 
 ROWS_TO_CALIBRATE = 3000
@@ -25,6 +29,8 @@ _SHARPNESS = (0.5, 32.0)
 _MOST_HEAT, _MOST_PRIOR = 50.0, 3.0
 _LARGEST_EXPONENT = 80.0  # within float32
 _LEAST_LEAD = 0.02
+_PLACES, _STEPS = 1500, 40
+_AMONG = 0.95  # of the stations have their nearest within the distance at which fading starts
 
 
 @dataclass(frozen=True)
@@ -53,8 +59,7 @@ class Calibration(Migrating):
 
         @cache
         def best_at(log_sharpness: float) -> optimize.OptimizeResult:
-            sharpness = np.exp(log_sharpness)
-            standing = _standings(pairs, classes, sharpness) / sharpness
+            standing = _standings(pairs, classes, np.exp(log_sharpness))
             return _fit_slopes(standing, np.log(priors), targets, -_MOST_PRIOR, _MOST_PRIOR)
 
         chosen = 0.0  # of two classes, the soft minimum is the one margin
@@ -73,16 +78,15 @@ class Calibration(Migrating):
         trust, nearness = _fit_slopes(self._logits(pairs), -distances, targets, 0.0, _MOST_HEAT).x
         return replace(self, trust=float(trust), nearness=float(nearness))
 
-    def logits(self, pairs: Array, distances: Array | None = None) -> Array:
-        """Return log p but for a constant, from the margins alone or with the distances."""
-        logits = self._logits(pairs)
-        return logits if distances is None else self.trust * logits - self.nearness * distances
+    def logits(self, pairs: Array, distances: Array) -> Array:
+        """Return log p' but for a constant."""
+        return self.trust * self._logits(pairs) - self.nearness * distances
 
     def probabilities(self, pairs: Array) -> Array:
         return softmax(self._logits(pairs), axis=1)
 
     def _logits(self, pairs: Array) -> Array:
-        standing = _standings(pairs, len(self.priors), self.sharpness) / self.sharpness
+        standing = _standings(pairs, len(self.priors), self.sharpness)
         return self.slope * standing + self.prior_weight * np.log(self.priors)
 
     def pull_back(self, pairs: Array, by_class: Array) -> Array:
@@ -122,23 +126,42 @@ def above_threshold(p: Array, positive: int, threshold: Array | float) -> Array:
     return p.argmax(axis=1)
 
 
+def fading_curve(places: Array, y: Array, seed: int) -> Array:
+    """Return chords, and the trust at each: from 1 among the stations to 0 far away.
+
+    It follows how much more often than by chance two stations so far apart share their class.
+    """
+    some, distinct = sample_rows(len(y), _PLACES, seed), np.unique(places, axis=0)
+    start = np.quantile(KDTree(distinct).query(distinct, [2])[0], _AMONG)
+    chords, agree = pdist(places[some]), pdist(y[some, None]) == 0
+    edges = np.geomspace(start, max(chords.max(), 2 * start), _STEPS)
+    steps = np.searchsorted(edges, chords).clip(max=_STEPS - 1)
+    counts = np.bincount(steps, minlength=_STEPS)
+    used = np.flatnonzero(counts)
+    shares = np.bincount(steps, agree)[used] / counts[used]
+    excess = optimize.isotonic_regression(shares, weights=counts[used], increasing=False).x
+    excess -= agree.mean()
+    trust = np.clip(excess / max(excess[0], 1e-9), 0, 1)
+    trust[0] = 1
+    return np.array([[*edges[used], 2 * edges[-1]], [*trust, 0]])
+
+
+def faded(p: Array, priors: Array, curve: Array, stations: Array, places: Array) -> Array:
+    """Return the probabilities at these places, drawn toward the classes' shares."""
+    trust = np.interp(KDTree(stations).query(places)[0], *curve)[:, None]
+    return trust * p + (1 - trust) * priors
+
+
 def _losses(pairs: Array, classes: int, sharpness: float) -> tuple[Array, Array]:
     """Return exp(−a·f) for each pair's first class, and each class's sum over its rivals."""
     exponents = pairs * pairs.dtype.type(-sharpness)
     losses = np.exp(exponents.clip(-_LARGEST_EXPONENT, _LARGEST_EXPONENT, out=exponents))
-    first, second = _sides(classes, pairs.dtype)
+    first, second = pair_sides(classes)
     return losses, (losses @ first + (1 / losses) @ second).astype(np.float64)
 
 
-@lru_cache(maxsize=4)
-def _sides(classes: int, dtype: np.dtype) -> list[sparse.csr_array]:
-    """Return the matrices that take each pair to its first class, and to its second."""
-    identity = sparse.eye_array(classes, format="csr", dtype=dtype)
-    return [identity[side] for side in np.triu_indices(classes, 1)]
-
-
 def _standings(pairs: Array, classes: int, sharpness: float) -> Array:
-    return -np.log(_losses(pairs, classes, sharpness)[1])
+    return -np.log(_losses(pairs, classes, sharpness)[1]) / sharpness
 
 
 def _targets(y: Array, weights: Array, classes: int) -> Array:
@@ -154,12 +177,16 @@ def _fit_slopes(
     main: Array, other: Array, targets: Array, lowest: float, highest: float
 ) -> optimize.OptimizeResult:
     """Fit the factors on two scores of each class. The bounds are those of the `other`'s."""
+    # With the rows last, each sum over the classes is quick.
+    scores = np.ascontiguousarray(np.transpose(np.broadcast_arrays(main, other), (0, 2, 1)))
+    wanted, weights = np.einsum("scr,rc->s", scores, targets), targets.sum(axis=1)
 
     def loss(slopes: Array) -> tuple[float, Array]:
-        logs = log_softmax(slopes[0] * main + slopes[1] * other, axis=1)
-        errors = np.exp(logs) * targets.sum(axis=1, keepdims=True) - targets
-        gradient = [np.sum(errors * main), np.sum(errors * other)]
-        return -float(np.sum(targets * logs)), np.array(gradient)
+        logits = slopes[0] * scores[0] + slopes[1] * scores[1]
+        p = np.exp(logits - (peaks := logits.max(axis=0)))
+        sums = p.sum(axis=0)
+        found = scores.reshape(2, -1) @ (p * (weights / sums)).ravel()
+        return float(weights @ (peaks + np.log(sums)) - slopes @ wanted), found - wanted
 
     # A negative slope would turn the model round, where its margins are only noise.
     bounds = [(0.0, _MOST_HEAT), (lowest, highest)]

@@ -1,7 +1,7 @@
 """The map, the search and the final fit in one scikit-learn classifier."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, replace
+from dataclasses import KW_ONLY, asdict, dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -18,8 +18,13 @@ from spherekernels.learner.expansion import vote
 from spherekernels.learner.grid import COSTS, LANDMARKS, WIDTH_STEPS
 from spherekernels.maps.kinds import are_places
 from spherekernels.maps.normalizer import checked_rows
-from spherekernels.svm.calibration import Calibration, above_threshold, with_winners_ahead
-from spherekernels.svm.fading import faded, fading_curve
+from spherekernels.svm.calibration import (
+    Calibration,
+    above_threshold,
+    faded,
+    fading_curve,
+    with_winners_ahead,
+)
 from spherekernels.svm.final_fit import fit_and_score
 from spherekernels.svm.search import weights_by_class
 from spherekernels.svm.selection import Selection
@@ -37,6 +42,7 @@ _ROWS_PER_BLOCK = 1024
 _FEWER_ROWS = "fit on the rows of train_test_split(X, y, train_size={}, stratify=y)"
 
 
+@dataclass(eq=False, repr=False)
 class SphereSVC(ClassifierMixin, SphereLearner):
     """An SVM on the sphere that chooses its own width and C by cross-validation.
 
@@ -105,44 +111,28 @@ class SphereSVC(ClassifierMixin, SphereLearner):
     ('zscore', [0, 1, 2])
     """
 
-    _calibration: Calibration | None
-    _threshold: tuple[int, float] | None = None  # a class, and the probability above which it wins
-    _fading: Array | None = None  # for places: the trust in the model by distance from a station
+    kernel: str | SphereKernel | type[SphereKernel] = "heat"
+    map: str = "auto"
+    _: KW_ONLY
+    counts: str | None = None
+    idf: bool = False
+    width_steps: Sequence[float] = WIDTH_STEPS
+    costs: Sequence[float] = COSTS
+    cv: Any = None
+    scoring: str = "accuracy"
+    class_weight: Any = None
+    approximate: bool | str = "auto"
+    landmarks: int = LANDMARKS
+    random_state: Any = 0
+    n_jobs: int | None = None
+    verbose: bool = False
+    keep_rows: bool = False
 
-    def __init__(
-        self,
-        kernel: str | SphereKernel | type[SphereKernel] = "heat",
-        map: str = "auto",
-        *,
-        counts: str | None = None,
-        idf: bool = False,
-        width_steps: Sequence[float] = WIDTH_STEPS,
-        costs: Sequence[float] = COSTS,
-        cv: Any = None,
-        scoring: str = "accuracy",
-        class_weight: Any = None,
-        approximate: bool | str = "auto",
-        landmarks: int = LANDMARKS,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-        verbose: bool = False,
-        keep_rows: bool = False,
-    ) -> None:
-        self.kernel = kernel
-        self.map = map
-        self.counts = counts
-        self.idf = idf
-        self.width_steps = width_steps
-        self.costs = costs
-        self.cv = cv
-        self.scoring = scoring
-        self.class_weight = class_weight
-        self.approximate = approximate
-        self.landmarks = landmarks
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
-        self.keep_rows = keep_rows
+    _calibration: Calibration | None = field(init=False)
+    # A class, and the probability above which it wins.
+    _threshold: tuple[int, float] | None = field(init=False, default=None)
+    # For places: the trust in the model by distance from a station.
+    _fading: Array | None = field(init=False, default=None)
 
     def fit(
         self, X: Any, y: Any, *unnamed: Any, groups: Any = None, sample_weight: Any = None
@@ -177,11 +167,10 @@ class SphereSVC(ClassifierMixin, SphereLearner):
         self._calibration, self._threshold = held_out.calibration(training), None
         self._fading = None
         if self._is_auto and are_places(X):
-            self._fading = fading_curve(
-                dense(training.mapped(self._map)), training.y, training.seed
-            )
+            stations = dense(training.mapped(self._map))
+            self._fading = fading_curve(stations, training.y, training.seed)
         doubts = _doubt(self._calibration.logits(held_out.pairs, held_out.distances))
-        measures = np.vstack([held_out.measures.T, doubts])
+        measures = np.column_stack([held_out.measures, doubts])
         self._rank(machine.reference, training.take(held_out.rows), measures)
         self._finish(training, held_out.rows, vote(held_out.pairs, len(target.names))[0])
         return self
@@ -191,12 +180,12 @@ class SphereSVC(ClassifierMixin, SphereLearner):
 
         A study's model with a positive class follows its threshold instead.
         """
-        winners = self._decide(X)[0]
+        winners = self._decide(self._mapped(X))[0]
         return self.classes_[winners]
 
     def decision_function(self, X: Any) -> Array:
         """Return a score per class; for two classes only the second's margin, shape (rows,)."""
-        return self._decide(X)[1]
+        return self._decide(self._mapped(X))[1]
 
     def predict_proba(self, X: Any) -> Array:
         """Return each class's probability, calibrated on rows that the search held out.
@@ -213,10 +202,8 @@ class SphereSVC(ClassifierMixin, SphereLearner):
         calibration, reference = self._calibrated("probabilities"), self._known("probabilities")
         classes, typical = len(self.classes_), self._expansion.kernel.typical
         for block in (rows[part] for part in slices(rows.shape[0], _ROWS_PER_BLOCK)):
-            pairs = np.vstack(self._expansion.by_block(np.asarray, block, self.n_jobs))
-            near = (
-                None if classes == 2 else reference.to_classes(block, classes, typical, self.n_jobs)
-            )
+            pairs = self._expansion.pairs(block, self.n_jobs)
+            near = reference.to_classes(block, classes, typical, self.n_jobs)
             yield pairs, calibration.logits(pairs, near)
 
     def _probabilities(self, rows: Matrix) -> Array:
@@ -238,16 +225,16 @@ class SphereSVC(ClassifierMixin, SphereLearner):
         assert self._calibration is not None
         return self._calibration
 
-    def _decide(self, X: Any) -> tuple[Array, Array]:
-        return self._decide_mapped(self._mapped(X))
-
-    def _decide_mapped(self, rows: Matrix) -> tuple[Array, Array]:
+    def _decide(self, rows: Matrix, p: Array | None = None) -> tuple[Array, Array]:
+        """Return the winners and the scores. `p` has the probabilities, if they are at hand."""
         winners, scores = self._expansion.decide(rows, self.n_jobs)
         if self._fading is not None and self.class_weight is None:
-            logs = np.log(np.maximum(self._probabilities(rows), 1e-300))
+            p = self._probabilities(rows) if p is None else p
+            logs = np.log(np.maximum(p, 1e-300))
             winners, scores = logs.argmax(axis=1), logs if scores.ndim > 1 else np.diff(logs)[:, 0]
         if self._threshold is not None:
-            winners = above_threshold(self._probabilities(rows), *self._threshold)
+            p = self._probabilities(rows) if p is None else p
+            winners = above_threshold(p, *self._threshold)
         return winners, scores
 
     def _conclusions(self, pairs: Array, halfway: Array) -> tuple[Array, Array]:
@@ -259,10 +246,10 @@ class SphereSVC(ClassifierMixin, SphereLearner):
         return self.classes_
 
     def _answers(self, rows: Matrix, level: float) -> dict[str, Array]:
-        winners, scores = self._decide_mapped(rows)
+        p = None if self._calibration is None else self._probabilities(rows)
+        winners, scores = self._decide(rows, p)
         by_class = {"score": np.column_stack([-scores, scores]) if scores.ndim == 1 else scores}
-        if self._calibration is not None:
-            by_class["probability"] = self._probabilities(rows)
+        by_class |= {} if p is None else {"probability": p}
         return {"predicted": self.classes_[winners].astype(str)} | {
             f"{what}_{name}": values[:, k]
             for what, values in by_class.items()

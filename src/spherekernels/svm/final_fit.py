@@ -4,7 +4,6 @@ import warnings
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import SVC
 
@@ -13,13 +12,14 @@ from spherekernels.base.sampling import sample_rows
 from spherekernels.base.threads import run_interruptibly, serial_blas
 from spherekernels.kernels.pairwise import pairwise
 from spherekernels.learner.clumps import Kept
-from spherekernels.learner.expansion import Expansion
+from spherekernels.learner.expansion import Expansion, pair_sides
 from spherekernels.learner.familiarity import Reference
 from spherekernels.learner.subspace import Subspace
 from spherekernels.learner.training import Training
+from spherekernels.maps.duplicates import first_copies
 from spherekernels.maps.named import SphereMap
 from spherekernels.svm.calibration import ROWS_TO_CALIBRATE, Calibration
-from spherekernels.svm.nystroem import fit_approximately
+from spherekernels.svm.nystroem import Nystroem
 from spherekernels.svm.search import among_all_classes, class_factors
 from spherekernels.svm.selection import Choice, Selection
 from spherekernels.svm.solver import capped_svc
@@ -53,12 +53,11 @@ class Scores:
     measures: Array  # for familiarity
 
     def calibration(self, training: Training) -> Calibration:
-        y, weights = training.y, training.weights
+        y, weights = training.y, training.row_weights
         found = Calibration.fit(self.pairs, self.rows, y, weights)
         if y.max() == 1:
             return found
-        own = np.ones(len(self.rows)) if weights is None else weights[self.rows]
-        return found.with_distances(self.pairs, self.distances, y[self.rows], own)
+        return found.with_distances(self.pairs, self.distances, y[self.rows], weights[self.rows])
 
 
 def fit_and_score(task: Selection, choice: Choice) -> tuple[Machine, Scores]:
@@ -66,6 +65,8 @@ def fit_and_score(task: Selection, choice: Choice) -> tuple[Machine, Scores]:
     training = task.training
     if training.landmarks and (found := _fit_large(task, choice)):
         return found
+    if not training.keeps_rows:
+        training = replace(training, copies=first_copies(training.X, exact=True))
     machine, parts = _fit(task, choice, training), []
     for part, test in training.held_out(task.fits, ROWS_TO_CALIBRATE):
         parts.append(_score(_fit(task, choice, part), training, test, part.y))
@@ -78,7 +79,7 @@ def _fit(task: Selection, choice: Choice, training: Training) -> Machine:
         training = training.take(sample_rows(len(training.y), SEARCH_SAMPLE, 0, training.y))
     if not training.keeps_rows:
         training = training.distinct()
-    rows = training.mapped(map := training.fitted(choice.map))
+    map, rows = training.fitted(choice.map)
     kept, factors = Kept.of(training, rows), _class_factors(task, training)
     reference = Reference.of(training, map, rows, kept)
     if np.ptp(training.y) == 0:  # a split may hold out all of the other class
@@ -87,8 +88,7 @@ def _fit(task: Selection, choice: Choice, training: Training) -> Machine:
 
     def solved(K: Array) -> SVC:
         if map.learns_from_labels:
-            costs = choice.C * factors[training.y]
-            costs *= 1.0 if training.weights is None else training.weights
+            costs = choice.C * factors[training.y] * training.row_weights
             K[np.diag_indices_from(K)] += _SOFTENING / costs
         svc = capped_svc(choice.C, len(K), {k: float(factors[k]) for k in set(training.y)})
         run_interruptibly(lambda model, _: model.fit(K, training.y, training.weights), [svc], 1)
@@ -99,27 +99,21 @@ def _fit(task: Selection, choice: Choice, training: Training) -> Machine:
     if training.keeps_rows:
         return Machine(map, exact, reference, svc)
     # One linear vector a class, and not one a pair: thousands of them would span the rows.
-    first, second = np.triu_indices(exact.classes, 1)
-    sides = sparse.eye_array(exact.classes, format="csr")
-    by_class = (sides[first] - sides[second]).T @ exact.all_coefficients()
+    first, second = pair_sides(exact.classes)
+    by_class = (first - second).T @ exact.all_coefficients()
     # Weights from one support vector alone would be equal, and so list its rare features.
     is_shared = dense((by_class != 0) * 1.0 @ (exact.vectors != 0)) > 1
     weights = dense(by_class @ exact.vectors) * is_shared
     space = Subspace.for_means(choice.kernel, kept, weights, training.n_jobs)
     features = space.features(rows, training.n_jobs)
-    again = Expansion.from_svc(
-        solved(_products(features, training.n_jobs)), choice.kernel, features
-    )
-    with serial_blas():
-        weights = again.all_coefficients() @ again.vectors
-        biases = again.intercepts - again.all_coefficients() @ squared_norms(again.vectors) / 2
-    return Machine(map, space.expansion(weights, biases, again.converged), reference)
-
-
-def _products(features: Array, n_jobs: int | None) -> Array:
-    """Return what stands for the features' inner products in an SVM, whose bias is free: −H."""
+    # With a free bias, −H serves for the features' inner products.
     padded = features if features.size else np.zeros((len(features), 1))
-    return pairwise(padded, None, np.negative, n_jobs=n_jobs)
+    svc = solved(pairwise(padded, None, np.negative, n_jobs=training.n_jobs))
+    again = Expansion.from_svc(svc, choice.kernel, features)
+    with serial_blas():
+        weights = (coefficients := again.all_coefficients()) @ again.vectors
+        biases = again.intercepts - coefficients @ squared_norms(again.vectors) / 2
+    return Machine(map, space.expansion(weights, biases, again.converged), reference)
 
 
 def _fit_large(task: Selection, choice: Choice) -> tuple[Machine, Scores] | None:
@@ -128,29 +122,24 @@ def _fit_large(task: Selection, choice: Choice) -> tuple[Machine, Scores] | None
     _, test = next(training.held_out(task.fits, ROWS_TO_CALIBRATE))
     rest = np.flatnonzero(~np.isin(training.units, training.units[test]))
     others = training.take(rest := rest if len(rest) else task.fits[0].train)
-    rows = training.mapped(map := others.fitted(choice.map))
+    rows = training.mapped(map := others.fitted(choice.map)[0])
     if (kept := Kept.of(others, rows[rest])).vectors.shape[0] < 2:
         return None
     members = np.full(len(training.y), -1)
     members[rest] = kept.members
-    costs = choice.C * _class_factors(task, training)[training.y]
-    costs = costs * (1.0 if training.weights is None else training.weights)
-    expansion, without = fit_approximately(
-        *(rows, training.y, choice.kernel, costs, int(training.landmarks or 0), training.seed),
-        n_jobs=training.n_jobs,
-        progress=training.progress,
-        means=None if training.keeps_rows else replace(kept, members=members),
-        held_out=np.setdiff1d(np.arange(len(training.y)), rest),
-    )
+    means = None if training.keeps_rows else replace(kept, members=members)
+    costs = choice.C * _class_factors(task, training)[training.y] * training.row_weights
+    solver = Nystroem(rows, training.y, choice.kernel, costs, training.n_jobs, training.progress)
+    vectors = solver.landmarks(int(training.landmarks or 0), training.seed, means)
+    (expansion, without), _ = solver.fit(vectors, np.isin(np.arange(len(costs)), rest))
     if not expansion.converged:
         message = "The final fit stopped early. Use smaller costs, or a milder class_weight."
         warnings.warn(message, ConvergenceWarning, 4)
     _check_landmarks(task, choice, expansion, rows)
-    reference, landmarks = Reference.of(others, map, rows[rest], kept), expansion.vectors.shape[0]
+    reference = Reference.of(others, map, rows[rest], kept)
     reference = replace(reference, centre=np.ravel(rows.mean(axis=0)) * (reference.mean != 0))
-    assert without is not None
     scores = Scores(*_score(Machine(map, without, reference), training, test, training.y))
-    return Machine(map, expansion, reference, None, landmarks), scores
+    return Machine(map, expansion, reference, None, vectors.shape[0]), scores
 
 
 def _class_factors(task: Selection, training: Training) -> Array:
@@ -161,10 +150,9 @@ def _class_factors(task: Selection, training: Training) -> Array:
 def _score(machine: Machine, training: Training, test: Array, trained: Array) -> list[Array]:
     """Return the fields of `Scores` for these rows, from a machine of the classes `trained`."""
     new, classes, reference = training.take(test), training.y.max() + 1, machine.reference
-    rows = new.mapped(machine.map)
-    pairs = np.vstack(machine.expansion.by_block(np.asarray, rows, new.n_jobs))
+    rows, measures = reference.held_out(machine.map, new)
+    pairs = machine.expansion.pairs(rows, new.n_jobs)
     distances = reference.to_classes(rows, classes, machine.expansion.kernel.typical, new.n_jobs)
-    measures = reference.measure(machine.map.without_ignored(new.X), rows, new.n_jobs).T
     return [test, among_all_classes(pairs, trained, classes), distances, measures]
 
 

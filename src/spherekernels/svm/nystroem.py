@@ -1,9 +1,9 @@
 """An SVM in memory linear in N: a definite kernel's features on landmarks, and a linear solver."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 
@@ -31,92 +31,79 @@ _PILOT_SHARE = 0.25
 _NEGLIGIBLE = 1e-9  # a factor on C that leaves a row out, with no copy of the features
 
 
-def fit_approximately(
-    rows: Matrix,
-    y: Array,
-    kernel: ScaledKernel,
-    costs: Array,
-    landmarks: int,
-    seed: int,
-    n_jobs: int | None = None,
-    progress: Callable[[str], None] = lambda message: None,
-    means: Kept | None = None,
-    held_out: Array | None = None,
-) -> tuple[Expansion, Expansion | None]:
-    """Fit one-against-one SVMs on `landmarks` of the rows, or of their `means`. C is by row.
+@dataclass(frozen=True)
+class Nystroem:
+    """One-against-one SVMs on these rows, with a C for each in `costs`."""
 
-    The exact solution is a sum over the rows inside the margin, so they make the best landmarks.
-    A pilot fit on a few random landmarks finds them. Also returns the same fit redone without the
-    rows `held_out`.
-    """
-    vectors, classes = (rows, y) if means is None else (means.vectors, means.classes)
+    rows: Matrix
+    y: Array
+    kernel: ScaledKernel
+    costs: Array
+    n_jobs: int | None
+    progress: Callable[[str], None] = lambda message: None
 
-    def sample(among: Array, count: int) -> Array:
-        return among[sample_rows(len(among), count, seed, classes[among], per_class=5)]
+    def landmarks(self, count: int, seed: int, means: Kept | None = None) -> Matrix:
+        """Return so many of the rows, or of their `means`.
 
-    if landmarks < len(classes):
-        progress("choosing landmarks")
+        The exact solution is a sum over the rows inside the margin, so they make the best ones.
+        A pilot fit on a few random landmarks finds them.
+        """
+        vectors, classes = (self.rows, self.y) if means is None else (means.vectors, means.classes)
+        if count >= len(classes):
+            return vectors
+
+        def sample(among: Array, count: int) -> Array:
+            return among[sample_rows(len(among), count, seed, classes[among], per_class=5)]
+
+        self.progress("choosing landmarks")
         # Copies with other labels all lie inside the margin, and would use up the landmarks.
         distinct = np.unique(first_copies(vectors))
-        few = sample(distinct, max(2, int(_PILOT_SHARE * landmarks)))
-        inside = _fit_on(vectors[few], rows, y, kernel, costs, n_jobs, lambda _: None)[1]
+        few = sample(distinct, max(2, int(_PILOT_SHARE * count)))
+        inside = replace(self, progress=lambda _: None).fit(vectors[few])[1]
         inside = inside if means is None else means.means_of(inside * 1.0) > 0
-        chosen = sample(distinct[inside[distinct]], landmarks)
-        chosen = np.union1d(chosen, sample(distinct[~inside[distinct]], landmarks - len(chosen)))
-        vectors = vectors[chosen]
-    whole, _, without = _fit_on(vectors, rows, y, kernel, costs, n_jobs, progress, held_out)
-    return whole, without
+        chosen = sample(distinct[inside[distinct]], count)
+        return vectors[np.union1d(chosen, sample(distinct[~inside[distinct]], count - len(chosen)))]
 
+    def fit(self, landmarks: Matrix, *kept: Array) -> tuple[list[Expansion], Array]:
+        """Return the SVM and its refit on each mask of `kept` rows, and the rows in a margin."""
+        space = Subspace.of(self.kernel, landmarks, self.n_jobs, _SMALLEST_EIGENVALUE)
+        order, ends = np.argsort(self.y, kind="stable"), np.cumsum(np.bincount(self.y))[:-1]
+        by_class, members = np.split(self._features(space, order), ends), np.split(order, ends)
+        pairs, threads = list(combinations(range(len(members)), 2)), thread_count(self.n_jobs)
 
-def _fit_on(
-    vectors: Matrix,
-    rows: Matrix,
-    y: Array,
-    kernel: ScaledKernel,
-    costs: Array,
-    n_jobs: int | None,
-    progress: Callable[[str], None],
-    held_out: Array | None = None,
-) -> tuple[Expansion, Array, Expansion | None]:
-    """Return the SVM on these landmarks, the rows inside any margin, and the SVM without some."""
-    space = Subspace.of(kernel, vectors, n_jobs, _SMALLEST_EIGENVALUE)
-    order, single = np.argsort(y, kind="stable"), space.projection.astype(np.float32)
-    features = np.ones((len(y), single.shape[1] + 1), dtype=np.float32)
+        def solve(costs: Array, starts: Array | None, pair: int, stop: Array) -> LinearFit:
+            (a, b), spare = pairs[pair], max(1, threads // len(pairs))
+            if b == a + 1 and starts is None:
+                self.progress(f"fitting class {a + 1} of {len(members)} against the later ones")
+            own = costs[members[a]], costs[members[b]]
+            start = None if starts is None else starts[pair]
+            return fit_linear(by_class[a], by_class[b], own, stop, spare, start)
 
-    def fill(block: slice) -> None:
-        centred = space.centred(rows[order[block]])
-        centred -= centred.mean(axis=1, keepdims=True)
-        features[block, :-1] = centred.astype(np.float32) @ single
+        def solved(costs: Array, starts: Array | None) -> tuple[Expansion, Array]:
+            fits = run_interruptibly(partial(solve, costs, starts), range(len(pairs)), threads)
+            weights, converged = np.array([f.weights for f in fits]), all(f.converged for f in fits)
+            return space.expansion(weights[:, :-1], weights[:, -1], converged), weights
 
-    map_blocks(fill, slices(len(y), _ROWS_PER_BLOCK), n_jobs)
-    ends = np.cumsum(np.bincount(y))[:-1]
-    by_class, members = np.split(features, ends), np.split(order, ends)
-    pairs, threads = list(combinations(range(len(by_class)), 2)), thread_count(n_jobs)
+        with serial_blas():
+            (whole, weights), inside = solved(self.costs, None), np.zeros(len(order), dtype=bool)
+            for (a, b), w in zip(pairs, weights.astype(np.float32), strict=True):
+                inside[members[a]] |= by_class[a] @ w < 1
+                inside[members[b]] |= by_class[b] @ w > -1
+            factors = (np.where(is_kept, 1.0, _NEGLIGIBLE) for is_kept in kept)
+            return [whole, *(solved(one * self.costs, weights)[0] for one in factors)], inside
 
-    def solve(job: tuple[tuple[int, int], Array, Array | None], stop: Array) -> LinearFit:
-        (a, b), costs, start = job
-        if b == a + 1 and start is None:
-            progress(f"fitting class {a + 1} of {len(by_class)} against the later ones")
-        spare = max(1, threads // len(pairs))
-        return fit_linear(
-            by_class[a], by_class[b], (costs[members[a]], costs[members[b]]), stop, spare, start
-        )
+    def _features(self, space: Subspace, order: Array) -> Array:
+        """Return the features in float32 and in this order of the rows, and a column of ones."""
+        single = space.projection.astype(np.float32)
+        features = np.ones((len(order), single.shape[1] + 1), dtype=np.float32)
 
-    def solved(costs: Array, starts: Any) -> tuple[Expansion, Array]:
-        jobs = [(pair, costs, start) for pair, start in zip(pairs, starts, strict=True)]
-        fits = run_interruptibly(solve, jobs, threads)
-        weights, converged = np.array([fit.weights for fit in fits]), [f.converged for f in fits]
-        return space.expansion(weights[:, :-1], weights[:, -1], all(converged)), weights
+        def fill(block: slice) -> None:
+            centred = space.centred(self.rows[order[block]])
+            centred -= centred.mean(axis=1, keepdims=True)
+            features[block, :-1] = centred.astype(np.float32) @ single
 
-    with serial_blas():
-        (whole, weights), inside = solved(costs, [None] * len(pairs)), np.zeros(len(y), dtype=bool)
-        for (a, b), w in zip(pairs, weights.astype(np.float32), strict=True):
-            inside[members[a]] |= by_class[a] @ w < 1
-            inside[members[b]] |= by_class[b] @ w > -1
-        if held_out is None:
-            return whole, inside, None
-        rest = np.where(np.isin(np.arange(len(y)), held_out), _NEGLIGIBLE * costs, costs)
-        return whole, inside, solved(rest, weights)[0]
+        map_blocks(fill, slices(len(order), _ROWS_PER_BLOCK), self.n_jobs)
+        return features
 
 
 def refit_on_all_rows(
@@ -134,16 +121,12 @@ def refit_on_all_rows(
     results = []
     for result, split in zip(chosen, splits, strict=True):
         present, y = np.unique(search.y[split.train], return_inverse=True)
-        kernel, train = search.kernels[result.width], rows[split.train]
-        costs = result.C * search.weights(split.train)[present][y]
-        fit, _ = fit_approximately(train, y, kernel, costs, landmarks, seed, search.n_jobs)
+        kernel, factors = search.kernels[result.width], search.weights(split.train)[present][y]
+        machine = Nystroem(rows[split.train], y, kernel, result.C * factors, search.n_jobs)
+        (fit,), _ = machine.fit(machine.landmarks(landmarks, seed))
         winners, scores = fit.decide(rows[split.test], search.n_jobs)
         margins = scores if search.y.max() == 1 else np.full(len(winners), np.nan)
-        found: dict[str, Any] = {
-            "classes": present[winners],
-            "margins": margins,
-            "converged": fit.converged,
-        }
-        results.append(replace(result, split=split, **found))
+        refit = replace(result, split=split, converged=fit.converged)
+        results.append(replace(refit, classes=present[winners], margins=margins))
         search.progress(f"{kernel.name}: fitted {split.name} on all rows")
     return results

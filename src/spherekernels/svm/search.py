@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any
 
@@ -20,7 +20,7 @@ from spherekernels.kernels.pairwise import map_matrix
 from spherekernels.learner.grid import ScaledKernel, best_cell, grid_cells, grid_results
 from spherekernels.learner.memory import CHOLESKY_UP_TO, libsvm_threads
 from spherekernels.svm.solver import Predictions, Problem, solve_by_libsvm, solve_by_smo
-from spherekernels.validation.metrics import placements, pooled_scores, score_of, tally
+from spherekernels.validation.metrics import pooled_scores, score_of, tally
 from spherekernels.validation.plan import Fit, Plan, Split
 
 _ENTRY_ERROR = 1e-9  # relative; well below the rounding of K to float32
@@ -30,12 +30,12 @@ _ENTRY_ERROR = 1e-9  # relative; well below the rounding of K to float32
 class GridScores:
     """One fit: a tally for each (test set, width, C), and `converged` for each (width, C).
 
-    On request, `hits` has the hit of each row of the first test set, for each (width, C).
+    `said` has the classes of the first test set, or under ROC AUC its margins, (width, C, rows).
     """
 
     tallies: Array
     converged: Array
-    hits: Array
+    said: Array
 
 
 @dataclass(frozen=True)
@@ -94,6 +94,7 @@ class Search:
     n_jobs: int | None = None
     progress: Callable[[str], None] = lambda message: None
     sample_weight: Array | None = None
+    _definite: dict[int, bool] = field(init=False, default_factory=dict)  # by width, once known
 
     def cells(self) -> pd.DataFrame:
         """Return one row per width and C."""
@@ -111,30 +112,17 @@ class Search:
             "converged": np.min([grid.converged for grid in grids], axis=0).ravel(),
         }
 
-    def score_grid(self, fits: Sequence[Fit], keep_hits: bool = False) -> list[GridScores]:
+    def score_grid(self, fits: Sequence[Fit]) -> list[GridScores]:
         """Score every fit at every cell of the grid, with one kernel pass per width."""
         if self.metric == "roc_auc" and self.y.max() != 1:
             raise InputError("roc_auc is defined for two classes. Select by balanced_accuracy.")
-        shape, classes = (len(self.kernels), len(self.costs)), self.y.max() + 1
-        grids = [
-            GridScores(
-                np.empty((len(fit.tests), *shape, 3, classes)),
-                np.empty(shape, bool),
-                np.empty((*shape, keep_hits * len(fit.tests[0]))),
-            )
-            for fit in fits
-        ]
         problems = [self._problem(fit.train, np.concatenate(fit.tests), self.costs) for fit in fits]
+        by_width = []
         for width, kernel in enumerate(self.kernels):
-            for fit, grid, predictions in zip(
-                fits, grids, self._solve(width, problems), strict=True
-            ):
-                grid.tallies[:, width] = self._tallies(fit, predictions)
-                grid.converged[width] = predictions.converged
-                if keep_hits:
-                    grid.hits[width] = self._hits(fit.tests[0], predictions)
+            by_width.append(list(map(self._scores, fits, self._solve(width, problems))))
             self.progress(f"{kernel.name}: searched width {width + 1} of {len(self.kernels)}")
-        return grids
+        by_fit = (map(np.array, zip(*own, strict=True)) for own in zip(*by_width, strict=True))
+        return [GridScores(tallies.swapaxes(0, 1), *others) for tallies, *others in by_fit]
 
     def nested(self, plan: Plan) -> list[FoldResult]:
         """Return each split's result. Its test rows take no part in its choice."""
@@ -143,22 +131,13 @@ class Search:
         inner = {split: plan.inner_scores(self.metric, tallies, split) for split in plan.splits}
         cells, results = {split: best_cell(scores) for split, scores in inner.items()}, {}
         for width in sorted({width for width, _ in cells.values()}):
-            costs = {
-                split: self.costs[[cost]] for split, (at, cost) in cells.items() if at == width
-            }
-            problems = [self._problem(split.train, split.test, C) for split, C in costs.items()]
-            for (split, C), refit in zip(costs.items(), self._solve(width, problems), strict=True):
-                converged = [grids[fit].converged for fit, _ in plan.inner_fits(split)]
-                results[split] = FoldResult(
-                    split=split,
-                    width=width,
-                    C=float(C[0]),
-                    inner_scores=inner[split],
-                    inner_converged=np.min(converged, axis=0),
-                    classes=refit.classes[0],
-                    margins=refit.margins[0],
-                    converged=bool(refit.converged[0]),
-                )
+            own = {split: cost for split, (at, cost) in cells.items() if at == width}
+            problems = [self._problem(one.train, one.test, self.costs[[own[one]]]) for one in own]
+            for split, refit in zip(own, self._solve(width, problems), strict=True):
+                converged = np.min([grids[fit].converged for fit, _ in plan.inner_fits(split)], 0)
+                chosen = width, float(self.costs[own[split]]), inner[split], converged
+                said = refit.classes[0], refit.margins[0], bool(refit.converged[0])
+                results[split] = FoldResult(split, *chosen, *said)
         return [results[split] for split in plan.splits]
 
     def held_out_pairs(
@@ -191,57 +170,48 @@ class Search:
     def _places(self) -> Array:
         return np.argsort(self._order)
 
-    @cached_property
-    def _definite(self) -> dict[int, bool]:
-        return {}
-
     def _problem(
         self, train: Array, test: Array, costs: Array, keep_pairs: bool = False
     ) -> Problem:
         own = 1.0 if self.sample_weight is None else self.sample_weight[train]
-        return Problem(
-            self._places[train], self._places[test], costs, self.weights(train), own, keep_pairs
-        )
+        sides = self._places[train], self._places[test]
+        return Problem(*sides, costs, self.weights(train), own, keep_pairs)
 
     def _weights_of(self, rows: Array) -> Array | None:
         return None if self.sample_weight is None else self.sample_weight[rows]
 
     def _solve(self, width: int, problems: list[Problem]) -> list[Predictions]:
-        kernel, threads = self.kernels[width], thread_count(self.n_jobs)
-        if width not in self._definite:
-            self._definite[width] = kernel.kernel.positive_definite or self._factorises(kernel)
-        solver = solve_by_smo
+        K, solver, threads = self._gram(width), solve_by_smo, thread_count(self.n_jobs)
         if not self._definite[width]:
             solver, threads = solve_by_libsvm, libsvm_threads(len(self.y), threads)
-        K = map_matrix(kernel, self.H, np.float32, self.n_jobs, self._order)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)  # the results record it
             return run_interruptibly(partial(solver, K, self.y[self._order]), problems, threads)
 
-    def _factorises(self, kernel: ScaledKernel) -> bool:
-        """Whether Cholesky's method shows this very matrix to be definite, which theory cannot."""
-        if len(self.H) > CHOLESKY_UP_TO:
-            return False
-        K = map_matrix(kernel, self.H, n_jobs=self.n_jobs)
+    def _gram(self, width: int) -> Array:
+        """Return K in float32. Cholesky's method may show it definite where theory cannot."""
+        kernel = self.kernels[width]
+        if kernel.kernel.positive_definite or len(self.H) > CHOLESKY_UP_TO:
+            self._definite.setdefault(width, kernel.kernel.positive_definite)
+        if width in self._definite:
+            return map_matrix(kernel, self.H, np.float32, self.n_jobs, self._order)
+        K = map_matrix(kernel, self.H, np.float64, self.n_jobs, self._order)
+        single = K.astype(np.float32)
         K += 1 / kernel.scale
         K[np.diag_indices_from(K)] += _ENTRY_ERROR * len(K)
         with serial_blas():
-            return dpotrf(K.T, overwrite_a=True, clean=False)[1] == 0
+            self._definite[width] = dpotrf(K.T, overwrite_a=True, clean=False)[1] == 0
+        return single
 
-    def _hits(self, test: Array, predictions: Predictions) -> Array:
-        if self.metric != "roc_auc":
-            return predictions.classes == self.y[test]
-        is_second, weights = self.y[test] == 1, np.ones(len(test))
-        return np.nan_to_num([placements(is_second, one, weights) for one in predictions.margins])
-
-    def _tallies(self, fit: Fit, predictions: Predictions) -> list[list[Array]]:
+    def _scores(self, fit: Fit, found: Predictions) -> tuple[list[list[Array]], Array, Array]:
+        """Return the fields of `GridScores` at one width."""
         ends, count = np.cumsum([len(test) for test in fit.tests])[:-1], self.y.max() + 1
-        classes = np.split(predictions.classes, ends, axis=1)
-        margins = np.split(predictions.margins, ends, axis=1)
-        return [
+        classes, margins = (np.split(one, ends, axis=1) for one in (found.classes, found.margins))
+        tallies = [
             [
                 tally(self.metric, self.y[test], chosen, margin, count, self._weights_of(test))
                 for chosen, margin in zip(*predicted, strict=True)
             ]
             for test, *predicted in zip(fit.tests, classes, margins, strict=True)
         ]
+        return tallies, found.converged, (margins if self.metric == "roc_auc" else classes)[0]

@@ -12,7 +12,6 @@ import numpy as np
 from spherekernels.base.arrays import Array
 from spherekernels.base.threads import map_blocks
 from spherekernels.kernels.base import check_dimension
-from spherekernels.kernels.pairwise import pairwise
 from spherekernels.kernels.registry import Family
 from spherekernels.kernels.widths import typical_distance
 from spherekernels.learner.grid import ScaledKernel, best_cell, width_grid
@@ -22,7 +21,7 @@ from spherekernels.maps.named import SphereMap
 from spherekernels.svm.calibration import Calibration
 from spherekernels.svm.search import GridScores, Search
 from spherekernels.validation.arguments import among, fold_numbers
-from spherekernels.validation.metrics import pooled_scores
+from spherekernels.validation.metrics import placements, pooled_scores
 from spherekernels.validation.plan import Fit, search_sample
 
 _USUAL_STEP, _USUAL_COST = -1.0, 1.0
@@ -42,23 +41,12 @@ class Choice:
 
 @dataclass(frozen=True)
 class _Distances:
-    """H between the rows of `part` under one map, and the splits that this H may serve."""
+    """H between the rows of `part` under one map, each with the splits that it may serve."""
 
     part: Training
     by_fits: list[tuple[Array, list[Fit]]]
-
-    @classmethod
-    def of(cls, training: Training, map: SphereMap, fits: list[Fit], rows: Array) -> "_Distances":
-        """A map that learns from labels is fitted anew for each split, and so has an H for each."""
-        part, own = training.take(rows), among(fits, rows)
-        if not map.learns_from_labels:
-            H = pairwise(part.mapped(training.fitted(map)), n_jobs=part.n_jobs)
-            return cls(part, [(H, own)])
-
-        def of_split(fit: Fit) -> tuple[Array, list[Fit]]:
-            return pairwise(part.mapped(part.take(fit.train).fitted(map)), n_jobs=1), [fit]
-
-        return cls(part, map_blocks(of_split, own, part.n_jobs))
+    n: int
+    typical: float
 
 
 @dataclass(frozen=True)
@@ -102,9 +90,15 @@ class _Grid:
         sums, times = np.zeros((*self.scores.shape, len(self.units))), np.zeros(len(self.units))
         fits = (fit for _, own in self.searches for fit in own)
         for fit, grid in zip(fits, self.grids, strict=True):
-            sums[..., fit.tests[0]] += grid.hits
+            sums[..., fit.tests[0]] += self._hits(grid.said, self.search.y[fit.tests[0]])
             times[fit.tests[0]] += 1
         return np.where(times > 0, sums / np.maximum(times, 1), np.nan)
+
+    def _hits(self, said: Array, y: Array) -> Array:
+        if self.search.metric != "roc_auc":
+            return said == y
+        hits = np.apply_along_axis(lambda one: placements(y == 1, one, np.ones(len(y))), 2, said)
+        return np.nan_to_num(hits)
 
     def _worth(self, tested: Array) -> Array:
         """Return each row's weight in the score."""
@@ -138,36 +132,42 @@ class Selection:
         # An H for each split takes too much memory for more rows than the sample's.
         rows = sample if training.landmarks or map.learns_from_labels else np.arange(len(y))
         if distances is None or len(rows) > len(sample):
-            distances = _Distances.of(training, map, self.fits, rows)
-        grid = self._scored(map, distances, is_cautious)
+            distances = self._distances(map, rows)
+        grid = self._scored(distances, self.steps, self.costs)
         scores, kernels = grid.scores, grid.search.kernels
         if is_cautious:
             width = _nearest(sorted(set(self.steps))[: len(kernels)], _USUAL_STEP)
             usual = width, _nearest(np.log(self.costs), np.log(_USUAL_COST))
             scores = np.where(grid.clear_cells(usual), scores, -np.inf)
         (width, cost), results = best_cell(scores), grid.search.cv_results(grid.grids)
-        return Choice(
-            map, kernels[width], self.costs[cost], results, width * len(self.costs) + cost
-        )
+        cell = width * len(self.costs) + cost
+        return Choice(map, kernels[width], self.costs[cost], results, cell)
 
     def _attempt(self, map: SphereMap, sample: Array) -> Trial:
         """Try a map on the sample, at a few cells."""
         self.training.progress(f"trying the {map.name} map")
         steps = {self.steps[_nearest(self.steps, step)] for step in _SCREENED_STEPS}
         costs = self.costs[[_nearest(np.log(self.costs), np.log(C)) for C in _SCREENED_COSTS]]
-        distances = _Distances.of(self.training, map, self.fits, sample)
-        grid = replace(self, steps=list(steps), costs=np.unique(costs))._scored(map, distances)
+        distances = self._distances(map, sample)
+        grid = self._scored(distances, list(steps), np.unique(costs))
         is_unbeatable = (1 - grid.scores.max()) * len(sample) <= CLEAR**2
         trial = grid.trial(best_cell(grid.scores))
         return replace(trial, is_unbeatable=is_unbeatable, work=distances)
 
-    def _scored(self, map: SphereMap, distances: _Distances, keep_hits: bool = False) -> _Grid:
-        part, n = distances.part, check_dimension(map.dimension(self.training.X.shape[1]))
-        typical = typical_distance(distances.by_fits[0][0], weights=part.weights)
-        cells = width_grid(self.family, n, typical, self.steps), self.costs, self.metric
-        how = (*cells, self.class_weight, part.n_jobs, part.progress, part.weights)
-        searches = [(Search(H, part.y, *how), fits) for H, fits in distances.by_fits]
-        found = map_blocks(lambda one: one[0].score_grid(one[1], keep_hits), searches, part.n_jobs)
+    def _distances(self, map: SphereMap, rows: Array) -> _Distances:
+        part, fits = self.training.take(rows), among(self.fits, rows)
+        each = part.distances(map, self.training, fits)
+        served = [[fit] for fit in fits] if map.learns_from_labels else [fits]
+        n = check_dimension(map.dimension(part.X.shape[1]))
+        typical = typical_distance(each[0], weights=part.weights)
+        return _Distances(part, list(zip(each, served, strict=True)), n, typical)
+
+    def _scored(self, distances: _Distances, steps: Sequence[float], costs: Array) -> _Grid:
+        part = distances.part
+        kernels = width_grid(self.family, distances.n, distances.typical, steps)
+        how = self.metric, self.class_weight, part.n_jobs, part.progress, part.weights
+        searches = [(Search(H, part.y, kernels, costs, *how), own) for H, own in distances.by_fits]
+        found = map_blocks(lambda one: one[0].score_grid(one[1]), searches, part.n_jobs)
         return _Grid(searches, part.units, [grid for grids in found for grid in grids])
 
 

@@ -8,6 +8,7 @@ from sklearn.svm import SVC
 
 from spherekernels.base.arrays import Array
 from spherekernels.base.threads import slices
+from spherekernels.learner.expansion import vote
 from spherekernels.svm.smo import solve_pairs
 
 _ROWS_PER_BLOCK = 512
@@ -86,12 +87,12 @@ def solve_by_libsvm(K: Array, y: Array, problem: Problem, stop: Array) -> Predic
             result.converged[index:] = model.fit_status_ == 0
             for block in slices(len(problem.test), _ROWS_PER_BLOCK):
                 K_test = _gather(K, problem.test[block], problem.train)
-                result.classes[index:, block] = model.predict(K_test)
-                if y.max() == 1:
-                    result.margins[index:, block] = model.decision_function(K_test)
-                if problem.keep_pairs:  # scikit-learn flips the sign for two classes
-                    sign = -1 if len(present) == 2 else 1
-                    result.pairs[:, block] = sign * model.decision_function(K_test).T
+                # scikit-learn flips the sign for two classes.
+                pairs = model.decision_function(K_test).reshape(len(K_test), -1)
+                pairs *= -1 if len(present) == 2 else 1
+                result.classes[index:, block] = present[vote(pairs, len(present))[0]]
+                result.margins[index:, block] = -pairs[:, 0] if y.max() == 1 else np.nan
+                result.pairs[:, block] = pairs.T[: len(result.pairs)]
             bounds = C * factors[model.support_]
             if model.fit_status_ == 0 and (np.abs(model.dual_coef_) < bounds).all():
                 break  # no multiplier is at its bound, so every larger C has this solution
