@@ -1,6 +1,6 @@
 """How a model fares in each cohort, and what it costs to move it from one to another."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -58,11 +58,7 @@ def transfer(task: Task, method: Method) -> pd.DataFrame:
 
     A cohort that is too small, or of one class, trains no model.
     """
-    return pd.DataFrame(_transfers(task, method), columns=TRANSFER_COLUMNS.split())
-
-
-def _transfers(task: Task, method: Method) -> Iterator[dict[str, Any]]:
-    cohorts, groups = np.asarray(task.facts.cohorts), task.groups
+    cohorts, groups, found = np.asarray(task.facts.cohorts), task.groups, []
     for name in np.unique(cohorts).tolist():
         is_own = cohorts == name
         own, is_known = np.flatnonzero(is_own), is_own
@@ -72,9 +68,11 @@ def _transfers(task: Task, method: Method) -> Iterator[dict[str, Any]]:
             inner = inner_folds(task.target, task.facts, own, task.settings.folds, task.seed)
             away = method.held_out(task, [Split(name, own, np.flatnonzero(~is_known), inner)])
             for other, part in task.predictions(away).groupby("cohort"):
-                yield {"training": name, "test": other, **_scored(part, task.metric, ONE_TEST_SET)}
+                found.append((name, other, _scored(part, task.metric, ONE_TEST_SET)))
             home = task.predictions(method.held_out(task, _folds_of(task, own)))
-            yield {"training": name, "test": name, **_scored(home, task.metric, RESAMPLED)}
+            found.append((name, name, _scored(home, task.metric, RESAMPLED)))
+    rows = [{"training": training, "test": test, **score} for training, test, score in found]
+    return pd.DataFrame(rows, columns=TRANSFER_COLUMNS.split())
 
 
 def _folds_of(task: Task, rows: Array) -> list[Split]:

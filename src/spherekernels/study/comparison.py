@@ -211,15 +211,11 @@ def _numbered(X: Any) -> Matrix:
 
 def _comparison(results: dict[str, Scored], metric: str) -> Comparison:
     first, *others = scored = list(results.values())
-    pairs = planned(scored)
-    taken = {frozenset((pair.ours, pair.theirs)): pair for pair in pairs}
-    leading = [
-        Contrast(
-            getattr(taken.pop(frozenset((first, other)), None), "effect", "method"), first, other
-        )
-        for other in others
-    ]
-    pairs, names = [*leading, *taken.values()], {result: name for name, result in results.items()}
+    names = {result: name for name, result in results.items()}
+    usual = {frozenset((pair.ours, pair.theirs)): pair for pair in planned(scored)}
+    effects = {both: pair.effect for both, pair in usual.items()}
+    pairs = [Contrast(effects.get(frozenset((first, one)), "method"), first, one) for one in others]
+    pairs += [pair for both, pair in usual.items() if first not in both]
     contrasts = contrast_table(pairs, metric)
     contrasts.insert(0, "method", [names[pair.ours] for pair in pairs])
     contrasts.insert(1, "rival", [names[pair.theirs] for pair in pairs])

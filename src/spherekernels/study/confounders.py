@@ -135,13 +135,13 @@ def _checks(facts: Facts, predictions: pd.DataFrame, metric: str) -> Iterator[di
             levels = codes  # neighbouring numbers differ in the label, so they name batches
         count, filled = len(np.unique(levels[levels >= 0])), (levels >= 0).sum()
         row: dict[str, Any] = {"fact": name, "levels": count}
-        words, present = words_of(name), truth[levels >= 0].any(axis=0)
+        words, present = words_of(name), np.flatnonzero(truth[levels >= 0].any(axis=0))
         is_batch = bool(_BATCH.search(words)) and not _NO_BATCH.search(words)
         is_named = not is_batch and _CONSEQUENCE.search(words) and not _HABIT.search(words)
         follows = name in facts.all_in_role(CONSEQUENCE) or bool(is_named)
         if name in (facts.roles.get(GROUP), facts.roles.get(COHORT)):
             row["verdict"] = HELD_OUT
-        elif len(present) > present.sum() == 1 and filled > truth[:, present].sum() / 2:
+        elif truth.shape[1] > 1 and len(present) == 1 and filled > truth[:, present].sum() / 2:
             row["verdict"] = FOLLOWS  # only one class has it
         elif not 2 <= count <= filled / 2:
             row["verdict"] = UNCHECKED

@@ -69,10 +69,14 @@ class KernelSvm(KernelMethod):
         if _Distances not in task.shared:
             task.shared[_Distances] = _measure(task)
         shared = task.shared[_Distances]
+        if svm.t_star and task.view.on_sphere:
+            kernels = time_grid(self.family, task.view.n, shared.typical, svm.t_star)
+        else:
+            kernels = width_grid(self.family, task.view.n, shared.typical, svm.width_steps)
         search = Search(
             shared.H,
             y[shared.sample],
-            self._grid(task, shared.typical),
+            kernels,
             np.unique(svm.costs).astype(float),
             task.metric,
             weights_by_class(task.class_weight, task.target.names),
@@ -101,11 +105,6 @@ class KernelSvm(KernelMethod):
             # The curve's folds count rows within the sample.
             curve=[_held_out(search, _among(shared.sample, result), {}) for result in curve],
         )
-
-    def _grid(self, task: Task, typical: float) -> list[ScaledKernel]:
-        if task.settings.t_star and task.view.on_sphere:
-            return time_grid(self.family, task.view.n, typical, task.settings.t_star)
-        return width_grid(self.family, task.view.n, typical, task.settings.width_steps)
 
 
 class KernelRidge(KernelMethod):
@@ -153,9 +152,8 @@ class KernelRidge(KernelMethod):
 def _measure(task: Task) -> _Distances:
     y, rows, seed = task.target.y, task.view.rows, task.seed_for("curve")
     sample = task.search_rows
-    plan = task.plan.among(sample).with_learning_curve(
-        y[sample], task.settings.learning_curve, seed
-    )
+    sizes = task.settings.learning_curve
+    plan = task.plan.among(sample).with_learning_curve(y[sample], sizes, seed)
     H_checked, H = _checked_distances(task), pairwise(rows[sample])
     return _Distances(sample, plan, H, typical_distance(H, task.view.on_sphere), H_checked)
 

@@ -5,7 +5,6 @@ study looks among its facts for a column of repeated subjects, unless the user h
 """
 
 import re
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -70,7 +69,7 @@ def with_subjects(X: Matrix, target: Target, facts: Facts) -> tuple[Facts, str]:
     Raises an `InputError` where that is in doubt.
     """
     columns = [
-        _Column.of(name, cells)
+        _Column(name, cells)
         for name, cells in facts.table.items()
         if name not in facts.roles.values()
     ]
@@ -111,38 +110,23 @@ def cures(column: str) -> str:
     )
 
 
-@dataclass(frozen=True, eq=False)
 class _Column:
     """A fact's `levels`, numbered in the order of their values. An empty cell is a level alone."""
 
-    name: str
-    cells: Array
-    levels: Array
-    values: pd.Series  # of the levels that repeat
-
-    @classmethod
-    def of(cls, name: str, cells: pd.Series) -> "_Column":
+    def __init__(self, name: str, cells: pd.Series) -> None:
         cells = cells.astype(str).mask(cells == "", "row " + cells.index.astype(str))
-        numbers = pd.to_numeric(cells, errors="coerce")
-        order = pd.MultiIndex.from_arrays([numbers.fillna(np.inf), cells])
-        values = cells[cells.duplicated()].drop_duplicates()
-        return cls(name, cells.to_numpy(str), order.factorize(sort=True)[0], values)
+        numbers = pd.to_numeric(cells, errors="coerce").fillna(np.inf)
+        self.name, self.words, self.cells = name, words_of(name), cells.to_numpy(str)
+        self.levels = pd.MultiIndex.from_arrays([numbers, cells]).factorize(sort=True)[0]
+        self.sizes = np.bincount(self.levels)
+        self.count = len(self.sizes)
+        self.values = cells[cells.duplicated()].drop_duplicates()  # of the levels that repeat
+        self.are_codes = self.values.str.contains(r"\d|^[A-Z]+$").mean() > 0.9
+        self.is_small = np.median(self.sizes) <= _SMALL
 
     def __str__(self) -> str:
         sizes = " to ".join(dict.fromkeys(f"{size:,}" for size in np.sort(self.sizes)[[0, -1]]))
         return f"it has {self.count:,} values, with {sizes} rows each"
-
-    @property
-    def sizes(self) -> Array:
-        return np.bincount(self.levels)
-
-    @property
-    def count(self) -> int:
-        return len(self.sizes)
-
-    @property
-    def words(self) -> str:
-        return words_of(self.name)
 
     @property
     def is_named_so(self) -> bool:
@@ -155,14 +139,6 @@ class _Column:
         """Whether many values repeat, and are neither phrases nor measurements."""
         is_other = self.values.str.fullmatch(r".*[a-zA-Z] [a-zA-Z].*|-?\d*\.\d{1,3}").mean() > 0.3
         return len(self.values) >= _MANY and not is_other and not _KIND.search(self.words)
-
-    @property
-    def are_codes(self) -> bool:
-        return bool(self.values.str.contains(r"\d|^[A-Z]+$").mean() > 0.9)
-
-    @property
-    def is_small(self) -> bool:
-        return bool(np.median(self.sizes) <= _SMALL)
 
     def holds(self, target: Target) -> bool:
         """Whether the target hardly varies within a level, so that to know the level is enough."""

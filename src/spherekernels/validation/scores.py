@@ -106,7 +106,7 @@ def fold_values(predictions: pd.DataFrame, metric: str, by_unit: bool = False) -
         tallies = part.tallies(part.unit if by_unit else part.fold)
         values, scored = np.full(len(tallies), np.nan), tallies.any(axis=(1, 2))
         if scored.any():
-            values[scored] = (_unit_values if by_unit else _fold_values)(tallies[scored], metric)
+            values[scored] = _jackknife(tallies[scored], metric, by_unit)
         found.append(values)
     return np.concatenate(found)
 
@@ -161,17 +161,13 @@ def score_variance(predictions: pd.DataFrame, metric: str) -> float:
 def _variance(part: _Repeat, metric: str, in_bundles: bool) -> float:
     """Return the jackknife's variance of the score, as if the units were independent."""
     bundles = np.random.default_rng(0).permutation(part.unit.max() + 1) % _MOST_UNITS
-    values = _unit_values(part.tallies(bundles[part.unit] if in_bundles else part.unit), metric)
+    values = _jackknife(part.tallies(bundles[part.unit] if in_bundles else part.unit), metric, True)
     return float(np.var(values, ddof=1)) / len(values) if len(values) > 1 else 0.0
 
 
-def _fold_values(tallies: Array, metric: str) -> Array:
-    return pseudo_values(tallies, partial(score_of, metric))
-
-
-def _unit_values(tallies: Array, metric: str) -> Array:
-    """A row's ROC AUC also moves every row of the other class: this gives DeLong's variance."""
-    if metric != "roc_auc":
-        return _fold_values(tallies, metric)
-    values = _fold_values(tallies, "balanced_accuracy")
+def _jackknife(tallies: Array, metric: str, of_units: bool) -> Array:
+    if not (of_units and metric == "roc_auc"):
+        return pseudo_values(tallies, partial(score_of, metric))
+    # A row's ROC AUC also moves every row of the other class: this gives DeLong's variance.
+    values = pseudo_values(tallies, partial(score_of, "balanced_accuracy"))
     return 2 * values - values.mean()
