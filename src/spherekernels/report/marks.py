@@ -56,7 +56,7 @@ def draw_matrix(
     """Draw percentages in blue, from `least` to 100, with the same names on both sides."""
     ax.imshow(cells, "Blues", vmin=least, vmax=100)
     for y, x in np.argwhere(numbered):
-        colour = "white" if cells[y, x] > (least + 100) / 2 + 10 else INK
+        colour = "white" if cells[y, x] > least + 0.55 * (100 - least) else INK
         ax.text(x, y, number(cells[y, x], ".0f"), color=colour, size=6, ha="center", va="center")
     is_long = max(map(columns_of, names)) * len(names) > 35
     ax.set_xticks(range(len(names)), names, rotation=90 * is_long)
