@@ -92,7 +92,7 @@ def write_a_model_and_new_rows(folder):
 
 
 def check_start(folder):
-    assert "What should I use?" in (folder / "study/report.html").read_text()
+    assert "Findings" in (folder / "study/report.html").read_text()
     assert len(pd.read_csv(folder / "predictions.csv")) == 20
 
 

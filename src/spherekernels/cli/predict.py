@@ -33,7 +33,10 @@ def execute(arguments: argparse.Namespace) -> None:
     with written_whole(out) as draft:
         table.assign(**table[text].map(guard)).to_csv(draft, index=False, lineterminator="\n")
     answered, unsure = (table.problem == "").sum(), table.problem.str.startswith(UNSURE).sum()
-    counts = {f"are {UNSURE}": unsure, "could not be": len(table) - answered - unsure}
+    counts = {
+        f"{'is' if unsure == 1 else 'are'} {UNSURE}": unsure,
+        "could not be": len(table) - answered - unsure,
+    }
     rest = "".join(f"; {count:,} {what}" for what, count in counts.items() if count)
     rest += ", and the column `problem` says why" if rest else ""
     done = "Classified" if model.classes else "Predicted"

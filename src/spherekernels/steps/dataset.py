@@ -146,7 +146,8 @@ def _files_read(source: Source) -> list[str]:
     """Return a note that names the files. It omits their folders, which differ between machines."""
     if source.loader:
         return []
-    labels = f", with the labels in {Path(source.labels).name}" if source.labels else ""
+    what = "labels" if source.label or source.target else "facts"
+    labels = f", with the {what} in {Path(source.labels).name}" if source.labels else ""
     return [f"Read {', '.join(Path(path).name for path in source.paths)}{labels}."]
 
 

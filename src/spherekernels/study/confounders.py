@@ -29,7 +29,7 @@ EXPLAINS, HOLDS, UNRELATED = "explains the score", "the score holds within it", 
 FOLLOWS, UNCLEAR = "a finer label or a consequence", "cannot be told from the label"
 UNSEEN = "goes with the label, but the model does not follow it"
 FOLLOWED, EXPLAINS_CLUSTERS = "the clusters follow it", "could explain the clusters"
-HELD_OUT, UNCHECKED = "held out", "not checked"
+HELD_OUT, UNCHECKED, WEAK = "held out", "not checked", "a weak link"
 STRONG = 0.25  # of the label's variation; a normal fact then has a ROC AUC of about 0.8
 
 _SITES = r"cohort|study|(?<!body )site|cent(er|re)|lab|laboratory|hospital|clinic|country|project"
@@ -80,7 +80,7 @@ def followed_by(labels: Array, facts: pd.DataFrame) -> pd.DataFrame:
         is_number = as_numbers(cells) is not None and count < cells[cells != ""].nunique()
         values = levels[:, None] * 1.0 if is_number else np.eye(count)[levels % count]
         share, p = _explained(values, np.where(levels < 0, -1, labels), 0 * rows, rows)
-        verdict = FOLLOWED if share >= STRONG and p < _SEEN else UNRELATED
+        verdict = (FOLLOWED if share >= STRONG else WEAK) if p < _SEEN else UNRELATED
         if verdict == FOLLOWED and share >= _MERELY and _BATCH.search(words_of(name)):
             verdict = EXPLAINS_CLUSTERS
         found.append(row | {"with_label": share, "p_label": p, "verdict": verdict})
