@@ -6,7 +6,8 @@ from itertools import cycle, product
 from typing import Any
 
 import numpy as np
-from matplotlib.colors import LinearSegmentedColormap, to_hex, to_rgb
+import seaborn as sns
+from matplotlib.colors import to_hex, to_rgb
 
 from spherekernels.base.arrays import Array
 
@@ -37,9 +38,7 @@ SAFE = ["#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#3322
 SAFE += ["#999933", "#882255", "#222222"]
 FEW_CLASSES = len(SAFE)  # with more, a legend is no help, and the clusters get names
 TARGET_COLOURS = "viridis"
-DARK_TO_LIGHT = LinearSegmentedColormap.from_list(  # after seaborn's mako
-    "dark_to_light", ["#0b0405", "#3e356b", "#357ba3", "#4bc2ad", "#def5e5"]
-)
+DARK_TO_LIGHT = sns.color_palette("mako", as_cmap=True)
 _MOST_COLOURS = 256
 _TO_CONES = [[0.4122, 0.5363, 0.0514], [0.2119, 0.6807, 0.1074], [0.0883, 0.2817, 0.6300]]
 _TO_OKLAB = [[0.2105, 0.7936, -0.0041], [1.9780, -2.4286, 0.4506], [0.0259, 0.7828, -0.8087]]

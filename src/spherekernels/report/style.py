@@ -7,11 +7,11 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+import seaborn as sns
 from matplotlib import rc_context, rcParams
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from matplotlib.rcsetup import cycler
 from matplotlib.text import Text
 from PIL import Image
 
@@ -26,18 +26,13 @@ _FONT_SIZES = {
     8: ("font.size", "axes.labelsize", "axes.titlesize", "figure.labelsize"),
     9: ("figure.titlesize",),
 }
-_DARK = ("text.color", "axes.labelcolor", "axes.edgecolor", "xtick.color", "ytick.color")
 _STYLE: dict[Any, Any] = {
-    **dict.fromkeys(_DARK, ".15"),
     **dict.fromkeys(["axes.linewidth", "xtick.major.width", "ytick.major.width"], 0.6),
     **dict.fromkeys(["xtick.major.size", "ytick.major.size"], 2.5),
     **dict.fromkeys(["axes.spines.top", "axes.spines.right", "legend.frameon"], False),
-    "axes.axisbelow": True,
-    "axes.prop_cycle": cycler(color=SAFE),
     "axes.titley": 1.0,  # or matplotlib would measure a panel's ticks anew to place its title
     "lines.linewidth": 1.1,
     "lines.markersize": 3.8,
-    "lines.solid_capstyle": "round",
     "pdf.fonttype": 42,
     "svg.hashsalt": "spherekernels",  # or an SVG's ids would be random
 }
@@ -48,7 +43,7 @@ def use_style(own: Mapping[Any, Any] | None = None) -> None:
     own = own or {}
     point = own.get("font.size", 8.0) / 8  # all sizes follow the user's base size
     sizes: dict = {name: size * point for size, names in _FONT_SIZES.items() for name in names}
-    rcParams.update(_STYLE | sizes | dict(own))
+    sns.set_theme("paper", "ticks", SAFE, FONT, rc=_STYLE | sizes | dict(own))
     rcParams["savefig.bbox"] = "standard"  # "tight" would change a figure's width
     # Our fonts follow the user's, for the letters that theirs lack.
     first = [] if own else [small_font()]
