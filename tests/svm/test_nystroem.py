@@ -23,11 +23,11 @@ def test_the_linear_solver_reaches_liblinear_s_optimum(C):
     features[:, -1] = 1
     features[:200, :2] += 1.5
     signs = np.where(np.arange(600) < 200, 1, -1)
-    fit = fit_linear(features[:200], features[200:], (2 * C, C), np.zeros(1))
+    weights, converged = fit_linear(features[:200], features[200:], (2 * C, C), np.zeros(1))
     peer = LinearSVC(C=C, class_weight={1: 2}, intercept_scaling=300, tol=1e-9, max_iter=10**4)
     peer.fit(features[:, :-1], signs)
-    assert fit.converged
-    np.testing.assert_allclose(fit.weights, [*peer.coef_[0], *peer.intercept_], atol=0.01)
+    assert converged
+    np.testing.assert_allclose(weights, [*peer.coef_[0], *peer.intercept_], atol=0.01)
 
 
 def test_a_rare_class_at_a_large_cost_converges():

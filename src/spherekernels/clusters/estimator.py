@@ -12,7 +12,7 @@ from sklearn.decomposition import PCA
 from sklearn.metrics import silhouette_score
 
 from spherekernels.base.arrays import Array, Matrix, dense, places_of
-from spherekernels.base.errors import InputError, check_choice, check_count
+from spherekernels.base.errors import InputError, check_count
 from spherekernels.base.sampling import sample_rows
 from spherekernels.base.threads import map_blocks, serial_blas, slices
 from spherekernels.clusters.communities import RESOLUTIONS, Graph
@@ -22,11 +22,10 @@ from spherekernels.kernels.pairwise import pairwise
 from spherekernels.learner.clumps import Kept
 from spherekernels.learner.familiarity import Reference
 from spherekernels.learner.model import SphereModel
-from spherekernels.learner.screening import without_odd_columns
 from spherekernels.learner.training import SMALLEST_CLUMP, Training
 from spherekernels.maps.duplicates import first_copies
-from spherekernels.maps.kinds import AUTO, cluster_map
-from spherekernels.maps.named import ALL_MAPS, SphereMap
+from spherekernels.maps.kinds import cluster_map
+from spherekernels.maps.named import SphereMap
 from spherekernels.maps.normalizer import checked_rows
 from spherekernels.maps.sphere import unit_rows
 from spherekernels.neighbours.distances import Distances
@@ -94,7 +93,6 @@ class SphereClustering(ClusterMixin, SphereModel):
 
     def fit(self, X: Any, y: Any = None, *, groups: Any = None) -> Self:
         """Find the clusters of X. No mean that the model keeps has two rows of one of `groups`."""
-        check_choice("map", self.map, (AUTO, *ALL_MAPS))
         places, wanted = places_of(X), self.n_clusters
         wanted = wanted if wanted is None else check_count("n_clusters", wanted, 1)
         X = checked_rows(self, X, reset=True, ensure_min_features=2, ensure_min_samples=2)
@@ -102,9 +100,7 @@ class SphereClustering(ClusterMixin, SphereModel):
         training = self._training(X, places, Classes(0 * everyone), everyone, None)
         used = sample_rows(len(everyone), _GRAPHED, training.seed)
         used = used[np.unique(first_copies(X[used]))]  # copies would be clusters of their own
-        part, blank = training.take(used), SphereMap(self.map, self.counts, self.idf)
-        if self.map == AUTO:
-            blank = self._usual_map(part)
+        (blank,) = self._maps(part := training.take(used))
         self._map, rows = part.fitted(blank)
         project = projection(rows, training.seed)
         is_wide = (scores := project(rows)).shape[1] < rows.shape[1]
@@ -121,11 +117,8 @@ class SphereClustering(ClusterMixin, SphereModel):
         self._keep(replace(part, y=labels, units=units), blank)
         return self
 
-    def _usual_map(self, training: Training) -> SphereMap:
-        if not self._is_auto:
-            return SphereMap("l2", self.counts, self.idf)
-        X, ignored = without_odd_columns(training, self._finds_odd_columns)
-        return replace(cluster_map(X), ignored=ignored)
+    def _candidates(self, X: Matrix) -> list[SphereMap]:
+        return [cluster_map(X)]
 
     def _search(
         self, scores: Array, is_wide: bool, wanted: int | None, seed: int

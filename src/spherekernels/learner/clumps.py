@@ -13,7 +13,7 @@ from scipy import sparse
 from spherekernels.base.arrays import Array, Matrix, membership
 from spherekernels.base.sampling import sample_rows
 from spherekernels.kernels.pairwise import pairwise
-from spherekernels.learner.training import SMALLEST_CLUMP, Training
+from spherekernels.learner.training import SMALLEST_CLUMP, Training, for_products
 from spherekernels.maps.duplicates import first_copies
 from spherekernels.maps.sphere import unit_rows
 
@@ -94,8 +94,8 @@ def _clumps(rows: Matrix, among: Array, training: Training) -> list[Array]:
     clumps, blocks = [], -(-len(among) // _ROWS_PER_BLOCK)
     order = np.random.default_rng(training.seed).permutation(among)
     for block in np.array_split(order, blocks) if len(among) >= SMALLEST_CLUMP else ():
-        H, is_free = pairwise(rows[block], n_jobs=training.n_jobs), np.ones(len(block), bool)
-        own = training.units[block]
+        H = pairwise(for_products(rows[block]), n_jobs=training.n_jobs)
+        own, is_free = training.units[block], np.ones(len(block), bool)
         for first in np.argsort(-H.mean(axis=1), kind="stable"):
             if not is_free[first]:
                 continue

@@ -1,21 +1,20 @@
 """What the classifier and the regressor share: the choice of a map, and a sum of kernels."""
 
 from abc import abstractmethod
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from spherekernels.base.arrays import Array, Matrix
+from spherekernels.base.arrays import Array, Matrix, dense, membership, squared_norms
 from spherekernels.base.errors import InputError, check_choice, check_count, check_positive
+from spherekernels.base.threads import serial_blas, slices
+from spherekernels.kernels.pairwise import pairwise
 from spherekernels.kernels.registry import family_of
 from spherekernels.learner import model_file
 from spherekernels.learner.expansion import Expansion
 from spherekernels.learner.grid import WIDEST_STEP, ScaledKernel
-from spherekernels.learner.influence import column_influence
 from spherekernels.learner.model import SphereModel
-from spherekernels.learner.screening import without_odd_columns
 from spherekernels.learner.training import Training
 from spherekernels.maps.kinds import AUTO, candidate_maps
 from spherekernels.maps.named import ALL_MAPS, SphereMap
@@ -23,12 +22,14 @@ from spherekernels.maps.ranks import RANKS
 from spherekernels.validation.rules import RESAMPLED, beats_chance, main_score
 
 _SUMS = ("sizes", "coefficients", "intercepts", "directions", "slopes")
+_CELLS_PER_BLOCK = 1 << 22
 
 
 class SphereLearner(SphereModel):
     """A map onto the sphere, and then margins that are weighted sums of kernels."""
 
     _expansion: Expansion
+    _known_maps = (*ALL_MAPS, RANKS)
 
     def influence(self, X: Any) -> pd.DataFrame:
         """Return how much each column drives the results for these rows: its feature importance.
@@ -42,12 +43,54 @@ class SphereLearner(SphereModel):
         """
         mean, rows = self._known("influence").mean, self._mapped(X)
         mean = mean if mean.any() else np.ravel(rows.mean(axis=0))  # of under five groups, none
-        sources = self._map.sources(self.n_features_in_)
-        parts, toward = column_influence(
-            self._expansion, self._conclusions, rows, mean, sources, self.n_jobs
-        )
+        parts, toward = self._influence(rows, mean)
         columns = getattr(X, "columns", getattr(self, "feature_names_in_", None))
         return pd.DataFrame({"influence": parts, "toward": self._directions()[toward]}, columns)
+
+    def _influence(self, rows: Matrix, mean: Array) -> tuple[Array, Array]:
+        """Return each given column's share, and the side that more of it favours, by the gradient.
+
+        For a mapped row z, column j moves class k's standing s_k by about
+        m = (z_j − mean z_j)·∂s_k/∂z_j. The gradient is taken halfway between z and the mean, since
+        at z itself a narrow kernel has levelled off. With r_k = p_k − prior_k for what the model
+        concludes, the influence is the larger of
+
+            A = Σ_rows Σ_k r_k·m,   how far its moves go along with the conclusions, and
+            B = Σ_rows (Σ_k r_k·m)² / Σ_k r_k²,   how large they are, on the scale of A.
+
+        For independent columns the two agree. A is the larger for columns that carry one signal
+        together, and B for one that only corrects another, as a reference gene does. For a number,
+        r is the prediction less the mean. It takes only a few products of matrices.
+        """
+        expansion = self._expansion
+        gather = membership(self._map.sources(self.n_features_in_) + 1)[1:].T  # mapped to given
+        along, size = np.zeros((2, gather.shape[1]))
+        lean, conviction = np.zeros((len(mean), 1)), 0.0
+        coefficients, vectors = expansion.all_coefficients(), expansion.vectors
+        from_mean = pairwise(mean[None], vectors, n_jobs=self.n_jobs)
+        widest = max(*vectors.shape, len(expansion.intercepts))
+        with serial_blas():
+            for block in slices(rows.shape[0], max(16, _CELLS_PER_BLOCK // widest)):
+                Z = dense(rows[block])
+                H = pairwise(rows[block], vectors, n_jobs=self.n_jobs)
+                halfway = (H + from_mean) / 2 - squared_norms(Z - mean)[:, None] / 8
+                halfway = np.maximum(halfway, 0.0, out=halfway)
+                by_margin, r = self._conclusions(
+                    expansion.margins(Z, expansion.kernel(H)),
+                    expansion.margins((Z + mean) / 2, expansion.kernel(halfway.copy())),
+                )
+                weights = (by_margin @ coefficients) * expansion.kernel.slope(halfway)
+                # H = ½‖z − v‖², so its gradient is z − v.
+                gradient = weights.sum(axis=1)[:, None] * (Z + mean) / 2 - weights @ vectors
+                if expansion.directions is not None:
+                    gradient += by_margin @ expansion.slopes @ expansion.directions
+                moves, squares = (gradient * (Z - mean)) @ gather, np.sum(r**2, axis=1)
+                along += moves.sum(axis=0)
+                size += (1 / np.maximum(squares, 1e-300)) @ moves**2
+                lean, conviction = lean + gradient.T @ r.clip(0), conviction + squares.sum()
+        scale = conviction / along.sum() if along.sum() > 0 else 1.0
+        influence = np.maximum(along, scale * size)
+        return influence / (influence.sum() or 1.0), (gather.T @ lean).argmax(axis=1)
 
     @property
     def _vectors(self) -> Matrix:
@@ -82,13 +125,8 @@ class SphereLearner(SphereModel):
         self.best_params_, self.best_score_ = about["best_params"], about["best_score"]
         self.kernel_, self.n_landmarks_ = scaled.for_rows(vectors.shape[1]), about["landmarks"]
 
-    def _maps(self, training: Training) -> list[SphereMap]:
-        """Return the one map that was asked for, or those among which "auto" chooses."""
-        check_choice("map", self.map, (AUTO, *ALL_MAPS, RANKS))
-        if self._is_auto:
-            X, ignored = without_odd_columns(training, self._finds_odd_columns)
-            return [replace(map, ignored=ignored) for map in candidate_maps(X, with_labels=True)]
-        return [SphereMap("l2" if self.map == AUTO else self.map, self.counts, self.idf)]
+    def _candidates(self, X: Matrix) -> list[SphereMap]:
+        return candidate_maps(X, with_labels=True)
 
     def _finish(self, training: Training, rows: Array, predicted: Array) -> None:
         """Note what is known of the fitted model, which `predicted` this for held-out `rows`."""
@@ -105,7 +143,7 @@ class SphereLearner(SphereModel):
 
     @abstractmethod
     def _conclusions(self, pairs: Array, halfway: Array) -> tuple[Array, Array]:
-        """Return, for these margins, what `column_influence` asks of its `conclude`."""
+        """Return the derivative of Σ_k r_k·s_k by each `halfway` margin, and r at the `pairs`."""
 
     @abstractmethod
     def _directions(self) -> Array:

@@ -2,6 +2,7 @@
 
 import json
 import sys
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import fields, replace
@@ -20,8 +21,9 @@ from spherekernels.learner.familiarity import Reference
 from spherekernels.learner.training import Training
 from spherekernels.maps.compositions import least_values, shares
 from spherekernels.maps.kinds import AUTO, are_places
-from spherekernels.maps.named import SphereMap
+from spherekernels.maps.named import ALL_MAPS, SphereMap
 from spherekernels.maps.normalizer import checked_rows
+from spherekernels.maps.odd_columns import odd_columns
 from spherekernels.maps.ranks import RANKS, RankWeights
 from spherekernels.maps.sphere import UnfitMapError
 from spherekernels.migrations import Migrating
@@ -36,6 +38,7 @@ class SphereModel(Migrating, BaseEstimator, ABC):
 
     _map: SphereMap
     _reference: Reference | None  # None in a model that was saved without it
+    _known_maps: tuple[str, ...] = ALL_MAPS
     _recipe = ""  # how a study read the rows; kept so that `load` and `save` lose nothing
     _objection = ""  # why the model should not be used, if there is a reason
     _least_share: float | None = None  # the smallest share that a shallow training row resolved
@@ -136,6 +139,26 @@ class SphereModel(Migrating, BaseEstimator, ABC):
     @property
     def _is_auto(self) -> bool:
         return self.map == AUTO and not (self.counts or self.idf)
+
+    def _maps(self, training: Training) -> list[SphereMap]:
+        """Return the map that was asked for, or those that suit the rows, the usual one first."""
+        check_choice("map", self.map, (AUTO, *self._known_maps))
+        if not self._is_auto:
+            return [SphereMap("l2" if self.map == AUTO else self.map, self.counts, self.idf)]
+        if not self._finds_odd_columns or not (odd := odd_columns(training.X)).size:
+            return self._candidates(training.X)
+        names = odd if training.places.columns is None else np.asarray(training.places.columns)[odd]
+        message = (
+            f"The columns {names.tolist()} are unlike the counts or shares around them, as an age "
+            'or a depth would be, so map="auto" ignores them. To use them, name a map.'
+        )
+        warnings.warn(message, UserWarning, 3)
+        X = SphereMap("l2", ignored=odd).without_ignored(training.X)
+        return [replace(map, ignored=odd) for map in self._candidates(X)]
+
+    @abstractmethod
+    def _candidates(self, X: Matrix) -> list[SphereMap]:
+        """Return the maps among which "auto" chooses for these rows."""
 
     def _rank(self, reference: Reference, held_out: Training, measures: Array) -> None:
         """Keep the final fit's reference, ranking among the `measures` of these held-out rows."""

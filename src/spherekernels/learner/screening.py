@@ -4,7 +4,6 @@ On a hundred rows the best of many choices is mostly the luckiest, and does wors
 sound default.
 """
 
-import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,11 +12,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from spherekernels.base.arrays import Array, Matrix
+from spherekernels.base.arrays import Array
 from spherekernels.base.errors import InputError
-from spherekernels.learner.training import Training
 from spherekernels.maps.named import SphereMap
-from spherekernels.maps.odd_columns import odd_columns
 
 CLEAR = 2.0  # standard errors of the paired difference
 
@@ -51,20 +48,6 @@ def is_clear(gains: Array, changes: Array, worth: Array, units: Array) -> Array:
     by_unit = sparse.csr_array((worth, (np.arange(len(units)), units)))
     sums = np.nan_to_num(changes).reshape(-1, len(units)) @ by_unit
     return gains > 1e-12 + CLEAR * np.linalg.norm(sums, axis=1).reshape(np.shape(gains))
-
-
-def without_odd_columns(training: Training, finds_odd_columns: bool) -> tuple[Matrix, Array | None]:
-    """Return the rows with zeros in any odd columns, and those columns, of which it warns."""
-    if not finds_odd_columns or not (odd := odd_columns(training.X)).size:
-        return training.X, None
-    names = odd if training.places.columns is None else np.asarray(training.places.columns)[odd]
-    warnings.warn(
-        f"The columns {names.tolist()} are unlike the counts or shares around them, as an age "
-        'or a depth would be, so map="auto" ignores them. To use them, name a map.',
-        UserWarning,
-        stacklevel=4,
-    )
-    return SphereMap("l2", ignored=odd).without_ignored(training.X), odd
 
 
 def screen_maps(

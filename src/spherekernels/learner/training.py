@@ -17,6 +17,7 @@ from spherekernels.validation.targets import Target
 
 SMALLEST_CLUMP = 5
 _FEW_UNITS = 100
+_WELL_FILLED = 0.125  # a dense copy then takes at most five times the room
 _BY_ROW = ("X", "y", "units", "weights", "folds", "copies")
 
 
@@ -82,12 +83,11 @@ class Training:
         """
         if not blank.learns_from_labels:
             map = blank.fit(whole.X, whole.places, whole.weights)
-            return [pairwise(self.mapped(map), n_jobs=self.n_jobs)]
+            return [pairwise(for_products(self.mapped(map)), n_jobs=self.n_jobs)]
         stored = replace(self, X=sparse.csr_array(self.X))  # once, and not in every split
 
         def of_split(fit: Fit) -> Array:
-            rows = stored._fitted_on(blank, fit.train)[1]
-            return pairwise(rows if sparse.issparse(self.X) else rows.toarray(), n_jobs=1)
+            return pairwise(for_products(stored._fitted_on(blank, fit.train)[1]), n_jobs=1)
 
         return map_blocks(of_split, fits, self.n_jobs)
 
@@ -131,3 +131,8 @@ class Training:
                 largest = np.flatnonzero(own & (units == np.bincount(units[own]).argmax()))
                 units[rng.permutation(largest)[1::2]] = units.max() + 1
         return replace(part, units=units)
+
+
+def for_products(rows: Matrix) -> Matrix:
+    """Return the rows in the form that multiplies quicker: dense, unless few cells are filled."""
+    return dense(rows) if rows.size >= _WELL_FILLED * rows.shape[0] * rows.shape[1] else rows

@@ -17,7 +17,7 @@ from spherekernels.maps.compositions import (
     shares,
 )
 from spherekernels.maps.ranks import RANKS, RankWeights
-from spherekernels.maps.sphere import MAPS, require_counts, to_sphere
+from spherekernels.maps.sphere import MAPS, require_counts, scale_columns, to_sphere
 
 COUNT_TRANSFORMS = {"log1p": np.log1p, "presence": np.sign}
 ALL_MAPS = (*MAPS, *COMPOSITION_MAPS, "zscore")
@@ -159,7 +159,7 @@ class SphereMap:
         if self.counts:
             COUNT_TRANSFORMS[self.counts](values, out=values)
         if self.idf_weights is not None and self.idf:
-            values *= self.idf_weights[X.indices] if sparse.issparse(X) else self.idf_weights
+            scale_columns(X, self.idf_weights)
         return X
 
 

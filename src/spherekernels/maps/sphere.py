@@ -87,3 +87,10 @@ def scale_rows(rows: Matrix, operation: np.ufunc, factors: Array) -> Matrix:
     else:
         operation(rows, factors[:, None], out=rows)
     return rows
+
+
+def scale_columns(rows: Matrix, factors: Array) -> None:
+    if sparse.issparse(rows):
+        rows.data *= factors[rows.indices]
+    else:
+        rows *= factors

@@ -18,7 +18,7 @@ from spherekernels.base.arrays import (
 from spherekernels.base.errors import check_choice
 from spherekernels.maps.compositions import deep_least_value
 from spherekernels.maps.named import SPHERE_MAPS
-from spherekernels.maps.sphere import require_counts
+from spherekernels.maps.sphere import require_counts, scale_columns
 
 FLAT_MAPS = ("none", "standardized", "clr")
 
@@ -80,12 +80,12 @@ def euclidean_rows(X: Matrix, standardize: bool = False) -> Matrix:
     if standardize:
         lowest, highest = row_ranges(rows.T)
         varies = highest > lowest
-        _scale_columns(rows, inverse_power_of_two(np.maximum(highest, -lowest)) * varies)
+        scale_columns(rows, inverse_power_of_two(np.maximum(highest, -lowest)) * varies)
     if not sparse.issparse(rows):
         rows -= rows.mean(axis=0)
     if standardize:
         variance = _column_variances(rows)
-        _scale_columns(rows, 1 / np.sqrt(np.where(variance > 0, variance, 1.0)))
+        scale_columns(rows, 1 / np.sqrt(np.where(variance > 0, variance, 1.0)))
     return rows
 
 
@@ -98,10 +98,3 @@ def _column_variances(rows: Matrix) -> Array:
     stored = np.bincount(rows.indices, (rows.data - mean[rows.indices]) ** 2, columns)
     zeros = count - np.bincount(rows.indices, minlength=columns)
     return (stored + zeros * mean**2) / count
-
-
-def _scale_columns(rows: Matrix, factors: Array) -> None:
-    if sparse.issparse(rows):
-        rows.data *= factors[rows.indices]
-    else:
-        rows *= factors

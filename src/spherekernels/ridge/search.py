@@ -15,6 +15,7 @@ from spherekernels.kernels.registry import Family
 from spherekernels.kernels.widths import typical_distance
 from spherekernels.learner.expansion import Expansion
 from spherekernels.learner.grid import WIDTH_STEPS, ScaledKernel, best_cell, grid_cells, width_grid
+from spherekernels.learner.training import for_products
 from spherekernels.maps.duplicates import first_copies
 from spherekernels.ridge.solver import RidgePath, solve_exactly, solve_on_landmarks
 
@@ -85,7 +86,7 @@ class RidgeSearch:
         units = first_copies(rows) if folds is None else folds
         if folds is None:  # landmarks cannot leave out single rows
             folds = np.random.default_rng(self.seed).permutation(len(y))[units] % _LANDMARK_FOLDS
-        H, own_folds = pairwise(rows[sample], n_jobs=self.n_jobs), units[sample]
+        H, own_folds = pairwise(for_products(rows[sample]), n_jobs=self.n_jobs), units[sample]
         kernels = self.grid(H, n, on_sphere)
         penalties, spread = np.sort(self.penalties)[::-1], y.std() or 1.0
         y, mean = (y - y.mean()) / spread, float(y.mean())

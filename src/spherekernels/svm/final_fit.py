@@ -15,7 +15,7 @@ from spherekernels.learner.clumps import Kept
 from spherekernels.learner.expansion import Expansion, pair_sides
 from spherekernels.learner.familiarity import Reference
 from spherekernels.learner.subspace import Subspace
-from spherekernels.learner.training import Training
+from spherekernels.learner.training import Training, for_products
 from spherekernels.maps.duplicates import first_copies
 from spherekernels.maps.named import SphereMap
 from spherekernels.svm.calibration import ROWS_TO_CALIBRATE, Calibration
@@ -94,7 +94,7 @@ def _fit(task: Selection, choice: Choice, training: Training) -> Machine:
         run_interruptibly(lambda model, _: model.fit(K, training.y, training.weights), [svc], 1)
         return svc
 
-    svc = solved(pairwise(rows, None, choice.kernel, n_jobs=training.n_jobs))
+    svc = solved(pairwise(for_products(rows), None, choice.kernel, n_jobs=training.n_jobs))
     exact = Expansion.from_svc(svc, choice.kernel, rows)
     if training.keeps_rows:
         return Machine(map, exact, reference, svc)

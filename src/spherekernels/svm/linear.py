@@ -4,8 +4,6 @@ It minimises ½‖w‖² + Σ Cᵢ·max(0, 1 − yᵢ·w·xᵢ)², as `LinearSVC
 at 16 bytes an entry, and needs ever more steps as C grows; this reads them in place.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
@@ -24,12 +22,6 @@ _Side = tuple[Array, Array, Array]  # a class's rows, their slack and their C
 _Step = tuple[Array, Array]  # the gradient and Newton's step
 
 
-@dataclass(frozen=True)
-class LinearFit:
-    weights: Array
-    converged: bool
-
-
 def fit_linear(
     first: Array,
     second: Array,
@@ -37,8 +29,8 @@ def fit_linear(
     stop: Array,
     threads: int = 1,
     start: Array | None = None,
-) -> LinearFit:
-    """Fit w so that w·x is positive on `first`. The last feature is 1, for a free bias."""
+) -> tuple[Array, bool]:
+    """Return w, positive on `first`, and if it converged. The last feature is 1, for the bias."""
     columns = first.shape[1]
     by_row = np.broadcast_to(costs[0], len(first)), np.broadcast_to(costs[1], len(second))
     w = _start(first, second, by_row, stop, threads) if start is None else start
@@ -63,11 +55,11 @@ def fit_linear(
             gradient, step = _step_by_columns(w, sides, penalty, threads)
         value, fall = objective(w, slack), -float(gradient @ step)
         if fall < _TOLERANCE * value:
-            return LinearFit(w, True)
+            return w, True
         change = margins(step)
         size = min(0.7 ** np.arange(40), key=lambda s: objective(w + s * step, slack - s * change))
         w, slack = w + size * step, slack - size * change
-    return LinearFit(w, False)
+    return w, False
 
 
 def _start(
@@ -77,10 +69,10 @@ def _start(
     a, b = (_COARSER if len(rows) > _SMALL_CLASS else 1 for rows in (first, second))
     if a * b > 1:
         coarse = (costs[0][::a] * a, costs[1][::b] * b)
-        return fit_linear(first[::a], second[::b], coarse, stop, threads).weights
+        return fit_linear(first[::a], second[::b], coarse, stop, threads)[0]
     if max(costs[0].max(), costs[1].max()) > _EASY_COST:
         easier = (costs[0] / _EASY_COST, costs[1] / _EASY_COST)
-        return fit_linear(first, second, easier, stop, threads).weights
+        return fit_linear(first, second, easier, stop, threads)[0]
     return np.zeros(first.shape[1])
 
 

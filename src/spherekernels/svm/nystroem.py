@@ -21,7 +21,7 @@ from spherekernels.learner.expansion import Expansion
 from spherekernels.learner.grid import ScaledKernel
 from spherekernels.learner.subspace import Subspace
 from spherekernels.maps.duplicates import first_copies
-from spherekernels.svm.linear import LinearFit, fit_linear
+from spherekernels.svm.linear import fit_linear
 from spherekernels.svm.search import FoldResult, Search
 from spherekernels.validation.plan import Split
 
@@ -71,7 +71,7 @@ class Nystroem:
         by_class, members = np.split(self._features(space, order), ends), np.split(order, ends)
         pairs, threads = list(combinations(range(len(members)), 2)), thread_count(self.n_jobs)
 
-        def solve(costs: Array, starts: Array | None, pair: int, stop: Array) -> LinearFit:
+        def solve(costs: Array, starts: Array | None, pair: int, stop: Array) -> tuple[Array, bool]:
             (a, b), spare = pairs[pair], max(1, threads // len(pairs))
             if b == a + 1 and starts is None:
                 self.progress(f"fitting class {a + 1} of {len(members)} against the later ones")
@@ -81,8 +81,8 @@ class Nystroem:
 
         def solved(costs: Array, starts: Array | None) -> tuple[Expansion, Array]:
             fits = run_interruptibly(partial(solve, costs, starts), range(len(pairs)), threads)
-            weights, converged = np.array([f.weights for f in fits]), all(f.converged for f in fits)
-            return space.expansion(weights[:, :-1], weights[:, -1], converged), weights
+            weights, converged = map(np.array, zip(*fits, strict=True))
+            return space.expansion(weights[:, :-1], weights[:, -1], all(converged)), weights
 
         with serial_blas():
             (whole, weights), inside = solved(self.costs, None), np.zeros(len(order), dtype=bool)
