@@ -23,7 +23,7 @@ rule headline:
     priority: 2
     conda:
         "../envs/spherekernels.yaml"
-    threads: svm_threads
+    threads: headline_threads
     resources:
         mem_mb=svm_memory,
         runtime=svm_minutes,

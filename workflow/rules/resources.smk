@@ -77,6 +77,11 @@ def svm_threads(wildcards, input):
     return 16 if rows_in(input.data) > 4000 else 1
 
 
+def headline_threads(wildcards, input):
+    """With one data set this is the longest job, and the others cannot keep the cores busy."""
+    return max(svm_threads(wildcards, input), 4 if len(DATASETS) == 1 else 1)
+
+
 def searched_kernels(wildcards):
     """A rule that is not for one map may fit any kernel; the model's is for the first data set."""
     if hasattr(wildcards, "map"):

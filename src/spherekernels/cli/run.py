@@ -1,6 +1,7 @@
 """`spherekernels run`: run the workflow on a config, which it first writes for a data file."""
 
 import argparse
+import gc
 import json
 import sys
 from pathlib import Path
@@ -35,6 +36,7 @@ def execute(arguments: argparse.Namespace) -> None:
             options += ["--config", "quick=True"]
         run_workflow(launcher, path.parent, results, options)
     print_summary(results, bool(config.model))
+    gc.freeze()  # or the exit would first take all libraries apart
 
 
 def _holds_whole_study(results: Path) -> bool:

@@ -4,6 +4,8 @@ The terms cancel where K is small, so this route is kept for kernels that are no
 need few terms in any dimension.
 """
 
+from functools import lru_cache
+
 import numpy as np
 
 from spherekernels.base.arrays import Array
@@ -18,6 +20,7 @@ def _log_weights(n: int, t: float) -> Array:
     return harmonics.log_multiplicities(n, _TERMS) - harmonics.eigenvalues(n, _TERMS) * t
 
 
+@lru_cache(maxsize=1)  # `serves` and `decay` ask in turn
 def _weights(n: int, t: float) -> Array:
     log_weights = _log_weights(n, t)
     return np.exp(log_weights - np.logaddexp.reduce(log_weights))

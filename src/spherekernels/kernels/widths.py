@@ -24,7 +24,7 @@ def typical_distance(H: Array, on_sphere: bool = True, weights: Array | None = N
     """
     rows = np.linspace(0, len(H) - 1, min(len(H), _SAMPLE_ROWS)).astype(int)
     sample = H if len(rows) == len(H) else H[np.ix_(rows, rows)]
-    distinct = sample > (_ROUNDING if on_sphere else 0.0)
+    distinct = np.triu(sample > (_ROUNDING if on_sphere else 0.0))
     if not distinct.any():
         what = "point in the same direction" if on_sphere else "are equal"
         raise InputError(f"All rows {what}, so no kernel can tell them apart. Check the columns.")

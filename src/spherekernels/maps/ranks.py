@@ -70,7 +70,8 @@ class RankWeights:
 
     def _joined(self, logs: sparse.csr_array, ranks: sparse.csr_array, X: Matrix) -> Matrix:
         ranks.data *= self.balance
-        rows = unit_rows(sparse.hstack([logs, ranks], format="csr"))
+        (rows := sparse.hstack([logs, ranks], format="csr")).eliminate_zeros()
+        rows = unit_rows(rows)
         return rows if sparse.issparse(X) else rows.toarray()
 
     def _ranks(self, logs: sparse.csr_array) -> sparse.csr_array:

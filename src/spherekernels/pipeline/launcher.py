@@ -35,7 +35,13 @@ def main() -> None:
         os.chdir(folder)
         signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
         threading.Thread(target=_stop_with_the_command, args=[os.dup(0)], daemon=True).start()
-        snakemake.main(arguments)
+        try:
+            snakemake.main(arguments)
+        finally:
+            for thread in threading.enumerate():
+                if isinstance(thread, threading.Timer):  # Snakemake's would hold up the exit
+                    thread.cancel()
+            gc.freeze()
 
 
 def _stop_with_the_command(stdin: int) -> None:

@@ -14,6 +14,7 @@ import sys
 import tempfile
 import threading
 from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from importlib import import_module
@@ -24,6 +25,7 @@ from spherekernels.base.errors import MISTAKE
 
 SOCKET_VARIABLE = "SPHEREKERNELS_WORKERS"
 _THREAD_VARIABLES = [f"{name}_NUM_THREADS" for name in ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMBA")]
+_inherited: list[Callable[[], Any]] = []  # by a fork, so that no table is pickled
 
 
 @dataclass(frozen=True)
@@ -97,6 +99,26 @@ def end_after(wait: Callable[[], object] | None = None) -> None:
             os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
+
+
+def in_forks(jobs: list[Callable[[], Any]]) -> list[Any]:
+    """Return each job's result, from a process for each of this job's threads. Each has one."""
+    processes = min(import_module("spherekernels.base.threads").thread_count(), len(jobs))
+    if processes < 2 or sys.platform != "linux":
+        return [job() for job in jobs]
+    _inherited[:] = jobs
+    with ProcessPoolExecutor(processes, multiprocessing.get_context("fork"), _start_fork) as pool:
+        return list(pool.map(_run_inherited, range(len(jobs))))
+
+
+def _start_fork() -> None:
+    end_after()
+    os.environ.update(dict.fromkeys(_THREAD_VARIABLES, "1"))
+    import_module("threadpoolctl").threadpool_limits(1)
+
+
+def _run_inherited(job: int) -> Any:
+    return _inherited[job]()
 
 
 class _Server(socketserver.ForkingMixIn, socketserver.UnixStreamServer):

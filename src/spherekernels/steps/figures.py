@@ -4,11 +4,8 @@ Which figures apply is known only from the tables, so Snakemake cannot name them
 job's output is instead the list of the files that it wrote, which report.smk reads.
 """
 
-import multiprocessing
 import shutil
-import sys
-from collections.abc import Callable, Iterable, Mapping
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import product
@@ -18,8 +15,7 @@ from typing import NamedTuple, get_args
 import pandas as pd
 from matplotlib import rc_context
 
-from spherekernels.base.threads import thread_count
-from spherekernels.pipeline.workers import end_after
+from spherekernels.pipeline.workers import in_forks
 from spherekernels.pipeline.written import is_ours, put_in_place
 from spherekernels.report.chapter import Chapter, Plot
 from spherekernels.report.contents import CHAPTERS, renamed
@@ -64,7 +60,7 @@ class Drawing:
         }
         with rc_context():
             use_style(style)
-            files = _in_forks([partial(self._one, *task, sources[task[1]], dpi) for task in tasks])
+            files = in_forks([partial(self._one, *task, sources[task[1]], dpi) for task in tasks])
         return [(plot, file) for (plot, _), own in zip(tasks, files, strict=True) for file in own]
 
     def _datasets(self, plot: Plot) -> list[str]:
@@ -89,22 +85,6 @@ class Drawing:
             else:
                 save(figure, path, dpi)
         return files
-
-
-_inherited: list[Callable[[], list[str]]] = []  # by a fork, so that no table is pickled
-
-
-def _in_forks(jobs: list[Callable[[], list[str]]]) -> list[list[str]]:
-    processes = min(thread_count(), len(jobs))
-    if processes < 2 or sys.platform != "linux":  # only there is a fork safe
-        return [job() for job in jobs]
-    _inherited[:] = jobs
-    with ProcessPoolExecutor(processes, multiprocessing.get_context("fork"), end_after) as pool:
-        return list(pool.map(_run_inherited, range(len(jobs))))
-
-
-def _run_inherited(job: int) -> list[str]:
-    return _inherited[job]()
 
 
 def run(

@@ -1,11 +1,13 @@
 """Score the whole procedure behind the saved model, and measure what it says about each row."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from spherekernels.kernels.registry import KERNELS
 from spherekernels.pipeline.store import load_dataset
+from spherekernels.pipeline.workers import in_forks
 from spherekernels.steps.svm import FOLDS, task_for
 from spherekernels.study import cohorts, confounders, covariates, decision, markers, places
 from spherekernels.study.evaluation import evaluate
@@ -13,6 +15,9 @@ from spherekernels.study.procedure import model_kernels
 from spherekernels.study.registry import PROCEDURES
 from spherekernels.study.stages import SvmSettings
 from spherekernels.study.tables import Table, read_tables, write_tables
+
+# A small fit is mostly Python, which threads cannot share. A large one's copies would fill memory.
+_FORKED_ROWS, _FORKED_CELLS = 1000, 10_000_000
 
 TABLES = (
     Table("model_folds", FOLDS.heading),
@@ -67,6 +72,8 @@ def run(
         write_tables(TABLES, tables, [])
         return
     task = task_for(loaded, folds, dataset, svm, class_weight, seed)
+    if len(loaded.ids) <= _FORKED_ROWS and loaded.X.size <= _FORKED_CELLS:
+        task = replace(task, run_all=in_forks)
     family = KERNELS[auto_kernel] if auto_kernel else None
     method = PROCEDURES[type(task.target)](family, searched, explains=True)
     found = evaluate(task, method, loaded.columns, positive, specificity)

@@ -44,6 +44,7 @@ class Task:
     dataset: str = OWN_DATA
     checked_rows: int = DefinitenessSettings().max_rows
     progress: Callable[[str], None] = lambda message: None
+    run_all: Callable[[list[Callable[[], Any]]], list[Any]] = lambda jobs: [job() for job in jobs]
     shared: dict[Any, Any] = field(default_factory=dict)  # work that one method leaves the next
 
     @cached_property

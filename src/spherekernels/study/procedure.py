@@ -7,6 +7,7 @@ procedure, and not that of the luckiest of several.
 from abc import abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 from statistics import mode
 from typing import Any
 
@@ -68,7 +69,10 @@ class Procedure(Method):
         return model
 
     def cross_validate(self, task: Task) -> Outcome:
-        return Outcome([self._predict(task, split) for split in task.plan.splits])
+        splits = task.plan.splits
+        parts = task.run_all([partial(self._predict, task, split) for split in splits])
+        # One from another process has a copy of its split, and a split is known by its identity.
+        return Outcome([replace(p, split=split) for p, split in zip(parts, splits, strict=True)])
 
     def settled(self, outcome: Outcome) -> "Procedure":
         """Return the procedure for any other splits: a search gives way to its usual choice."""
