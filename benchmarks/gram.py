@@ -26,7 +26,7 @@ MEGABYTE = 1e6
 
 def forget_tables() -> None:
     heat_tables.gram_table.cache_clear()
-    heat_tables._log_table.cache_clear()
+    heat_tables.near_log_profile.cache_clear()
 
 
 def measure(X: Array, t: float, repeats: int, series: bool) -> dict[str, object]:

@@ -16,7 +16,7 @@ from scipy.optimize import brentq
 from spherekernels.base.arrays import Array
 from spherekernels.base.errors import InputError
 from spherekernels.kernels import heat_contour, heat_images, heat_series
-from spherekernels.kernels.pairwise import Elementwise, angles, half_squared_chords
+from spherekernels.kernels.pairwise import Elementwise, angles
 from spherekernels.kernels.table import IntegralTable, UniformTable
 
 SHORTEST_TIME = 1e-12
@@ -58,6 +58,7 @@ def _reach(n: int, t: float, depth: float) -> float:
     return depth / max(concentration(n, t), depth / 2)
 
 
+@lru_cache(maxsize=4)
 def near_log_profile(n: int, t: float) -> Callable[[Array], Array]:
     """Return log K as a function of the angle, with −∞ where K is surely below exp(−70).
 
@@ -98,11 +99,8 @@ def time_for(c: float, n: int) -> float:
 @lru_cache(maxsize=128)
 def gram_table(n: int, t: float) -> UniformTable:
     """K as a function of H = 1 − cos θ."""
-    table, end = _log_table(n, t), 2.0
-    if table.starts[-1] > _NEGLIGIBLE:
-        squared = brentq(lambda x: table(x) - _NEGLIGIBLE, 0, math.pi**2, xtol=1e-30, rtol=1e-6)
-        end = float(half_squared_chords(np.sqrt(squared)))
-    return UniformTable.fit(lambda H: np.exp(log_profile(angles(H), n, t)), end)
+    profile = near_log_profile(n, t)
+    return UniformTable.fit(lambda H: np.exp(profile(angles(H))), _reach(n, t, _NEGLIGIBLE))
 
 
 def gradient_tables(n: int, t: float) -> list[Elementwise]:
@@ -120,6 +118,4 @@ def gradient_tables(n: int, t: float) -> list[Elementwise]:
         K, second, third = (np.exp(profile(angle)) for profile in profiles)
         return t * c * (H * (2 - H) * next_c * third + (n - 1) * (K - (1 - H) * second))
 
-    end = _reach(n, t, _NEGLIGIBLE)
-    value = UniformTable.fit(lambda H: np.exp(profiles[0](angles(H))), end)
-    return [value, UniformTable.fit(gradient, end)]
+    return [gram_table(n, t), UniformTable.fit(gradient, _reach(n, t, _NEGLIGIBLE))]

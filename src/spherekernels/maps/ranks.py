@@ -70,8 +70,7 @@ class RankWeights:
 
     def _joined(self, logs: sparse.csr_array, ranks: sparse.csr_array, X: Matrix) -> Matrix:
         ranks.data *= self.balance
-        (rows := sparse.hstack([logs, ranks], format="csr")).eliminate_zeros()
-        rows = unit_rows(rows)
+        rows = unit_rows(sparse.hstack([logs, ranks], format="csr"))
         return rows if sparse.issparse(X) else rows.toarray()
 
     def _ranks(self, logs: sparse.csr_array) -> sparse.csr_array:

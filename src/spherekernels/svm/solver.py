@@ -7,8 +7,8 @@ from sklearn import config_context
 from sklearn.svm import SVC
 
 from spherekernels.base.arrays import Array
-from spherekernels.base.threads import slices
-from spherekernels.learner.expansion import vote
+from spherekernels.base.threads import serial_blas, slices
+from spherekernels.learner.expansion import Expansion, vote
 from spherekernels.svm.smo import solve_pairs
 
 _ROWS_PER_BLOCK = 512
@@ -82,19 +82,18 @@ def solve_by_libsvm(K: Array, y: Array, problem: Problem, stop: Array) -> Predic
         for index, C in enumerate(problem.costs):
             if stop[0]:
                 break
-            model = capped_svc(C, len(factors)).set_params(decision_function_shape="ovo")
-            model.fit(K_train, y[problem.train], factors)
-            result.converged[index:] = model.fit_status_ == 0
+            model = capped_svc(C, len(factors)).fit(K_train, y[problem.train], factors)
+            solved = Expansion.from_svc(model, None, problem.train)  # type: ignore[arg-type]
+            result.converged[index:] = solved.converged
             for block in slices(len(problem.test), _ROWS_PER_BLOCK):
-                K_test = _gather(K, problem.test[block], problem.train)
-                # scikit-learn flips the sign for two classes.
-                pairs = model.decision_function(K_test).reshape(len(K_test), -1)
-                pairs *= -1 if len(present) == 2 else 1
+                test = problem.test[block]
+                with serial_blas():
+                    pairs = solved.margins(test, _gather(K, test, solved.vectors))
                 result.classes[index:, block] = present[vote(pairs, len(present))[0]]
                 result.margins[index:, block] = -pairs[:, 0] if y.max() == 1 else np.nan
                 result.pairs[:, block] = pairs.T[: len(result.pairs)]
             bounds = C * factors[model.support_]
-            if model.fit_status_ == 0 and (np.abs(model.dual_coef_) < bounds).all():
+            if solved.converged and (np.abs(model.dual_coef_) < bounds).all():
                 break  # no multiplier is at its bound, so every larger C has this solution
     return result
 
