@@ -67,11 +67,14 @@ def test_a_label_files_ids_are_found_by_their_values_in_any_column(read, counts,
     assert "The ids are in the column 'sample' of labels.txt." in data.notes
 
 
-def test_numbers_in_a_label_file_are_ids_only_under_a_heading_that_says_so(read):
-    counts = "id,a,b\n1,1,2\n2,3,4\n"
-    assert read(counts, "site,class,sample\nu,x,2\nv,y,1\n").y.tolist() == ["y", "x"]
+@pytest.mark.parametrize(
+    ("first", "other", "ids"),
+    [("site", "sample", "12"), ("site", "well", "pq"), ("sample_id", "patient", "pq")],
+)
+def test_a_column_that_may_agree_by_chance_is_not_taken_for_the_ids(read, first, other, ids):
+    counts = "id,a,b\n{},1,2\n{},3,4\n".format(*ids)
     with pytest.raises(InputError, match="No id matches"):
-        read(counts, "site,class,visit\nu,x,2\nv,y,1\n")
+        read(counts, f"{first},class,{other}\nu,x,{ids[1]}\nv,y,{ids[0]}\n")
 
 
 def test_a_stated_column_of_ids_is_the_only_one_that_is_tried(read):

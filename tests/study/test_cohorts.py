@@ -280,3 +280,12 @@ def test_the_reader_gives_the_roles_and_keeps_the_asked_classes():
     assert list(data.facts.table[data.facts.all_in_role("covariate")[0]]) == ["1", "", "4", "5"]
     with pytest.raises(InputError, match="'w'"):
         read_dataset(table, "dx", **{"class": ["x", "w"]})
+
+
+@pytest.mark.parametrize(
+    ("form", "is_date"),
+    [("{}/1/2020 10:30:15.123", True), ("2020-01-{:02} 10:30 CET", True), ("kit_19{:02}", False)],
+)
+def test_a_fact_is_a_date_if_it_starts_with_a_day(form, is_date):
+    order = verdicts.as_numbers(pd.Series([form.format(day) for day in range(1, 20)]))
+    assert order.tolist() == list(range(1, 20)) if is_date else order is None

@@ -25,7 +25,7 @@ rule headline:
         "../envs/spherekernels.yaml"
     threads: headline_threads
     resources:
-        mem_mb=svm_memory,
+        mem_mb=headline_memory,
         runtime=svm_minutes,
     params:
         settings=step(

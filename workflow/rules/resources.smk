@@ -115,6 +115,12 @@ def svm_memory(wildcards, input, threads, attempt):
     return attempt * int(1.1 * search_mb + 2 * input.size_mb)
 
 
+def headline_memory(wildcards, input, threads, attempt):
+    """On small data each thread is a process, with its own mapped copies of the rows."""
+    copies_mb = min(threads, 4) * (100 + 8 * min(input.size_mb, 120))
+    return svm_memory(wildcards, input, threads, attempt) + attempt * int(copies_mb)
+
+
 def svm_minutes(wildcards, input, threads, attempt):
     svm = STUDY.svm
     widths = len(svm.width_steps) + len(svm.t_star + STUDY.paper_protocol)

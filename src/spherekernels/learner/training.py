@@ -18,6 +18,7 @@ from spherekernels.validation.targets import Target
 SMALLEST_CLUMP = 5
 _FEW_UNITS = 100
 _WELL_FILLED = 0.125  # a dense copy then takes at most five times the room
+_MOST_CELLS = 1 << 24  # of such a copy
 _BY_ROW = ("X", "y", "units", "weights", "folds", "copies")
 
 
@@ -134,5 +135,6 @@ class Training:
 
 
 def for_products(rows: Matrix) -> Matrix:
-    """Return the rows in the form that multiplies quicker: dense, unless few cells are filled."""
-    return dense(rows) if rows.size >= _WELL_FILLED * rows.shape[0] * rows.shape[1] else rows
+    """Return the rows in the form that multiplies quicker: dense, if small and well filled."""
+    cells = rows.shape[0] * rows.shape[1]
+    return dense(rows) if _WELL_FILLED * cells <= rows.size and cells <= _MOST_CELLS else rows

@@ -14,17 +14,21 @@ import sys
 import tempfile
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
 from typing import Any, Self
 
-from spherekernels.base.errors import MISTAKE
+from spherekernels.base.errors import MISTAKE, InputError
 
 SOCKET_VARIABLE = "SPHEREKERNELS_WORKERS"
 _THREAD_VARIABLES = [f"{name}_NUM_THREADS" for name in ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMBA")]
+_KILLED = (
+    "was killed, most often for lack of memory. Give it more memory, fewer cores (--cores) or a "
+    "sample of the rows (max_rows)."
+)
 _inherited: list[Callable[[], Any]] = []  # by a fork, so that no table is pickled
 
 
@@ -64,11 +68,7 @@ def run_job(snakemake_job: Any) -> int:
         connection.sendall(pickle.dumps((job, Path.cwd())))
         if status := connection.recv(1):
             return status[0]
-    cause = (
-        f"The job {job.log.stem} was killed, most often for lack of memory. Give it more memory, "
-        "fewer cores (--cores) or a sample of the rows (max_rows)."
-    )
-    print(job.failure(cause), file=sys.stderr)
+    print(job.failure(f"The job {job.log.stem} {_KILLED}"), file=sys.stderr)
     return 1
 
 
@@ -108,7 +108,10 @@ def in_forks(jobs: list[Callable[[], Any]]) -> list[Any]:
         return [job() for job in jobs]
     _inherited[:] = jobs
     with ProcessPoolExecutor(processes, multiprocessing.get_context("fork"), _start_fork) as pool:
-        return list(pool.map(_run_inherited, range(len(jobs))))
+        try:
+            return list(pool.map(_run_inherited, range(len(jobs))))
+        except BrokenExecutor:
+            raise InputError(f"A part of a job {_KILLED}") from None
 
 
 def _start_fork() -> None:

@@ -67,14 +67,17 @@ class LabelFile:
         return "columns" if in_columns else "rows"
 
     def find_ids(self, *sides: Sequence[str]) -> None:
-        """If the ids name nothing on these sides of the data, take a column that plainly does."""
-        if self.is_id_stated or any(map(self.ids.__contains__, chain(*sides))):
+        """If the ids name nothing on these sides of the data, take a column that plainly does.
+
+        Numbers and wells agree by chance, so it needs text, and the only heading such as `sample`.
+        """
+        apt = [name for name in self.columns if naming.is_sample_noun(name) or is_id_name(name)]
+        if self.is_id_stated or len(apt) != 1 or any(map(self.ids.__contains__, chain(*sides))):
             return
-        for name, cells in self.columns.items():
-            # Whole numbers may agree by chance, so they need a heading such as `sample`.
-            is_apt = naming.is_sample_noun(name) or is_id_name(name) or not "".join(cells).isdigit()
-            shares = (len({*cells} & {*ids}) / min(len(cells), len(ids)) for ids in sides if ids)
-            if is_apt and not naming.repeated(cells) and max(shares, default=0) >= 0.5:
+        cells = self.columns[name := apt[0]]
+        texts = {cell for cell in cells if not cell.isdigit()}
+        for ids in filter(None, sides):
+            if not naming.repeated(cells) and 2 * len(texts & {*ids}) >= min(len(cells), len(ids)):
                 self.id_column = name
                 self.notes.append(f"The ids are in the column {name!r} of {self.path.name}.")
                 return

@@ -115,8 +115,8 @@ def as_numbers(cells: pd.Series) -> pd.Series | None:
     """Return a fact's numbers, or the order of its dates, or None if it holds words."""
     filled = cells.mask(cells == "")
     values = pd.to_numeric(filled.str.replace(",", "."), errors="coerce")
-    is_text = values.count() < 0.9 * filled.count()
-    if is_text and cells.str.contains(r"\d").any() and (dates := as_dates(cells)) is not None:
+    days = cells.str.extract(r"^(\d+[-/. ]\w+[-/. ]\d+)")[0]  # whatever follows the day
+    if days.count() > filled.count() / 2 and (dates := as_dates(days.fillna(""))) is not None:
         values = dates.rank(method="dense")
     return values if values.count() >= 0.9 * filled.count() else None
 
