@@ -36,6 +36,8 @@ rule normalize:
         summary=f"{WORK}/{{dataset}}/{{map}}/maps.csv",
     log:
         f"{LOGS}/{{dataset}}/normalize-{{map}}.log",
+    # The long jobs wait for it.
+    priority: 2
     retries: RETRIES_ON_DATA
     localrule: SMALL_DATA
     conda:

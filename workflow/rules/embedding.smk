@@ -10,6 +10,8 @@ rule embedding:
         ],
     log:
         f"{LOGS}/{{dataset}}/embedding.log",
+    # Early, or a core would idle beside it while the headline waits for two.
+    priority: 2
     conda:
         "../envs/spherekernels.yaml"
     threads: embedding_threads

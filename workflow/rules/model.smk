@@ -19,7 +19,7 @@ rule headline:
         tables=[f"{WORK}/{{dataset}}/{table.name}.csv" for table in HEADLINE_TABLES],
     log:
         f"{LOGS}/{{dataset}}/headline.log",
-    # It is the longest job of most studies, and the others can run beside it.
+    # It is the longest job of most studies.
     priority: 2
     conda:
         "../envs/spherekernels.yaml"

@@ -61,6 +61,8 @@ rule save:
     localrule: True
     conda:
         "../envs/spherekernels.yaml"
+    # It is short, and must not keep the report from its cores.
+    threads: 0
     resources:
         mem_mb=memory(600, 20),
         runtime=minutes(10),

@@ -103,7 +103,8 @@ rule baseline:
         ],
     log:
         f"{LOGS}/{{dataset}}/baseline-{{baseline}}.log",
-    priority: 1
+    # On small data the forest is the longest job of one core.
+    priority: 2
     conda:
         "../envs/spherekernels.yaml"
     threads: svm_threads

@@ -50,7 +50,7 @@ class Job:
             for files in (job.input, job.output)
         )
         log, dataset = Path(job.log[0]), job.wildcards.get("dataset")
-        return cls(dict(job.params.settings), inputs, outputs, log, job.threads, dataset)
+        return cls(dict(job.params.settings), inputs, outputs, log, max(1, job.threads), dataset)
 
     def failure(self, cause: str) -> str:
         """Return the one line that tells the user why this job failed."""

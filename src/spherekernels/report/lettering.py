@@ -30,8 +30,8 @@ _FALLBACKS = (
     "Yu Gothic",
     "Malgun Gothic",
 )
-# Latin, Greek, punctuation, raised and lowered digits, and the signs of our own labels.
-_COMMON = [*range(0x180), *range(0x391, 0x3CA), *range(0x2010, 0x2090), *map(ord, "→∂−∗≤≥")]
+# ASCII, small Greek letters, and the signs of our own labels. Others come from the whole font.
+_COMMON = [*range(0x80), *range(0x3B1, 0x3CA), *map(ord, "\xa0°±²·×–’…₂→∂−∗≤≥")]
 _LEAD_IN = 4  # letters before the first one in which long names differ
 
 

@@ -1,8 +1,10 @@
 """Write the figures of the data, the LaTeX tables, the page, its summary and their origin."""
 
+from functools import partial
 from pathlib import Path
 
 from spherekernels.pipeline.provenance import write_provenance
+from spherekernels.pipeline.workers import in_forks
 from spherekernels.pipeline.written import put_in_place
 from spherekernels.report.contents import CHAPTERS, renamed, shown_names, summary_of
 from spherekernels.report.latex import latex_table
@@ -43,8 +45,9 @@ def run(
             draft.write_text(latex_table(table, found), encoding="utf-8")
             written.append(Written(f"latex/{draft.name}", chapter.title))
             put_in_place(draft, folder, written[-1].file)
-    for path, with_rows in ((page, True), (page_to_send, False)):
-        path.write_text(render_page(config, found, folder / PICTURES, with_rows), encoding="utf-8")
+    pages = [partial(render_page, config, found, folder / PICTURES, rows) for rows in (True, False)]
+    for path, text in zip((page, page_to_send), in_forks(pages), strict=True):
+        path.write_text(text, encoding="utf-8")
     opening = "This is a quick study. A run without --quick adds the rest.\n\n" * config.quick
     summary.write_text(opening + summary_of(renamed(found, shown_names(config))), encoding="utf-8")
     write_list(files, written)

@@ -101,6 +101,5 @@ def read_tables(declared: Iterable[Table], paths: Iterable[Path]) -> Tables:
 
 
 def only_dataset(tables: Tables, dataset: str) -> Tables:
-    return {
-        name: rows[rows.dataset == dataset] for name, rows in tables.items() if "dataset" in rows
-    }
+    own = {name: rows for name, rows in tables.items() if "dataset" in rows}
+    return own | {name: rows[rows.dataset == dataset] for name, rows in own.items() if len(rows)}
