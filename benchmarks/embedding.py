@@ -38,6 +38,7 @@ from timing import best_time, markdown_table, print_machine
 STEPS, EXAGGERATED = DEFAULT_STEPS, DEFAULT_STEPS // 3
 PERPLEXITY, NEIGHBOURS, COLUMNS = DEFAULT_PERPLEXITY, 10, 50
 REPEATS, QUICK_SECONDS = 3, 15.0
+MOST_ROWS_FOR_OTHERS = 20_000  # SNE on the sphere takes minutes beyond
 DIGITS, SIDE = 5000, 28
 SHARED = {"perplexity": PERPLEXITY, "max_iter": STEPS, "random_state": 0}
 
@@ -164,7 +165,7 @@ def compare(X: Array, threads: int, peers: list[str]) -> str:
             "TSNE's recall less the highest peer's: "
             f"{recall['TSNE'] - max(recall[p] for p in peers):+.4f}",
         ]
-    for name, embed in OUR_OTHERS.items():
+    for name, embed in OUR_OTHERS.items() if len(X) <= MOST_ROWS_FOR_OTHERS else ():
         lines.append(f"{name} / TSNE: {timed(embed, X, threads, 1)[0] / seconds['TSNE']:.2f}")
     return "\n".join(lines) + "\n"
 

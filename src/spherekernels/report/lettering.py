@@ -58,7 +58,7 @@ def small_font() -> str:
     if not (path := Path(folder, f"{name}.ttf")).exists():
         options = subset.Options(drop_tables=["GSUB", "GPOS", "GDEF", "MATH", "FFTM"])
         font, cutter = (
-            subset.load_font(str(findfont(FontProperties([FONT]))), options),
+            subset.load_font(str(findfont(FontProperties(family=[FONT]))), options),
             subset.Subsetter(options),
         )
         cutter.populate(unicodes=_COMMON)
