@@ -13,7 +13,7 @@ import socketserver
 import sys
 import tempfile
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
@@ -101,7 +101,7 @@ def end_after(wait: Callable[[], object] | None = None) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def in_forks(jobs: list[Callable[[], Any]]) -> list[Any]:
+def in_forks(jobs: Sequence[Callable[[], Any]]) -> list[Any]:
     """Return each job's result, from a process for each of this job's threads. Each has one."""
     processes = min(import_module("spherekernels.base.threads").thread_count(), len(jobs))
     if processes < 2 or sys.platform != "linux":
