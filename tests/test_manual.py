@@ -141,11 +141,22 @@ CHECKS = {
     "places": check_places,
     "clusters": check_clusters,
 }
+# These are named, so that a page whose blocks go missing fails and does not just drop out.
+WITH_SNIPPETS = {
+    "README.md",
+    *INPUTS,
+    *(f"docs/guide/{name}.md" for name in CHECKS),
+    *(
+        f"docs/reference/{name}.md"
+        for name in ("embedding", "kernels", "model", "regression", "svm")
+    ),
+} | {str(page.relative_to(ROOT)) for page in PAGES if snippets(page)}
 
 
-@pytest.mark.parametrize("name", [str(page.relative_to(ROOT)) for page in PAGES if snippets(page)])
+@pytest.mark.parametrize("name", sorted(WITH_SNIPPETS))
 def test_a_page_s_snippets_run_and_give_what_it_says(installed, tmp_path, name):
     page = ROOT / name
+    assert snippets(page)
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     if name in INPUTS:
         INPUTS[name](tmp_path)

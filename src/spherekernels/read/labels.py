@@ -75,9 +75,11 @@ class LabelFile:
         if self.is_id_stated or len(apt) != 1 or any(map(self.ids.__contains__, chain(*sides))):
             return
         cells = self.columns[name := apt[0]]
+        if naming.repeated(cells):
+            return
         texts = {cell for cell in cells if not cell.isdigit()}
         for ids in filter(None, sides):
-            if not naming.repeated(cells) and 2 * len(texts & {*ids}) >= min(len(cells), len(ids)):
+            if 2 * len(texts & {*ids}) >= min(len(cells), len(ids)):
                 self.id_column = name
                 self.notes.append(f"The ids are in the column {name!r} of {self.path.name}.")
                 return

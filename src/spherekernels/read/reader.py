@@ -62,7 +62,7 @@ def read_dataset(
 
     References
     ----------
-    The manual's page "Your data", docs/reference/data.md, lists every format and option.
+    The manual's page docs/reference/data.md lists every format and option.
 
     Examples
     --------
